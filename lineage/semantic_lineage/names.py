@@ -1,0 +1,36 @@
+"""The names that every layer shares.
+
+A table's name is `schema.table` for a source and the bare name for a model. Names are lower case
+unless SQL quotes them, and what a user types matches them in any case.
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+REF_SCHEMA = "_ref"
+"""`ref('orders')` is written `_ref."orders"` in SQL, so that no CTE can shadow it and no target alters it."""
+
+
+class ColumnName(NamedTuple):
+    table: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.table}.{self.column}"
+
+
+def find_name(typed: str, names: Iterable[str]) -> str | None:
+    """The name that a user means: the exact one, else one that differs only in case."""
+    folded = typed.lower()
+    matches = [name for name in names if name.lower() == folded]
+    return typed if typed in matches else next(iter(matches), None)
+
+
+def did_you_mean(typed: str, names: Iterable[str]) -> str | None:
+    """A hint that offers the names nearest to a mistyped one, if any is near."""
+    spellings = {name.lower(): name for name in names}
+    nearest = get_close_matches(typed.lower(), spellings, n=3, cutoff=0.6)
+    if not nearest:
+        return None
+    return "did you mean " + " or ".join(f"`{spellings[name]}`" for name in nearest) + "?"

@@ -1,0 +1,43 @@
+"""Mistakes in a project or a call, as data, and the exceptions that carry them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    location: Location | None = None
+    hint: str | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.location}: " if self.location else ""
+        return place + self.message + (f" ({self.hint})" if self.hint else "")
+
+
+class SemanticError(Exception):
+    """The base of every expected failure. Any other exception is a bug, and keeps its traceback."""
+
+
+class InvalidError(SemanticError):
+    """The project or the call is invalid. `problems` holds every mistake that was found."""
+
+    def __init__(self, problems: Problem | Iterable[Problem]) -> None:
+        self.problems = (problems,) if isinstance(problems, Problem) else tuple(dict.fromkeys(problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class EvaluationError(SemanticError):
+    """Something could not be evaluated: the warehouse refused a query, or could not be reached."""

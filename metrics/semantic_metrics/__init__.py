@@ -1,0 +1,1 @@
+"""Semantic models and metrics, compiled into sqlglot trees that give MetricFlow's answers."""

@@ -1,0 +1,78 @@
+"""The base of everything that users write in YAML.
+
+The YAML reader hands over every scalar as the text in the file (or None), so `NO` and `010` keep their
+spelling, and a field's annotation decides whether its text is a number, a flag or a word.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from semantic_lineage.problems import Location
+
+T = TypeVar("T")
+_ORIGIN = "__origin__"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a mapping or a list starts, and the line of each of its keys or items."""
+
+    location: Location
+    lines: dict[str | int, int]
+
+    def of(self, key: str | int) -> Location:
+        return Location(self.location.file, self.lines.get(key, self.location.line))
+
+
+class LocatedDict(dict[str, Any]):
+    origin: Origin
+
+
+class LocatedList(list[Any]):
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Stands in for the value of a key that is not understood, so that its error can suggest one."""
+
+    valid: tuple[str, ...]
+
+
+class Spec(BaseModel):
+    """An immutable piece of YAML that refuses unknown keys and remembers where it was written."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    written_at: Any = Field(default=None, alias=_ORIGIN, exclude=True, repr=False)
+
+    @classmethod
+    def normalise(cls, data: Any) -> Any:
+        """Rewrite a shorthand or another spelling as this class's own keys, leaving `data` as it is."""
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _locate(cls, written: Any) -> Any:
+        data = cls.normalise(written)
+        if not isinstance(data, dict):
+            return data
+        valid = tuple(field.alias or name for name, field in cls.model_fields.items() if name != "written_at")
+        strict = cls.model_config.get("extra") == "forbid"
+        # `key:` with nothing after it means that the key is not set.
+        known = {key: value for key, value in data.items() if key in valid and value is not None}
+        unknown = {key: UnknownKey(valid) for key in data if strict and key not in valid}
+        return {**known, _ORIGIN: getattr(written, "origin", None), **unknown}
+
+    def location(self, key: str = "") -> Location | None:
+        """Where `key` was written, else where this piece starts."""
+        return self.written_at.of(key) if isinstance(self.written_at, Origin) else None
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMany = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
