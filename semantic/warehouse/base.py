@@ -1,0 +1,79 @@
+"""What the rest of the application may ask of a warehouse."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+
+from sqlglot import ErrorLevel, exp
+from sqlglot.errors import UnsupportedError
+
+from semantic_lineage.problems import EvaluationError
+
+
+class Relation(NamedTuple):
+    """A table or view. Parts are matched as the engine matches unquoted names; None is its default."""
+
+    catalog: str | None
+    schema: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return ".".join(part for part in self if part)
+
+
+class Warehouse(ABC):
+    """A read-only session. Leave its `with` block early: an open session can keep a pipeline out."""
+
+    dialect: str
+
+    def __init__(self) -> None:
+        self.queries = 0
+        """How many data queries have been run."""
+        self.unreadable: dict[Relation, str] = {}
+        """Why `describe` left out a table that is declared, or exists, but cannot be read."""
+
+    @abstractmethod
+    def describe(self, relations: Iterable[Relation]) -> dict[Relation, dict[str, str]]:
+        """The columns of each table or view, in order, with their types. Absent ones are left out."""
+
+    @abstractmethod
+    def table(self, relation: Relation) -> exp.Table:
+        """How a query names `relation`."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the warehouse. Closing twice is harmless."""
+
+    @abstractmethod
+    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        """The rows of one SELECT, or an `EvaluationError` of one line that does not echo the SQL."""
+
+    def modified_at(self, relation: Relation) -> datetime | None:
+        """When `relation` last changed, where that is known without reading it."""
+        return None
+
+    def run(self, tree: exp.Query) -> list[tuple[Any, ...]]:
+        """The rows of one SELECT. Anything else is refused."""
+        if not isinstance(tree, exp.Query) or tree.find(exp.DML, exp.Into):
+            raise EvaluationError("only a SELECT can be run on the warehouse")
+        sql = self._render(tree, pretty=False)
+        self.queries += 1
+        return self._fetch(sql)
+
+    def sql(self, tree: exp.Expr) -> str:
+        """The SQL that `run` would send, laid out for reading."""
+        return self._render(tree, pretty=True)
+
+    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+        try:
+            # By default sqlglot only logs what it cannot translate, and the answer is silently different.
+            return tree.sql(self.dialect, pretty=pretty, unsupported_level=ErrorLevel.IMMEDIATE)
+        except UnsupportedError as error:
+            raise EvaluationError(f"the query cannot be written for {self.dialect}: {error}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""CSV, Parquet and JSON files as DuckDB tables."""

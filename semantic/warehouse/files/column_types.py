@@ -1,0 +1,188 @@
+"""Choose how each column of text is read. Every value has a say, and a doubt is refused, not settled."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NoReturn
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from semantic.warehouse.duckdb_session import Session, identifier, literal
+from semantic.warehouse.files.readings import Reading
+from semantic.warehouse.settings import FileTable
+from semantic_lineage.names import did_you_mean, find_name
+from semantic_lineage.problems import EvaluationError
+
+_SAMPLE_VALUES = 500
+# Among numbers and times these can only mean "no value". In a column of text, NA may be Namibia.
+_NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N")
+# A column with more than this share of numbers or times was meant to hold nothing else.
+_MEANT_TO_BE = {"number": 0.9, "flag": 0.9, "time": 0.5}
+
+
+class Misread(Exception):
+    """A value that has no reading, or two. The message leaves the value out: it may be personal."""
+
+    def __init__(self, column: str, value: str, reason: str) -> None:
+        super().__init__(f"`{column}` {reason}")
+        self.column, self.value = column, value
+
+
+@dataclass(frozen=True)
+class _Column:
+    session: Session
+    staging: str
+    name: str
+    null_values: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return _without(identifier(self.name), self.null_values)
+
+    @property
+    def cell(self) -> str:
+        """The text as readings see it: trimmed, and NULL where it says that there is no value."""
+        return _without(f"trim({identifier(self.name)})", (*_NO_VALUE, *self.null_values))
+
+    def shares(self, conditions: list[str], limit: int | None = None) -> list[float]:
+        """The share of values that meet each condition on `cell`."""
+        if not conditions:
+            return []
+        counts = ", ".join(f"count(*) FILTER ({condition})" for condition in conditions)
+        [(total, *met)] = self.session.execute(
+            f"SELECT count(*), {counts} FROM ({self._cells()} {f'LIMIT {limit}' if limit else ''})"
+        )
+        return [count / total if total else 0.0 for count in met]
+
+    def first(self, condition: str) -> str | None:
+        found = self.session.execute(f"FROM ({self._cells()}) WHERE {condition} LIMIT 1")
+        return found[0][0] if found else None
+
+    def refuse(self, condition: str, reason: str) -> NoReturn:
+        raise Misread(self.name, self.first(condition) or "", reason)
+
+    def _cells(self) -> str:
+        return f"FROM (SELECT {self.cell} AS cell FROM {self.staging}) WHERE cell IS NOT NULL"
+
+
+def typed_columns(session: Session, staging: str, table: FileTable, readings: list[Reading]) -> str:
+    """A select list that gives each column of `staging` its type."""
+    staged = session.columns(staging)
+    declared = declared_types(session, table, staged)
+    texts = [_Column(session, staging, n, table.null_values) for n, k in staged.items() if k == "VARCHAR"]
+    fitting = {column: _fitting(column, readings, declared.get(column.name)) for column in texts}
+    # One column with `12,50` or `25/04/2026` shows how the whole file is written.
+    proven = {found[0].option for found in fitting.values() if len(found) == 1}
+
+    values = {name: identifier(name) for name in staged}
+    values |= {name: f"CAST({identifier(name)} AS {kind})" for name, kind in declared.items()}
+    for column, found in fitting.items():
+        reading = _settle(column, found, proven) if found else None
+        if kind := declared.get(column.name):
+            values[column.name] = _as_declared(column, reading, kind)
+        else:
+            values[column.name] = reading.value(column.cell) if reading else column.text
+    return ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
+
+
+def declared_types(session: Session, table: FileTable, columns: Collection[str]) -> dict[str, str]:
+    """The entry's `types`, with columns as the file spells them and types as DuckDB does."""
+    declared = {}
+    for typed, written in table.types.items():
+        name = find_name(typed, columns)
+        if name is None:
+            hint = did_you_mean(typed, columns)
+            raise EvaluationError(
+                f"`types` names `{typed}`, which is not a column{f'; {hint}' if hint else ''}"
+            )
+        try:
+            kind = exp.DataType.build(written, dialect="duckdb").sql("duckdb")
+            [(declared[name],)] = session.select(f"SELECT typeof(CAST(NULL AS {kind}))")
+        except (SqlglotError, EvaluationError) as error:
+            raise EvaluationError(f"`types` gives `{typed}` the unknown type `{written}`") from error
+    return declared
+
+
+def _fitting(column: _Column, readings: list[Reading], declared: str | None) -> list[Reading]:
+    """The first reading that fits every value, and the rivals that do too. None means text."""
+    if declared:
+        readings = [reading for reading in readings if reading.kind == _kind_of(declared)]
+    # A sample only rules readings out, which spares a large file most of the work.
+    sampled = column.shares([reading.has_shape("cell") for reading in readings], _SAMPLE_VALUES)
+    likely = [reading for reading, share in zip(readings, sampled, strict=True) if share == 1]
+    found: list[Reading] = []
+    for reading in likely:
+        is_rival = not found or (found[0].option and reading.option and reading.kind == found[0].kind)
+        is_new = reading.option not in {earlier.option for earlier in found}
+        if is_rival and is_new and column.first(f"NOT {reading.fits('cell')}") is None:
+            found.append(reading)
+    if not found and not declared:
+        _refuse_strays(column, [reading for reading, share in zip(readings, sampled, strict=True) if share])
+    return found
+
+
+def _refuse_strays(column: _Column, readings: list[Reading]) -> None:
+    """As text, a column of numbers or dates with one stray value would still compare and sort, wrongly."""
+    for kind in dict.fromkeys(reading.kind for reading in readings):
+        of_kind = [reading for reading in readings if reading.kind == kind]
+        fits = [reading.fits("cell") for reading in of_kind]
+        shaped = " OR ".join(reading.has_shape("cell") for reading in of_kind)
+        if column.shares([shaped])[0] <= _MEANT_TO_BE[kind]:
+            continue
+        if kind == "number" and column.first(r"regexp_full_match(cell, '0\d+|\+\d+|\d{19,}')"):
+            continue  # one postcode or phone number shows that the others are codes too
+        _, best = max(zip(column.shares(fits), fits, strict=True))
+        option = {"number": "`decimal`, ", "time": "`date_format`, ", "flag": ""}[kind]
+        column.refuse(
+            f"NOT {best}",
+            f"holds {kind}s, but this value does not read like the others; "
+            f"mend it, or set {option}`null_values` or `types: {{{column.name}: text}}`",
+        )
+
+
+def _settle(column: _Column, found: list[Reading], proven: set[str | None]) -> Reading:
+    chosen, *rivals = [reading for reading in found if reading.option in proven] or found
+    for rival in rivals:
+        differ = f"{chosen.value('cell')} <> {rival.value('cell')}"
+        if column.first(differ) is not None:
+            options = " or ".join(f"`{_respelled(each, column)}`" for each in (chosen, *rivals))
+            column.refuse(differ, f"can be read as different {chosen.kind}s; set {options}")
+    return chosen
+
+
+def _respelled(reading: Reading, column: _Column) -> str:
+    """The reading's option, with the separator that this column's dates use."""
+    separator = next((mark for mark in "/.-" if mark in (column.first("true") or "")), "/")
+    return (reading.option or "").replace("/", separator)
+
+
+def _as_declared(column: _Column, reading: Reading | None, kind: str) -> str:
+    if kind == "VARCHAR":
+        return column.text
+    plain = reading.plain if reading else str
+    valid = f"TRY_CAST({plain('cell')} AS {kind}) IS NOT NULL"
+    if "INT" in kind and _kind_of(kind) == "number":
+        valid += f" AND TRY_CAST({plain('cell')} AS DOUBLE) % 1 = 0"  # a cast would round
+    if reading is None and _kind_of(kind) == "time":
+        valid += r" AND regexp_matches(cell, '^\d{4}')"  # a cast reads 01/02/26 as the year 1
+    if column.first(f"NOT ({valid})") is not None:
+        option = {"number": "`decimal` or ", "time": "`date_format` or "}.get(_kind_of(kind) or "", "")
+        column.refuse(
+            f"NOT ({valid})",
+            f"is {kind} in `types`, but this value is not; mend it, or set {option}`null_values`",
+        )
+    return f"CAST({plain(column.cell)} AS {kind})"
+
+
+def _kind_of(sql_type: str) -> str | None:
+    if sql_type.startswith(("DATE", "TIMESTAMP")):
+        return "time"
+    if sql_type.startswith(("DECIMAL", "DOUBLE", "FLOAT")) or sql_type.endswith(("INT", "INTEGER")):
+        return "number"
+    return "flag" if sql_type == "BOOLEAN" else None
+
+
+def _without(text: str, null_values: Collection[str]) -> str:
+    if not null_values:
+        return text
+    return f"CASE WHEN {text} IN ({', '.join(map(literal, null_values))}) THEN NULL ELSE {text} END"

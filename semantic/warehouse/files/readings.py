@@ -1,0 +1,144 @@
+"""The ways in which text can spell a number, a flag or a time, each as SQL."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from semantic.warehouse.duckdb_session import literal
+from semantic.warehouse.settings import FileTable
+
+_CELL = "\0"
+_SPACES = " \u00a0\u202f"
+_APOSTROPHES = "'\u2019"
+_CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
+_CLOCK = r" \d\d?:\d\d(:\d\d(\.\d+)?)?( [AaPp][Mm])?"
+_ISO_DATE = r"\d{4}-\d\d?-\d\d?"
+_ISO_CLOCK = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_ZONE = r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)"
+_NAMED_MONTHS = [
+    layout.replace("%b", month)
+    for layout in ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y")
+    for month in ("%b", "%B")
+]
+# For each option that settles it: the shape of a date, and the formats that read it.
+# A year of two digits is tried at both ends, so `31/03/26` is two dates, not one.
+_DATE_SPELLINGS = [
+    ("%d/%m/%Y", r"\d\d?[/.-]\d\d?[/.-]\d{4}", ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"]),
+    ("%m/%d/%Y", r"\d\d?[/-]\d\d?[/-]\d{4}", ["%m/%d/%Y", "%m-%d-%Y"]),
+    ("%Y/%m/%d", r"\d{4}[/.]\d\d?[/.]\d\d?", ["%Y/%m/%d", "%Y.%m.%d"]),
+    ("%d/%m/%y", r"(\d\d?[/-]\d\d?[/-]|\d\d\.\d\d\.)\d\d", ["%d/%m/%y", "%d.%m.%y", "%d-%m-%y"]),
+    ("%m/%d/%y", r"\d\d?[/-]\d\d?[/-]\d\d", ["%m/%d/%y", "%m-%d-%y"]),
+    ("%y/%m/%d", r"\d\d[/.-]\d\d[/.-]\d\d", ["%y/%m/%d", "%y.%m.%d", "%y-%m-%d"]),
+    ("%d %b %Y", r"(\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?,? )\d{4}", _NAMED_MONTHS),
+    ("%d-%b-%y", r"\d\d?-[A-Za-z]{3}-\d\d", ["%d-%b-%y"]),
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: Literal["number", "time", "flag"]
+    type: str
+    shape: str
+    """A regular expression for the whole text. DuckDB's casts alone accept far too much."""
+    template: str
+    """SQL that gives the text in a form that can be cast to `type`."""
+    option: str | None = None
+    """The option that chooses this reading, where another could claim the same text."""
+
+    def plain(self, cell: str) -> str:
+        return self.template.replace(_CELL, cell)
+
+    def has_shape(self, cell: str) -> str:
+        return f"regexp_full_match({cell}, {literal(self.shape)})"
+
+    def value(self, cell: str) -> str:
+        return f"TRY_CAST({self.plain(cell)} AS {self.type})"
+
+    def fits(self, cell: str) -> str:
+        return f"({self.has_shape(cell)} AND {self.value(cell)} IS NOT NULL)"
+
+
+def number_readings(table: FileTable, delimiters: Collection[str]) -> list[Reading]:
+    """Narrowest first. No shape allows `00123`, `+4930` or twenty digits: those are codes."""
+    readings = [
+        Reading("flag", "BOOLEAN", "(?i)true|false", _CELL),
+        Reading("number", "BIGINT", r"-?(0|[1-9]\d{0,18})", _CELL),
+    ]
+    for decimal, other in (".,", ",."):
+        if table.decimal not in (None, decimal) or table.thousands == decimal:
+            continue
+        groupers = {None: other + _SPACES + _APOSTROPHES, " ": _SPACES, "'": _APOSTROPHES}.get(
+            table.thousands, table.thousands or ""
+        )
+        if table.decimal is None and table.thousands is None and set(delimiters) == {","}:
+            # Programs write `1.234` between commas all the time, and never mean a thousand by it.
+            groupers_alone = groupers.replace(".", "")
+        else:
+            groupers_alone = groupers
+        readings.append(_fraction(decimal, groupers, groupers_alone))
+    return readings
+
+
+def _fraction(decimal: str, groupers: str, groupers_alone: str) -> Reading:
+    """Numbers such as `-1,234.50`. Only `groupers_alone` may group one that has no decimal mark."""
+    mark = re.escape(decimal)
+    forms = [rf"(0|[1-9]\d{{0,17}})({mark}\d+)?([eE][+-]?\d{{1,3}})?", rf"{mark}\d+", "inf|Infinity|NaN"]
+    if groupers:
+        forms.append(rf"[1-9]\d{{0,2}}([{groupers}]\d{{3}})+{mark}\d+")
+        forms.append(rf"[1-9]\d{{0,2}}([{groupers_alone}]\d{{3}})+")
+    # Most cells are plain already, and `translate` is slow enough to be worth skipping for them.
+    source, replacement = literal(f"{decimal}\u2212{groupers}"), literal(".-")
+    template = (
+        f"CASE WHEN regexp_matches({_CELL}, {literal(_needs_translating(decimal))}) "
+        f"THEN translate({_CELL}, {source}, {replacement}) ELSE {_CELL} END"
+    )
+    return Reading("number", "DOUBLE", f"[-\u2212]?({'|'.join(forms)})", template, f'decimal: "{decimal}"')
+
+
+def _needs_translating(decimal: str) -> str:
+    return r"[^0-9.-]" if decimal == "." else r"[^0-9-]"
+
+
+def time_readings(table: FileTable) -> list[Reading]:
+    """Narrowest first. A declared format replaces the guesses; ISO 8601 is always understood."""
+    # DuckDB reads a zone only after seconds.
+    zoned = rf"regexp_replace({_CELL}, '([ T]\d\d?:\d\d) ?([Z+-])', '\1:00\2')"
+    iso = [
+        Reading("time", "DATE", _ISO_DATE, _CELL),
+        Reading("time", "TIMESTAMP", f"{_ISO_DATE}({_ISO_CLOCK})?", _CELL),
+        Reading("time", "TIMESTAMPTZ", f"{_ISO_DATE}({_ISO_CLOCK}({_ZONE})?)?", zoned),
+    ]
+    declared = []
+    if table.date_format:
+        declared += _with_and_without_clock(_shape_of(table.date_format), [table.date_format], None)
+    if written := table.timestamp_format:
+        kind = "TIMESTAMPTZ" if "%z" in written.lower() else "TIMESTAMP"
+        declared.append(Reading("time", kind, _shape_of(written), _strptime([written])))
+    guessed = [
+        reading
+        for option, shape, formats in ([] if table.date_format else _DATE_SPELLINGS)
+        for reading in _with_and_without_clock(shape, formats, f'date_format: "{option}"')
+    ]
+    return [*declared, *iso, *guessed]
+
+
+def _with_and_without_clock(shape: str, formats: list[str], option: str | None) -> list[Reading]:
+    timed = [date + clock for date in formats for clock in (*_CLOCKS, "")]
+    return [
+        Reading("time", "DATE", shape, _strptime(formats), option),
+        Reading("time", "TIMESTAMP", f"{shape}({_CLOCK})?", _strptime(timed), option),
+    ]
+
+
+def _strptime(formats: list[str]) -> str:
+    return f"try_strptime({_CELL}, {literal(formats)})"
+
+
+def _shape_of(written: str) -> str:
+    """A format as a regular expression. Left to itself, `%Y` reads `26` as the year 26."""
+    fields = {"%Y": r"\d{4}"} | {f"%{code}": r"\d\d?" for code in "ymdHIMS"}
+    return "".join(
+        fields.get(part.replace("%-", "%"), ".+" if part.startswith("%") else re.escape(part))
+        for part in re.findall("%-?.|.", written)
+    )
