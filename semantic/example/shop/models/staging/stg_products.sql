@@ -1,0 +1,2 @@
+select sku, category, unit_cost, list_price
+from {{ source('raw', 'inventory') }}

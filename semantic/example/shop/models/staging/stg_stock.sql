@@ -1,0 +1,2 @@
+select sku, on_hand, counted_at
+from {{ source('raw', 'inventory') }}
