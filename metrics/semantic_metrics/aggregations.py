@@ -1,0 +1,59 @@
+"""The SQL of the nine aggregations, over all of a scan's rows or those that meet a condition."""
+
+from sqlglot import exp
+
+from semantic_metrics.definitions import Aggregate, Percentile
+from semantic_metrics.expressions import as_double, is_null, when
+from semantic_metrics.semantic_models import Aggregation
+
+# Other engines round the average of integers or decimals to the precision of the input.
+_AVERAGES_EXACTLY = frozenset({"duckdb", "postgres"})
+
+
+def aggregate_sql(
+    aggregate: Aggregate, value: exp.Expr, only_where: exp.Expr | None, *, grouped: bool, dialect: str
+) -> exp.Expr:
+    """What filtering first would give: a group in which no row meets `only_where` has no value."""
+    value = _row_value(aggregate.aggregation, value, dialect)
+    if only_where:
+        value = when(only_where, value)
+    if aggregate.percentile:
+        return _percentile(value, aggregate.percentile)
+    match aggregate.aggregation:
+        case Aggregation.MIN:
+            return exp.Min(this=value)
+        case Aggregation.MAX:
+            return exp.Max(this=value)
+        case Aggregation.AVERAGE:
+            return exp.Avg(this=value)
+        case Aggregation.COUNT_DISTINCT:
+            count = exp.Count(this=exp.Distinct(expressions=[value]))
+            if not (only_where and grouped):
+                return count
+            matches = exp.Count(this=when(only_where.copy(), exp.Literal.number(1)))
+            return when(exp.GT(this=matches, expression=exp.Literal.number(0)), count)
+        case _:
+            return exp.Sum(this=value)
+
+
+def _row_value(aggregation: Aggregation, value: exp.Expr, dialect: str) -> exp.Expr:
+    one, zero = exp.Literal.number(1), exp.Literal.number(0)
+    match aggregation:
+        case Aggregation.COUNT:  # a sum, as in MetricFlow, so that no rows give NULL
+            return one if isinstance(value, exp.Literal) else when(is_null(value), zero, one)
+        case Aggregation.SUM_BOOLEAN:
+            return when(value, one, zero)
+        case Aggregation.AVERAGE if dialect not in _AVERAGES_EXACTLY:
+            return as_double(value)
+        case _:
+            return value
+
+
+def _percentile(value: exp.Expr, percentile: Percentile) -> exp.Expr:
+    fraction = exp.Literal.number(percentile.fraction)
+    # Few engines approximate a discrete percentile, and the exact one is as good an answer.
+    if percentile.approximate and not percentile.discrete:
+        return exp.ApproxQuantile(this=value, quantile=fraction)
+    function = exp.PercentileDisc if percentile.discrete else exp.PercentileCont
+    order = exp.Order(expressions=[exp.Ordered(this=value, nulls_first=False)])
+    return exp.WithinGroup(this=function(this=fraction), expression=order)

@@ -1,0 +1,35 @@
+"""From a query to SQL: resolve its names, plan its scans, render the plan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from semantic_metrics.layer import SemanticLayer
+from semantic_metrics.plan import plan_request
+from semantic_metrics.query import Query
+from semantic_metrics.render import render_plan
+from semantic_metrics.request import resolve_query
+
+
+@dataclass(frozen=True)
+class CompiledQuery:
+    """`tree` reads each model as `_ref."name"`, and belongs to the caller.
+
+    `columns` are the groups, then the metrics, each once and in the order asked for. `grains` has the
+    grain of each column that holds times.
+    """
+
+    tree: exp.Query
+    columns: tuple[str, ...]
+    grains: Mapping[str, str]
+
+
+def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
+    """Raises `InvalidError`, which is an `UnsupportedError` if the query is valid but cannot be built."""
+    request = resolve_query(layer.resolver, query)
+    return CompiledQuery(
+        tree=render_plan(plan_request(request), layer.dialect),
+        columns=(*(group.name for group in request.groups), *request.metrics),
+        grains={group.name: group.grain.value for group in request.groups if group.grain},
+    )

@@ -1,0 +1,112 @@
+"""A project's semantic models and metrics, and what can be told about them without a warehouse."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from semantic_lineage.problems import Problem
+from semantic_metrics.catalog import Catalog
+from semantic_metrics.definitions import Definition, aggregates_of, needs_time
+from semantic_metrics.description import describe
+from semantic_metrics.metrics import Metric
+from semantic_metrics.resolver import Resolver
+from semantic_metrics.resources import DOCUMENTATION_KEYS
+from semantic_metrics.saved_queries import SavedQuery
+from semantic_metrics.semantic_models import SemanticModel
+from semantic_metrics.spec import Spec
+from semantic_metrics.time_spines import TimeSpine
+from semantic_metrics.validation import find_problems
+
+
+class SemanticLayer:
+    """Disabled definitions are left out, and `metrics` includes those made by `create_metric`.
+
+    Building a layer never fails. `problems` lists its mistakes, and a question about a metric that has
+    one raises `InvalidError`. A metric is given as itself, or by its name in any case.
+    """
+
+    def __init__(
+        self,
+        semantic_models: Iterable[SemanticModel],
+        metrics: Iterable[Metric],
+        *,
+        dialect: str,
+        time_spines: Iterable[TimeSpine] = (),
+        saved_queries: Iterable[SavedQuery] = (),
+    ) -> None:
+        self._written_models = [model for model in semantic_models if model.enabled]
+        self._written_metrics = [metric for metric in metrics if metric.enabled]
+        self._written_queries = [query for query in saved_queries if query.enabled]
+        self.dialect = dialect
+        self.time_spines = tuple(time_spines)
+        catalog = Catalog(self._written_models, self._written_metrics, self.time_spines, dialect)
+        self.resolver = Resolver(catalog)
+        self.semantic_models: Mapping[str, SemanticModel] = {
+            each.name: each for each in catalog.models.values()
+        }
+        self.metrics: Mapping[str, Metric] = {each.name: each for each in catalog.metrics.values()}
+        self.saved_queries: Mapping[str, SavedQuery] = {each.name: each for each in self._written_queries}
+
+    def problems(self) -> list[Problem]:
+        """Every mistake. A metric that is valid but cannot be compiled, or needs a grain, has none."""
+        return find_problems(
+            self.resolver, self._written_models, self._written_metrics, self._written_queries
+        )
+
+    def models_of(self, metric: Metric | str) -> list[SemanticModel]:
+        """The semantic models whose measures it aggregates."""
+        sources = [aggregate.source for aggregate in aggregates_of(self._definition(metric))]
+        return list({source.name: source.model for source in sources}.values())
+
+    def describe(self, metric: Metric | str) -> str:
+        """Its whole definition, with inputs and dimensions written out."""
+        text = describe(self._definition(metric), self.dialect)
+        grain = self._metric(metric).time_granularity
+        return f"{text}\n  by the {grain} unless asked otherwise" if grain else text
+
+    def needs_time(self, metric: Metric | str) -> bool:
+        """Whether it can be queried only by `metric_time`."""
+        return needs_time(self._definition(metric))
+
+    def time_grain(self, metric: Metric | str) -> str:
+        """What `metric_time` means for it without a grain."""
+        return self.resolver.time_grain(self._metric(metric)).value
+
+    def to_json(self) -> dict[str, Any]:
+        """All that can affect a metric's numbers, the same in whatever order it was written."""
+        return {
+            "dialect": self.dialect,
+            "semantic_models": _dump(self.semantic_models.values(), "name"),
+            "metrics": _dump(self.metrics.values(), "name"),
+            "time_spines": _dump(self.time_spines, "model"),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(
+            map(SemanticModel.model_validate, data["semantic_models"]),
+            map(Metric.model_validate, data["metrics"]),
+            dialect=data["dialect"],
+            time_spines=map(TimeSpine.model_validate, data["time_spines"]),
+        )
+
+    def _metric(self, metric: Metric | str) -> Metric:
+        return self.resolver.catalog.metric(metric if isinstance(metric, str) else metric.name)
+
+    def _definition(self, metric: Metric | str) -> Definition:
+        return self.resolver.definition(self._metric(metric))
+
+
+def _dump(specs: Iterable[Spec], key: str) -> list[Any]:
+    dumped = (spec.model_dump(mode="json", by_alias=True, exclude_defaults=True) for spec in specs)
+    return sorted(map(_essence, dumped), key=lambda each: each[key])
+
+
+def _essence(data: Any) -> Any:
+    """`data` without its documentation, and with every list of named things in the order of their names."""
+    if isinstance(data, dict):
+        kept = {key: _essence(value) for key, value in data.items() if key not in DOCUMENTATION_KEYS}
+        return {key: value for key, value in kept.items() if value != {}}
+    if isinstance(data, list):
+        items = [_essence(item) for item in data]
+        return sorted(items, key=lambda item: item.get("name", "") if isinstance(item, dict) else "")
+    return data

@@ -1,0 +1,136 @@
+"""dbt's `metrics:`, in the spelling that has `type_params`."""
+
+import re
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from semantic_metrics.grains import Grain, Keyword
+from semantic_metrics.resources import Named, SqlText, TaggedResource
+from semantic_metrics.spec import OneOrMany, Spec
+
+
+class MetricType(Keyword):
+    SIMPLE = "simple"
+    RATIO = "ratio"
+    DERIVED = "derived"
+    CUMULATIVE = "cumulative"
+    CONVERSION = "conversion"
+
+
+class Window(Spec):
+    """A length of time, written as `7 days`. The granularity may be a time spine's custom one."""
+
+    count: int = Field(ge=0)
+    granularity: str
+
+    @classmethod
+    def normalise(cls, data: Any) -> Any:
+        if not isinstance(data, str):
+            return data
+        match = re.fullmatch(r"\s*(\d+)\s+(\w+)\s*", data.lower())
+        if not match:
+            raise ValueError(f"expected a length of time such as `7 days`, but found `{data}`")
+        count, unit = match.groups()
+        singular = unit.removesuffix("s")
+        return {"count": count, "granularity": singular if singular in list(Grain) else unit}
+
+    def __str__(self) -> str:
+        return f"{self.count} {self.granularity}{'' if self.count == 1 else 's'}"
+
+
+class MeasureInput(Named):
+    filter: OneOrMany[SqlText] = ()
+    alias: str | None = None
+    join_to_timespine: bool = False
+    fill_nulls_with: int | None = None
+
+
+class MetricInput(Named):
+    filter: OneOrMany[SqlText] = ()
+    alias: str | None = None
+    offset_window: Window | None = None
+    offset_to_grain: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_offset(self) -> Self:
+        if self.offset_window and self.offset_to_grain:
+            raise ValueError(f"input `{self.name}` may have `offset_window` or `offset_to_grain`, not both")
+        return self
+
+
+class PeriodAggregation(Keyword):
+    FIRST = "first"
+    LAST = "last"
+    AVERAGE = "average"
+
+
+class CumulativeParams(Spec):
+    window: Window | None = None
+    grain_to_date: str | None = None
+    period_agg: PeriodAggregation = PeriodAggregation.FIRST
+
+
+class Calculation(Keyword):
+    CONVERSION_RATE = "conversion_rate"
+    CONVERSIONS = "conversions"
+
+
+class ConstantProperty(Spec):
+    base_property: str
+    conversion_property: str
+
+
+class ConversionParams(Spec):
+    entity: str
+    base_measure: MeasureInput
+    conversion_measure: MeasureInput
+    calculation: Calculation = Calculation.CONVERSION_RATE
+    window: Window | None = None
+    constant_properties: tuple[ConstantProperty, ...] = ()
+
+
+class MetricParams(Spec):
+    measure: MeasureInput | None = None
+    numerator: MetricInput | None = None
+    denominator: MetricInput | None = None
+    expr: SqlText | None = None
+    metrics: OneOrMany[MetricInput] = ()
+    window: Window | None = None
+    grain_to_date: str | None = None
+    cumulative_type_params: CumulativeParams | None = None
+    conversion_type_params: ConversionParams | None = None
+
+
+_REQUIRED_PARAMS = {
+    MetricType.SIMPLE: ("measure",),
+    MetricType.RATIO: ("numerator", "denominator"),
+    MetricType.DERIVED: ("expr", "metrics"),
+    MetricType.CUMULATIVE: ("measure",),
+    MetricType.CONVERSION: ("conversion_type_params",),
+}
+_OPTIONAL_PARAMS = {MetricType.CUMULATIVE: ("window", "grain_to_date", "cumulative_type_params")}
+
+
+class Metric(TaggedResource):
+    type: MetricType
+    type_params: MetricParams
+    filter: OneOrMany[SqlText] = ()
+    time_granularity: Grain | None = None
+
+    @model_validator(mode="after")
+    def _has_the_params_of_its_type(self) -> Self:
+        missing = [key for key in _REQUIRED_PARAMS[self.type] if not getattr(self.type_params, key)]
+        if missing:
+            keys = " and ".join(f"`type_params.{key}`" for key in missing)
+            raise ValueError(f"{self.type} metric `{self.name}` needs {keys}")
+        return self
+
+    @property
+    def stray_params(self) -> list[str]:
+        """The keys of `type_params` that are set, but mean nothing to a metric of this type."""
+        params = self.type_params
+        understood = {"written_at", *_REQUIRED_PARAMS[self.type], *_OPTIONAL_PARAMS.get(self.type, ())}
+        if params.measure and params.expr == params.measure.name:
+            understood.add("expr")  # dbt writes this on the metrics that it creates from measures
+        return [key for key, value in params if value and key not in understood]

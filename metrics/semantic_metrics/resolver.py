@@ -1,0 +1,283 @@
+"""The first stage of the compiler: from a metric as it was written to its definition."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import InvalidError, Location
+from semantic_metrics.catalog import Catalog, Element, Source
+from semantic_metrics.definitions import (
+    Aggregate,
+    Condition,
+    Conversion,
+    Cumulative,
+    Definition,
+    Filled,
+    Formula,
+    MetricValue,
+    Offset,
+    OnSpine,
+    Percentile,
+    Ratio,
+    Snapshot,
+    aggregates_of,
+)
+from semantic_metrics.expressions import columns_of, parse_scalar
+from semantic_metrics.filters import parse_filter
+from semantic_metrics.grains import Grain, coarsest
+from semantic_metrics.joins import Attribute, find_attribute
+from semantic_metrics.metrics import (
+    ConversionParams,
+    CumulativeParams,
+    MeasureInput,
+    Metric,
+    MetricInput,
+    MetricParams,
+    MetricType,
+    Window,
+)
+from semantic_metrics.mistakes import Attributed, concerning, gather, invalid
+from semantic_metrics.references import MetricReference, Reference
+from semantic_metrics.semantic_models import Aggregation, Measure, SemanticModel
+
+
+@dataclass(frozen=True)
+class _WrittenFilter:
+    """A filter on its way down to the aggregates, where its names get their meaning."""
+
+    template: str
+    owner: Metric = field(compare=False)
+    location: Location | None
+
+
+_Filters = tuple[_WrittenFilter, ...]
+
+
+class Resolver:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.attribute = cache(partial(find_attribute, catalog))
+        self._filter = cache(
+            partial(parse_filter, dialect=catalog.dialect, custom_grains=catalog.custom_grains)
+        )
+        self._definitions: dict[str, Definition] = {}
+
+    def definition(self, metric: Metric, trail: tuple[Metric, ...] = ()) -> Definition:
+        """`trail` holds the metrics that are waiting for this one."""
+        if metric.name not in self._definitions:
+            self._definitions[metric.name] = _Reading(self, metric, (), trail).definition()
+        return self._definitions[metric.name]
+
+    def time_grain(self, metric: Metric) -> Grain:
+        """What `metric_time` means without a grain."""
+        sources = [aggregate.source for aggregate in aggregates_of(self.definition(metric))]
+        return metric.time_granularity or coarsest(Grain.DAY, *(source.grain for source in sources))
+
+    def condition(
+        self, template: str, source: Source, time_grain: Grain, trail: tuple[Metric, ...] = ()
+    ) -> Condition:
+        def meaning(reference: Reference | MetricReference) -> Attribute | MetricValue:
+            if isinstance(reference, MetricReference):
+                return self._metric_value(reference, source, trail)
+            if reference.is_metric_time and not reference.suffix:
+                reference = reference.at(time_grain)
+            return self.attribute(source, reference)
+
+        written = self._filter(template)
+        meanings = gather(partial(meaning, reference) for reference in written.references.values())
+        return Condition(written.tree, tuple(zip(written.references, meanings, strict=True)))
+
+    def _metric_value(
+        self, reference: MetricReference, source: Source, trail: tuple[Metric, ...]
+    ) -> MetricValue:
+        metric = self.catalog.metric(reference.name)
+        if len(reference.group_by) != 1:
+            raise invalid(f"Metric('{reference.name}') needs exactly one entity in `group_by`")
+        entity = self.attribute(source, Reference.parse(reference.group_by[0]))
+        return MetricValue(metric.name, self.definition(metric, trail), entity)
+
+
+class _Reading:
+    """Resolves one metric, under the filters of the metrics that use it."""
+
+    def __init__(
+        self, resolver: Resolver, metric: Metric, inherited: _Filters, trail: tuple[Metric, ...]
+    ) -> None:
+        _refuse_cycle(metric, trail)
+        self.resolver = resolver
+        self.catalog = resolver.catalog
+        self.metric = metric
+        self.trail = (*trail, metric)
+        self.filters = self._written(metric) + inherited
+
+    def definition(self) -> Definition:
+        metric, params = self.metric, self.metric.type_params
+        with concerning(f"metric `{metric.name}`", metric.location("type_params")):
+            if stray := metric.stray_params:
+                raise invalid(f"a {metric.type} metric has no `{stray[0]}`", params.location(stray[0]))
+            if params.conversion_type_params:
+                return self._conversion(params.conversion_type_params)
+            if params.numerator and params.denominator:
+                terms = {"numerator": params.numerator, "denominator": params.denominator}
+                return Ratio(*gather(partial(self._input, term, key) for key, term in terms.items()))
+            if params.measure is None:
+                return self._formula(params)
+            with self._at("measure"):
+                measured = self._aggregate(params.measure, self.filters)
+            if metric.type is MetricType.CUMULATIVE:
+                return _padded(self._cumulative(measured, params), params.measure)
+            return _padded(measured, params.measure)
+
+    def _aggregate(self, given: MeasureInput, filters: _Filters, label: str | None = None) -> Aggregate:
+        model, measure = self.catalog.measure(given.name)
+        source = self.catalog.source(model, measure)
+        conditions = gather(partial(self._condition, each, source) for each in self._written(given) + filters)
+        return Aggregate(
+            label=label or self.metric.name,
+            source=source,
+            aggregation=measure.agg,
+            value=self.catalog.element(model, measure).tree,
+            conditions=tuple(dict.fromkeys(conditions)),
+            percentile=_percentile(measure),
+            snapshot=snapshot_of(self.catalog, model, measure),
+        )
+
+    def _condition(self, written: _WrittenFilter, source: Source) -> Condition:
+        time_grain = written.owner.time_granularity or coarsest(Grain.DAY, source.grain)
+        with concerning(f"filter of metric `{written.owner.name}`", written.location):
+            return self.resolver.condition(written.template, source, time_grain, self.trail)
+
+    def _input(self, given: MetricInput, key: str) -> Definition:
+        filters, name = self._written(given) + self.filters, given.name.lower()
+        with self._at(key, given):
+            definition: Definition
+            is_measure = name in self.catalog.measures and name not in self.catalog.metrics
+            if is_measure and self.metric.type is MetricType.RATIO:
+                definition = self._aggregate(MeasureInput(name=name), filters, label=name)
+            elif filters:
+                definition = _Reading(self.resolver, self._metric(given), filters, self.trail).definition()
+            else:
+                definition = self.resolver.definition(self._metric(given), self.trail)
+            if given.alias and isinstance(definition, Aggregate):
+                definition = replace(definition, label=given.alias)
+            if given.offset_window or given.offset_to_grain:
+                return Offset(
+                    definition, self._window(given.offset_window), self._grain(given.offset_to_grain)
+                )
+            return definition
+
+    def _metric(self, given: MetricInput) -> Metric:
+        name, catalog = given.name, self.catalog
+        if self.metric.type is MetricType.RATIO and name.lower() not in catalog.metrics:
+            hint = catalog.nearest_metric_or_measure(name)
+            raise invalid(f"unknown metric or measure `{name}`", hint=hint)
+        return catalog.metric(name)
+
+    def _formula(self, params: MetricParams) -> Formula:
+        names = [(given.alias or given.name).lower() for given in params.metrics]
+        inputs = gather(partial(self._input, given, "metrics") for given in params.metrics)
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise invalid(f"two inputs are called `{repeated[0]}`", hint="give one of them an `alias`")
+        with self._at("expr"):
+            tree = parse_scalar(params.expr or "", self.catalog.dialect)
+            for column in columns_of(tree):
+                if column.table or column.name.lower() not in names:
+                    hint = did_you_mean(column.name, names)
+                    raise invalid(f"`expr` reads `{column.sql()}`, which is not one of its inputs", hint=hint)
+        return Formula(tree, tuple(zip(names, inputs, strict=True)))
+
+    def _cumulative(self, measured: Aggregate, params: MetricParams) -> Cumulative:
+        nested = params.cumulative_type_params or CumulativeParams()
+        window = self._window(nested.window or params.window)
+        grain_to_date = self._grain(nested.grain_to_date or params.grain_to_date)
+        if window and grain_to_date:
+            raise invalid("it may have a `window` or a `grain_to_date`, not both")
+        return Cumulative(measured, window, grain_to_date, nested.period_agg)
+
+    def _conversion(self, params: ConversionParams) -> Conversion:
+        base, converted = gather(
+            [
+                partial(self._aggregate, params.base_measure, self.filters),
+                partial(self._aggregate, params.conversion_measure, ()),
+            ]
+        )
+        left, right = base.source.model, converted.source.model
+        keys = [(self.catalog.entity(left, params.entity), self.catalog.entity(right, params.entity))]
+        keys += [
+            (self._property(left, pair.base_property), self._property(right, pair.conversion_property))
+            for pair in params.constant_properties
+        ]
+        return Conversion(
+            _padded(base, params.base_measure),
+            _padded(converted, params.conversion_measure),
+            tuple(keys),
+            self._window(params.window),
+            params.calculation,
+        )
+
+    def _property(self, model: SemanticModel, name: str) -> Element:
+        if part := model.dimension(name) or model.entity(name):
+            return self.catalog.element(model, part)
+        hint = did_you_mean(name, (each.name for each in (*model.dimensions, *model.entities)))
+        raise invalid(f"`{model.name}` has no dimension or entity `{name}`", hint=hint)
+
+    def _window(self, window: Window | None) -> Window | None:
+        if window is None:
+            return None
+        return Window(count=window.count, granularity=self._known_grain(window.granularity))
+
+    def _grain(self, name: str | None) -> str | None:
+        return self._known_grain(name) if name else None
+
+    def _known_grain(self, name: str) -> str:
+        grains = [*map(str, Grain), *sorted(self.catalog.custom_grains)]
+        for spelling in (name.lower(), name.lower().removesuffix("s")):
+            if spelling in grains:
+                return spelling
+        raise invalid(f"unknown grain `{name}`", hint=did_you_mean(name, grains))
+
+    def _written(self, holder: Metric | MetricInput | MeasureInput) -> _Filters:
+        location = holder.location("filter")
+        return tuple(_WrittenFilter(text, self.metric, location) for text in holder.filter if text.strip())
+
+    def _at(self, key: str, given: MetricInput | None = None) -> AbstractContextManager[None]:
+        location = (given and given.location("name")) or self.metric.type_params.location(key)
+        return concerning(f"metric `{self.metric.name}`", location or self.metric.location())
+
+
+def snapshot_of(catalog: Catalog, model: SemanticModel, measure: Measure) -> Snapshot | None:
+    given = measure.non_additive_dimension
+    if given is None:
+        return None
+    with concerning(
+        f"measure `{measure.name}` of `{model.name}`", measure.location("non_additive_dimension")
+    ):
+        entities = tuple(catalog.entity(model, name) for name in given.window_groupings)
+        return Snapshot(catalog.time_dimension(model, given.name), given.window_choice, entities)
+
+
+def _percentile(measure: Measure) -> Percentile | None:
+    params = measure.agg_params
+    fraction = 0.5 if measure.agg is Aggregation.MEDIAN else params.percentile
+    if fraction is None:
+        return None
+    return Percentile(fraction, params.use_discrete_percentile, params.use_approximate_percentile)
+
+
+def _padded(definition: Definition, given: MeasureInput) -> Definition:
+    if given.join_to_timespine:
+        definition = OnSpine(definition)
+    return definition if given.fill_nulls_with is None else Filled(definition, given.fill_nulls_with)
+
+
+def _refuse_cycle(metric: Metric, trail: tuple[Metric, ...]) -> None:
+    names = [each.name for each in trail]
+    if metric.name not in names:
+        return
+    cycle = trail[names.index(metric.name) :]
+    # Told from the same metric wherever it was entered, so that one cycle is one problem.
+    start = min(range(len(cycle)), key=lambda index: cycle[index].name)
+    route = " -> ".join(each.name for each in cycle[start:] + cycle[: start + 1])
+    first = cycle[start]
+    raise InvalidError(Attributed(f"metric `{first.name}` depends on itself: {route}", first.location()))
