@@ -28,12 +28,15 @@ def aggregate_sql(
             return exp.Avg(this=value)
         case Aggregation.COUNT_DISTINCT:
             count = exp.Count(this=exp.Distinct(expressions=[value]))
-            if not (only_where and grouped):
-                return count
-            matches = exp.Count(this=when(only_where.copy(), exp.Literal.number(1)))
-            return when(exp.GT(this=matches, expression=exp.Literal.number(0)), count)
+            return when(some_row(only_where.copy()), count) if only_where and grouped else count
         case _:
             return exp.Sum(this=value)
+
+
+def some_row(condition: exp.Expr) -> exp.Expr:
+    """Whether any row of the group meets `condition`."""
+    matches = exp.Count(this=when(condition, exp.Literal.number(1)))
+    return exp.GT(this=matches, expression=exp.Literal.number(0))
 
 
 def _row_value(aggregation: Aggregation, value: exp.Expr, dialect: str) -> exp.Expr:

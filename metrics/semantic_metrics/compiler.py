@@ -29,7 +29,7 @@ def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
     """Raises `InvalidError`, which is an `UnsupportedError` if the query is valid but cannot be built."""
     request = resolve_query(layer.resolver, query)
     return CompiledQuery(
-        tree=render_plan(plan_request(request), layer.dialect),
+        tree=render_plan(plan_request(request, layer.dialect), layer.dialect),
         columns=(*(group.name for group in request.groups), *request.metrics),
         grains={group.name: group.grain.value for group in request.groups if group.grain},
     )

@@ -1,5 +1,6 @@
 """Reading filters: SQL in which Jinja calls name dimensions, entities and metrics."""
 
+import ast
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from semantic_metrics.references import FUNCTIONS, Call, MetricReference, Refere
 if TYPE_CHECKING:
     from jinja2.sandbox import SandboxedEnvironment
 
-_PLAIN_CALL = re.compile(r"""\{\{\s*(?:Dimension|Entity)\(\s*(['"])(\w+)\1\s*\)\s*\}\}""")
+_PLAIN_CALL = re.compile(r"""\{\{\s*(\w+\([\w\s'",=\[\]]*\))\s*\}\}""")
 _JINJA = re.compile(r"\{[{%#]")
 _STAND_IN = re.compile(r"__call_\d+__")
 
@@ -39,7 +40,9 @@ def parse_filter(template: str, dialect: str, custom_grains: Collection[str]) ->
         return name
 
     # Most filters have only plain calls, and those need not wait for Jinja to load and compile.
-    sql = _PLAIN_CALL.sub(lambda match: stand_in(Call(match[2])), template)
+    sql = _PLAIN_CALL.sub(
+        lambda match: stand_in(call) if (call := _plain_call(match[1])) else match[0], template
+    )
     if _JINJA.search(sql):
         calls.clear()
         sql = _render(template, stand_in)
@@ -77,6 +80,18 @@ def parse_item(text: str) -> Call:
     if leftover.strip() or len(calls) != 1:
         raise invalid(f"`{text}` is neither a name nor one call such as Dimension('order__status')")
     return calls[0]
+
+
+def _plain_call(text: str) -> Call | None:
+    """The result of a call whose arguments are all constants. For anything else, Jinja has the last word."""
+    try:
+        match ast.parse(text, mode="eval").body:
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords) if name in FUNCTIONS:
+                named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
+                return FUNCTIONS[name](*map(ast.literal_eval, args), **named)
+    except (SyntaxError, TypeError, ValueError):
+        pass
+    return None
 
 
 def _render(template: str, write: Callable[[Call], str]) -> str:

@@ -4,6 +4,7 @@ Every scan yields the request's group columns and some totals, one row for each 
 with that shape, such as a scan laid along a time spine, can be combined with scans in the same way.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import assert_never
@@ -40,6 +41,19 @@ from semantic_metrics.mistakes import concerning, unsupported
 from semantic_metrics.request import Request, TimeRange
 from semantic_metrics.semantic_models import Aggregation
 
+ROLL_UPS = {
+    Aggregation.SUM: Aggregation.SUM,
+    Aggregation.COUNT: Aggregation.SUM,
+    Aggregation.SUM_BOOLEAN: Aggregation.SUM,
+    Aggregation.MIN: Aggregation.MIN,
+    Aggregation.MAX: Aggregation.MAX,
+}
+"""The aggregations that can be computed from subtotals, and what combines those."""
+
+_FILTERS_WORTH_SUBTOTALS = 4
+_CANNOT_FAIL = (exp.Case, exp.If, exp.Coalesce, exp.Connector)
+_SUGGESTS_MANY_VALUES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Like, exp.ILike, exp.RegexpLike)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -54,6 +68,7 @@ class Rows:
     where: tuple[Condition, ...]
     period: tuple[Attribute, TimeRange] | None
     joins: frozenset[Path]
+    by_subtotals: bool
     source: Source = field(compare=False)
 
 
@@ -62,6 +77,20 @@ class Scan:
     name: str
     rows: Rows
     totals: Mapping[str, Aggregate]
+
+    @property
+    def shared_conditions(self) -> tuple[Condition, ...]:
+        first, *others = (total.conditions for total in self.totals.values())
+        return tuple(condition for condition in first if all(condition in each for each in others))
+
+    @property
+    def differing_conditions(self) -> dict[str, tuple[Condition, ...]]:
+        """What each total asks of a row, beyond what they all do."""
+        shared = self.shared_conditions
+        return {
+            name: tuple(condition for condition in total.conditions if condition not in shared)
+            for name, total in self.totals.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -73,8 +102,8 @@ class Plan:
     metrics: Mapping[str, exp.Expr]
 
 
-def plan_request(request: Request) -> Plan:
-    return _Planner(request).plan()
+def plan_request(request: Request, dialect: str) -> Plan:
+    return _Planner(request, dialect).plan()
 
 
 def attributes_of(conditions: Iterable[Condition]) -> Iterator[Attribute]:
@@ -93,11 +122,13 @@ class _OpenScan:
 
 
 class _Planner:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, dialect: str) -> None:
         self.request = request
         self.scan_names = Namer()
         self.scans: dict[Rows, _OpenScan] = {}
         self.leaves = [leaf for definition in request.metrics.values() for leaf in aggregates_of(definition)]
+        # Elsewhere a sum of sums can change type: in PostgreSQL, from an integer to a decimal.
+        self.by_subtotals = _worth_subtotals(self.leaves) if dialect == "duckdb" else set()
 
     def plan(self) -> Plan:
         metrics = {}
@@ -178,7 +209,23 @@ class _Planner:
                 raise unsupported(f"the custom grain `{attribute.custom_grain}`")
         period = (Attribute((), source.time), time_range) if time_range else None
         joins = frozenset(each.path[:hops] for each in attributes for hops in range(1, len(each.path) + 1))
-        return Rows(source.name, groups, where, period, joins, source)
+        return Rows(source.name, groups, where, period, joins, aggregate in self.by_subtotals, source)
+
+
+def _worth_subtotals(aggregates: Iterable[Aggregate]) -> set[Aggregate]:
+    candidates = set(filter(_suits_subtotals, aggregates))
+    filters = Counter(source for source, _ in {(each.source, each.conditions) for each in candidates})
+    return {each for each in candidates if filters[each.source] >= _FILTERS_WORTH_SUBTOTALS}
+
+
+def _suits_subtotals(aggregate: Aggregate) -> bool:
+    # A subtotal also reads the rows that the filter would have kept from a cast or a division.
+    operations = aggregate.value.find_all(exp.Func, exp.Div, exp.IntDiv, exp.Mod)
+    return (
+        aggregate.aggregation in ROLL_UPS
+        and all(isinstance(operation, _CANNOT_FAIL) for operation in operations)
+        and not any(condition.tree.find(*_SUGGESTS_MANY_VALUES) for condition in aggregate.conditions)
+    )
 
 
 def _covers(wide: Aggregate, narrow: Aggregate) -> bool:

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from semantic_metrics.expressions import Namer, aliased, all_of, column, identifier, substitute
-from semantic_metrics.plan import Plan
+from semantic_metrics.plan import Plan, Scan
 from semantic_metrics.scans import ScanWriter, group_by_first
+from semantic_metrics.subtotals import SubtotalWriter
 
 
 def render_plan(plan: Plan, dialect: str) -> exp.Select:
     cte_names = Namer(*(scan.name for scan in plan.scans))
-    writers = {scan.name: ScanWriter(scan, cte_names, dialect) for scan in plan.scans}
-    ctes = {name: lookup for writer in writers.values() for name, lookup in writer.lookups.items()}
+    writers = {scan.name: _writer(scan, cte_names, dialect) for scan in plan.scans}
+    ctes = {name: cte for writer in writers.values() for name, cte in writer.ctes.items()}
 
     if len(writers) == 1 and all(isinstance(value, exp.Column) for value in plan.metrics.values()):
         (writer,) = writers.values()
@@ -34,6 +35,12 @@ def render_plan(plan: Plan, dialect: str) -> exp.Select:
     return select
 
 
+def _writer(scan: Scan, cte_names: Namer, dialect: str) -> ScanWriter | SubtotalWriter:
+    if scan.rows.by_subtotals and any(scan.differing_conditions.values()):
+        return SubtotalWriter(scan, cte_names, dialect)
+    return ScanWriter(scan, cte_names, dialect)
+
+
 def _combine(plan: Plan) -> exp.Select:
     """Compute the metrics from the scans' totals, with one row for each group that any scan has."""
     scans = [scan.name for scan in plan.scans]
@@ -42,9 +49,7 @@ def _combine(plan: Plan) -> exp.Select:
     regroups = bool(groups) and len(scans) > 1
 
     def total(reference: exp.Column) -> exp.Expr:
-        if regroups:
-            return exp.Max(this=reference.copy())
-        return reference.copy()
+        return exp.Max(this=reference.copy()) if regroups else reference.copy()
 
     keys = [aliased(_first_present(group, scans), group) for group in groups]
     values = [aliased(substitute(value, total), name) for name, value in plan.metrics.items()]

@@ -1,7 +1,8 @@
 """The SQL of one scan: a model, the models joined to it, its filters and its totals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, time
+from itertools import chain
 
 from sqlglot import exp
 
@@ -31,18 +32,17 @@ _EXTRACT_FIELDS = {DatePart.DOW: "ISODOW"}  # Monday is 1
 
 
 class ScanWriter:
-    """`totals` are ready to select from `select()`, which reads the CTEs in `lookups`."""
+    """`totals` are ready to select from `select()`, which reads from `ctes`."""
 
     def __init__(self, scan: Scan, cte_names: Namer, dialect: str) -> None:
         self._rows = rows = scan.rows
-        self.lookups: dict[str, exp.Select] = {}
+        self.ctes: dict[str, exp.Select] = {}
 
-        own = [aggregate.conditions for aggregate in scan.totals.values()]
-        self._shared = [condition for condition in own[0] if all(condition in each for each in own)]
-        self._differing = [tuple(one for one in each if one not in self._shared) for each in own]
+        self._shared = scan.shared_conditions
+        self._differing = list(scan.differing_conditions.values())
 
         grouped = [attribute for _, attribute in rows.groups]
-        filtered = attributes_of(condition for each in (rows.where, *own) for condition in each)
+        filtered = attributes_of(chain(rows.where, self._shared, *self._differing))
         self._needed = _elements_by_path([*grouped, *filtered])
         aliases = Namer(rows.model)
         self._aliases: dict[Path, str] = {(): rows.model}
@@ -79,9 +79,11 @@ class ScanWriter:
         # Computed before the join, or `coalesce(segment, 'none')` would also label rows that match nothing.
         names = Namer()
         self._lookup_columns[path] = columns = {element: names.claim(element.name) for element in elements}
+        for element in elements:
+            require_row_by_row(element.tree)
         values = [aliased(qualify(element.tree, alias), name) for element, name in columns.items()]
         name = cte_names.claim(f"{alias}_lookup")
-        self.lookups[name] = exp.Select(expressions=values).from_(_model_table(model, alias), copy=False)
+        self.ctes[name] = exp.Select(expressions=values).from_(_model_table(model, alias), copy=False)
         return exp.Table(this=identifier(name), alias=exp.TableAlias(this=identifier(alias)))
 
     def _on(self, path: Path) -> Iterator[exp.Expr]:
@@ -113,8 +115,7 @@ class ScanWriter:
         return all_of([self._condition(condition) for condition in conditions])
 
     def _condition(self, condition: Condition) -> exp.Expr:
-        attributes = dict(zip(dict(condition.operands), attributes_of([condition]), strict=True))
-        return substitute(condition.tree, lambda stand_in: self._attribute(attributes[stand_in.sql()]))
+        return condition_sql(condition, self._attribute)
 
     def _at_own_grain(self, path: Path, element: Element) -> exp.Expr:
         return operand(self._attribute(Attribute(path, element, element.grain)))
@@ -127,6 +128,11 @@ class ScanWriter:
             return column(self._lookup_columns[path][element], self._aliases[path])
         require_row_by_row(element.tree)
         return qualify(element.tree, self._aliases[path])
+
+
+def condition_sql(condition: Condition, attribute_sql: Callable[[Attribute], exp.Expr]) -> exp.Expr:
+    attributes = dict(zip(dict(condition.operands), attributes_of([condition]), strict=True))
+    return substitute(condition.tree, lambda stand_in: attribute_sql(attributes[stand_in.sql()]))
 
 
 def cut_time(value: exp.Expr, attribute: Attribute) -> exp.Expr:

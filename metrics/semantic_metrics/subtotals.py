@@ -1,0 +1,70 @@
+"""Many differently filtered totals, computed from subtotals by the dimensions that they filter on.
+
+Thirty `SUM(CASE WHEN status = ...)` test each row thirty times. Summing by `status` first tests a few
+subtotals instead, and costs little more than one of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from semantic_metrics.aggregations import aggregate_sql, some_row
+from semantic_metrics.definitions import Aggregate, Condition
+from semantic_metrics.expressions import Namer, aliased, all_of, any_of, column, identifier
+from semantic_metrics.plan import ROLL_UPS, Scan, attributes_of
+from semantic_metrics.scans import ScanWriter, condition_sql, group_by_first
+
+
+class SubtotalWriter:
+    """Writes the same totals as a `ScanWriter`, in two steps."""
+
+    def __init__(self, scan: Scan, cte_names: Namer, dialect: str) -> None:
+        self._name = cte_names.claim(f"{scan.rows.model}_subtotals")
+        self._groups = [name for name, _ in scan.rows.groups]
+        self._differing = scan.differing_conditions
+
+        names = Namer(*self._groups)
+        self._keys = {attribute: name for name, attribute in scan.rows.groups}
+        groups = list(scan.rows.groups)
+        for attribute in attributes_of(
+            each for conditions in self._differing.values() for each in conditions
+        ):
+            if attribute not in self._keys:
+                self._keys[attribute] = names.claim(attribute.element.name)
+                groups.append((self._keys[attribute], attribute))
+
+        shared = scan.shared_conditions
+        subtotals: dict[Aggregate, str] = {}
+        self.totals: dict[str, exp.Expr] = {}
+        for name, aggregate in scan.totals.items():
+            subtotal = replace(aggregate, conditions=shared)
+            if subtotal not in subtotals:
+                subtotals[subtotal] = names.claim("subtotal")
+            self.totals[name] = aggregate_sql(
+                replace(aggregate, aggregation=ROLL_UPS[aggregate.aggregation]),
+                column(subtotals[subtotal], self._name),
+                self._all(self._differing[name]) if self._differing[name] else None,
+                grouped=bool(self._groups),
+                dialect=dialect,
+            )
+
+        rows = replace(scan.rows, groups=tuple(groups))
+        inner = Scan(self._name, rows, {name: subtotal for subtotal, name in subtotals.items()})
+        writer = ScanWriter(inner, cte_names, dialect)
+        values = [aliased(total, name) for name, total in writer.totals.items()]
+        self.ctes = {**writer.ctes, self._name: writer.select(values)}
+
+    def select(self, values: Sequence[exp.Expr]) -> exp.Select:
+        select = exp.Select(expressions=[*(column(name, self._name) for name in self._groups), *values])
+        select.from_(exp.Table(this=identifier(self._name)), copy=False)
+        if self._groups and all(self._differing.values()):
+            # Not a WHERE: the engine would push that down, and test every row against every filter again.
+            alternatives = dict.fromkeys(self._differing.values())
+            select.having(some_row(any_of([self._all(each) for each in alternatives])), copy=False)
+        return group_by_first(select, len(self._groups))
+
+    def _all(self, conditions: Sequence[Condition]) -> exp.Expr:
+        return all_of(
+            [condition_sql(each, lambda key: column(self._keys[key], self._name)) for each in conditions]
+        )
