@@ -1,0 +1,160 @@
+"""The lineage of a project. A model is resolved when something below it is first asked about, and once."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel
+
+from semantic_lineage.fingerprints import Digests
+from semantic_lineage.models import Models
+from semantic_lineage.names import ColumnName, find_name
+from semantic_lineage.nodes import Edge, Kind, Node, edges
+from semantic_lineage.problems import EvaluationError
+from semantic_lineage.queries import resolve_query
+from semantic_lineage.relations import Relation, UntraceableError
+from semantic_lineage.repair import without_references
+from semantic_lineage.scope import Context, Notes
+from semantic_lineage.tables import EarlierBuild, model_relation, source_relation, widened_relation
+from semantic_lineage.trace import Trace
+from semantic_lineage.walks import inputs_first
+
+
+class Lineage:
+    def __init__(
+        self, models: Models, schemas: Mapping[str, Mapping[str, str]], formerly: Collection[ColumnName] = ()
+    ) -> None:
+        """`schemas` gives each leaf table's columns and their types; a leaf that it omits may have any.
+
+        `formerly` lists source columns that used to exist, to tell which table lost an unqualified name.
+        """
+        self.models = models
+        self._schemas = {table.lower(): columns for table, columns in schemas.items()}
+        self._dropped: dict[str, dict[str, str]] = {}
+        for table, column in formerly:
+            self._dropped.setdefault(table.lower(), {})[column.lower()] = column
+        self._relations: dict[str, Relation] = {}
+        self._notes: dict[str, Notes] = {}
+        self._doubts: dict[str, str] = {}
+        self._digests: Digests = {}
+        self._sources: dict[Node, frozenset[ColumnName]] = {}
+
+    def trace(self, name: str, query: exp.Query) -> Trace:
+        """What a metric's query depends on, in any of its columns or its rows."""
+        inputs = [table for _, table in self.models.tables_in(query)]
+        self._resolve(inputs)
+        notes = Notes(name)
+        relation = self._follow(query, notes, inputs)
+        if relation.is_open:
+            notes.doubts.append("it selects every column of a table whose columns are unknown")
+        root = Node("metric", [*edges(relation.values, Kind.IDENTITY), Edge(relation.rows, Kind.ROWS)])
+        trace = Trace(name, root, self.models.dialect, self._doubts, self._digests)
+        if notes.doubts:
+            trace.unresolved[name] = _reason(notes)
+        return trace
+
+    def columns(self, model: str) -> list[str]:
+        return [each.name.shown for each in self.relation(model).fields]
+
+    def sources(self, column: ColumnName) -> frozenset[ColumnName]:
+        """The leaf columns behind a column: by its value, or by the rows of its table."""
+        relation = self.relation(column.table)
+        listed = {name.shown: node for name, node in relation.fields}
+        if shown := find_name(column.column, listed):
+            value = [listed[shown]]
+        else:
+            guess = relation.guess(self.models.case.stored(column.column))
+            value = [guess.node] if guess else []
+        roots = [relation.rows, *value]
+        known = self._sources
+        for node in inputs_first(roots, lambda node: () if node in known else node.parents()):
+            if node not in known:
+                own = frozenset([node.column] if node.is_source and node.column else ())
+                behind = [known[parent] for parent in node.parents() if parent in known]
+                known[node] = behind[0] if len(behind) == 1 else own.union(*behind)
+        return frozenset[ColumnName]().union(*(known[root] for root in roots))
+
+    def unresolved(self) -> dict[str, str]:
+        """Why each model that could not be traced exactly could not."""
+        self._resolve(self.models)
+        return dict(sorted(self._doubts.items()))
+
+    def missing(self, model: str) -> frozenset[ColumnName]:
+        """The columns that the model's own SQL mentions and that do not exist."""
+        self._resolve([model])
+        return frozenset(self._notes[model].missing if model in self._notes else ())
+
+    def runnable(self, model: str) -> exp.Query:
+        """The model's tree with NULL for missing columns, so that its other columns can still be computed."""
+        tree = self.models.tree(model)
+        return without_references(tree, self._notes[model].dangling) if self.missing(model) else tree
+
+    def relation(self, table: str) -> Relation:
+        self._resolve([table])
+        return self._relations[table]
+
+    def _resolve(self, tables: Iterable[str]) -> None:
+        done = self._relations
+        for table in inputs_first(tables, lambda table: () if table in done else self.models.inputs(table)):
+            if table not in done:
+                done[table] = self._model(table) if table in self.models else self._source(table)
+
+    def _source(self, table: str) -> Relation:
+        key = table.lower()
+        return source_relation(table, self._schemas.get(key), self._dropped.get(key, {}), self.models.case)
+
+    def _model(self, name: str) -> Relation:
+        notes = self._notes[name] = Notes(name)
+        inputs = self.models.inputs(name)
+        try:
+            if any(table not in self._relations for table in inputs):
+                above = inputs_first([name], self.models.inputs)
+                inputs = tuple(table for table in above if table not in self.models)
+                self._resolve(inputs)
+                raise EvaluationError(f"model `{name}` is in a cycle of models that read each other")
+            relation = self._follow(self.models.tree(name), notes, inputs, may_read_itself=True)
+        except EvaluationError as error:
+            notes.doubts.append(str(error))
+            text = " ".join((self.models[name].sql or "").split())
+            relation = widened_relation(text, [], [self._relations[table] for table in inputs])
+        if notes.doubts:
+            self._doubts[name] = _reason(notes)
+        return model_relation(name, relation)
+
+    def _follow(
+        self, query: exp.Query, notes: Notes, inputs: Collection[str], *, may_read_itself: bool = False
+    ) -> Relation:
+        earlier: list[EarlierBuild] = []
+
+        def read_table(table: exp.Table) -> Relation:
+            name = self.models.name_of(table)
+            if not may_read_itself or name != notes.table:
+                return self._relations[name]
+            if not inputs:
+                raise UntraceableError("it reads no table but itself")
+            if not earlier:
+                earlier.append(EarlierBuild())
+            return earlier[0].relation
+
+        context = Context(self.models.dialect, self.models.case, notes, read_table, resolve_query)
+        try:
+            relation = resolve_query(query, context)
+            return earlier[0].feeding(relation) if earlier else relation
+        except UntraceableError as error:
+            notes.doubts = [str(error)]
+        except Exception as error:  # sqlglot accepts more than any engine, and no tree may stop the run
+            notes.doubts = [f"its SQL has a shape that cannot be followed ({type(error).__name__}: {error})"]
+        notes.missing.clear()
+        return self._widened(query, inputs)
+
+    def _widened(self, query: exp.Query, inputs: Iterable[str]) -> Relation:
+        text, names = "", []
+        with suppress(RecursionError):
+            names = [self.models.case.stored(name.lower()) for name in query.named_selects if name.strip("*")]
+            text = query.sql(self.models.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)
+        text = text or " ".join(f"{each.key} {each.name}" for each in query.walk() if each.is_leaf())
+        return widened_relation(text, names, [self._relations[table] for table in inputs])
+
+
+def _reason(notes: Notes) -> str:
+    return "; ".join(dict.fromkeys(notes.doubts))

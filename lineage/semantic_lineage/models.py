@@ -1,0 +1,184 @@
+"""A project's SQL models: their trees, the tables that they read, and their order."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from semantic_lineage.identifiers import CaseRules
+from semantic_lineage.names import REF_SCHEMA
+from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.walks import inputs_first
+
+_ANSI_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_RECURSES_WITHOUT_KEYWORD = frozenset({"snowflake", "tsql", "oracle", "sqlite"})
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    sql: str | None
+    """Rendered SQL, in which `ref('x')` reads `_ref."x"`. None if there is none, and `reason` says why."""
+    file: str
+    inputs: tuple[str, ...] = ()
+    """Declared parents, which stand in where the SQL is absent or does not parse."""
+    reason: str = ""
+
+
+def ref_table(name: str) -> exp.Table:
+    return exp.Table(this=exp.to_identifier(name, quoted=True), db=exp.to_identifier(REF_SCHEMA))
+
+
+def is_named(table: exp.Table) -> bool:
+    """Whether this reads a table or a CTE, as opposed to calling a table function."""
+    this = table.this
+    return isinstance(this.expression if isinstance(this, exp.Dot) else this, exp.Identifier)
+
+
+def recursive_step(cte: exp.CTE, clause: exp.With, dialect: str) -> exp.Expr | None:
+    """The branch of a CTE in which its own name means itself."""
+    body = cte.this.unnest()
+    may_recurse = clause.args.get("recursive") or dialect in _RECURSES_WITHOUT_KEYWORD
+    return body.expression if may_recurse and isinstance(body, exp.Union) else None
+
+
+class Models(Mapping[str, Model]):
+    def __init__(self, models: Iterable[Model], dialect: str) -> None:
+        self.dialect = dialect
+        self.case = CaseRules(dialect)
+        self._models = {model.name: model for model in models}
+        self._spellings = {name.lower(): name for name in self._models}
+        self._trees: dict[str, exp.Query | str] = {}
+        self._inputs: dict[str, tuple[str, ...]] = {}
+
+    def __getitem__(self, name: str) -> Model:
+        return self._models[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._models)
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def tree(self, name: str) -> exp.Query:
+        """The model's query. It is shared, so copy it before changing it."""
+        if name not in self._trees:
+            self._trees[name] = _query_or_reason(self[name], self.dialect)
+        tree = self._trees[name]
+        if isinstance(tree, str):
+            raise EvaluationError(" ".join(f"model `{name}` {tree}".split()))
+        return tree
+
+    def name_of(self, table: exp.Table) -> str:
+        """The name of a table that is no CTE."""
+        name, schema = table.name, table.db.lower()
+        if schema == REF_SCHEMA:
+            return self._model_named(name) or (name if table.this.args.get("quoted") else name.lower())
+        return f"{schema}.{name.lower()}" if schema else self._model_named(name) or name.lower()
+
+    def tables_in(self, tree: exp.Expr) -> list[tuple[exp.Table, str]]:
+        """Every reference to a real table, with its name."""
+        tables = []
+        recursive_steps: dict[int, str] = {}
+        stack: list[tuple[exp.Expr, frozenset[str]]] = [(tree, frozenset())]
+        while stack:
+            node, ctes = stack.pop()
+            if id(node) in recursive_steps:
+                ctes |= {recursive_steps[id(node)]}
+            children = []
+            if clause := node.args.get("with_"):
+                for cte in clause.expressions:
+                    key = self.case.written(cte.args["alias"].this).key
+                    if step := recursive_step(cte, clause, self.dialect):
+                        recursive_steps[id(step)] = key
+                    children.append((cte.this, ctes))
+                    ctes |= {key}
+            if isinstance(node, exp.Table) and is_named(node) and not self._is_cte(node, ctes):
+                tables.append((node, self.name_of(node)))
+            if not isinstance(node, exp.Column):
+                children += [(child, ctes) for child in node.iter_expressions() if child is not clause]
+            stack += reversed(children)
+        return tables
+
+    def inputs(self, name: str) -> tuple[str, ...]:
+        """The other tables that a model reads. A leaf has none."""
+        if name not in self._models:
+            return ()
+        if name not in self._inputs:
+            try:
+                read = [table for _, table in self.tables_in(self.tree(name))]
+            except EvaluationError:
+                read = [self._model_named(table) or table for table in self[name].inputs]
+            self._inputs[name] = tuple(table for table in dict.fromkeys(read) if table != name)
+        return self._inputs[name]
+
+    def upstream(self, names: Iterable[str]) -> list[str]:
+        """These tables and all above them, parents first."""
+        order = list(inputs_first(names, self.inputs))
+        placed: set[str] = set()
+        for name in order:
+            for parent in self.inputs(name):
+                if parent not in placed:
+                    cycle = " -> ".join([name, *self._route(parent, name)])
+                    message = f"models read each other in a cycle: {cycle}"
+                    raise InvalidError(Problem(message, Location(self[name].file)))
+            placed.add(name)
+        return order
+
+    def _route(self, start: str, end: str) -> list[str]:
+        routes = {start: [start]}
+        queue = [start]
+        for name in queue:
+            for parent in self.inputs(name):
+                if parent not in routes:
+                    routes[parent] = [*routes[name], parent]
+                    queue.append(parent)
+        return routes[end]
+
+    def _model_named(self, name: str) -> str | None:
+        return name if name in self._models else self._spellings.get(name.lower())
+
+    def _is_cte(self, table: exp.Table, ctes: frozenset[str]) -> bool:
+        return not table.db and self.case.written(table.this).key in ctes
+
+
+def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:
+    if model.sql is None:
+        return f"has no SQL: {model.reason}" if model.reason else "has no SQL"
+    try:
+        parsed = sqlglot.parse(model.sql, dialect=dialect)
+    except RecursionError:
+        return "does not parse: it is nested too deeply"
+    except Exception as error:  # sqlglot's function builders raise plain errors on odd arguments
+        return f"does not parse: {_complaint(error)}"
+    statements = [each for each in parsed if each and not isinstance(each, exp.Semicolon)]
+    if len(statements) != 1:
+        return f"must be one query, but holds {len(statements)} statements"
+    query = statements[0]
+    if isinstance(query, exp.Pivot | exp.Values):
+        return _select_all_from(query)
+    # SELECT INTO and a DELETE inside a CTE are queries to sqlglot, but they write.
+    if not isinstance(query, exp.Query) or query.find(
+        exp.Into, exp.Insert, exp.Update, exp.Delete, exp.Merge
+    ):
+        return "must be a query that only reads, such as SELECT"
+    if isinstance(query, exp.Select) and not query.expressions:
+        return "does not parse: it selects nothing"
+    return query
+
+
+def _select_all_from(statement: exp.Expr) -> exp.Query:
+    source = statement if isinstance(statement, exp.Values) else exp.Subquery(this=statement)
+    return exp.Select(expressions=[exp.Star()], from_=exp.From(this=source))
+
+
+def _complaint(error: Exception) -> str:
+    if isinstance(error, ParseError) and error.errors:
+        first = error.errors[0]
+        # The rest of such a description is sqlglot's own classes and tokens.
+        description = re.split(r" (?:but got|for) <", str(first["description"]))[0]
+        return f"{description} at line {first['line']}, near `{first['highlight']}`"
+    return _ANSI_CODE.sub("", str(error) if isinstance(error, SqlglotError) else repr(error))

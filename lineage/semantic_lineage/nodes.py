@@ -1,0 +1,123 @@
+"""The graph that resolving builds. Edges, fingerprints and blame are all read off it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from semantic_lineage.names import ColumnName
+from semantic_lineage.walks import inputs_first
+
+
+class Kind(StrEnum):
+    """How an input matters, in OpenLineage's terms."""
+
+    IDENTITY = "identity"
+    TRANSFORMATION = "transformation"
+    AGGREGATION = "aggregation"
+    CONDITIONAL = "conditional"
+    WINDOW = "window"
+    FILTER = "filter"
+    JOIN = "join"
+    GROUP_BY = "group_by"
+    SORT = "sort"
+    ROWS = "rows"
+    """Not OpenLineage's: the input is a set of rows, and its own inputs say how they matter."""
+
+    def then(self, inner: "Kind") -> "Kind":
+        """The kind of two edges in a row: what is summed inside a filter matters as a filter."""
+        if self is Kind.ROWS or (self in _DIRECT and inner not in _DIRECT):
+            return inner
+        return max(self, inner, key=_DIRECT.index) if self in _DIRECT else self
+
+
+_DIRECT = (Kind.IDENTITY, Kind.TRANSFORMATION, Kind.AGGREGATION)
+VALUE_KINDS = frozenset({*_DIRECT, Kind.CONDITIONAL, Kind.WINDOW})
+
+
+class Edge(NamedTuple):
+    node: "Node"
+    kind: Kind
+
+
+class Place(NamedTuple):
+    """A table's column or, without one, its rows."""
+
+    table: str
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return self.table if self.column is None else f"{self.table}.{self.column}"
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Node:
+    """A value or a set of rows: an `expression`, else an `operation` on its inputs, else its one input."""
+
+    operation: str = ""
+    inputs: list[Edge] = field(default_factory=list)
+    unordered: bool = False
+    """The order of the inputs means nothing, as with the keys of a grouping."""
+    expression: exp.Expr | None = None
+    bound: dict[int, "Node"] | None = None
+    """What each reference in the expression means, by the `id` of its syntax."""
+    written: exp.Expr | str | None = None
+    """The selected expression or the clause to show when this node was edited."""
+    place: Place | None = None
+    """Set at the boundary of a table."""
+    is_source: bool = False
+    is_missing: bool = False
+    type: str = ""
+
+    @property
+    def column(self) -> ColumnName | None:
+        if self.place is None or self.place.column is None:
+            return None
+        return ColumnName(self.place.table, self.place.column)
+
+    @property
+    def copied(self) -> "Node | None":
+        """The node whose values this one hands on untouched."""
+        if len(self.inputs) == 1 and self.inputs[0].kind is Kind.IDENTITY:
+            return self.inputs[0].node
+        return None
+
+    def parents(self) -> list["Node"]:
+        return [edge.node for edge in self.inputs]
+
+
+def edges(nodes: Iterable[Node], kind: Kind) -> list[Edge]:
+    return [Edge(node, kind) for node in nodes]
+
+
+def narrowed(
+    rows: Node, operation: str, by: Iterable[Node], kind: Kind, written: exp.Expr | str | None = None
+) -> Node:
+    """The rows that are left after a clause."""
+    return Node(operation, [Edge(rows, Kind.ROWS), *edges(by, kind)], written=written)
+
+
+def set_of(nodes: Iterable[Node]) -> Node:
+    return Node("set", edges(nodes, Kind.TRANSFORMATION), unordered=True)
+
+
+def reached(roots: Iterable[Node]) -> Iterator[Node]:
+    return inputs_first(roots, Node.parents)
+
+
+def within_table(root: Node) -> Iterator[Node]:
+    """The nodes behind this one, up to and including the boundaries of the tables that it reads."""
+    return inputs_first([root], lambda node: node.parents() if node is root or not node.place else ())
+
+
+def boundary_inputs(root: Node) -> list[Edge]:
+    """The nearest columns and rows of other tables, once for each way in which they matter."""
+
+    def behind(edge: Edge) -> list[Edge]:
+        if edge.node.place:
+            return []
+        return [Edge(node, edge.kind.then(kind)) for node, kind in edge.node.inputs]
+
+    return [edge for edge in inputs_first(root.inputs, behind) if edge.node.place]

@@ -1,0 +1,118 @@
+"""The select list: its columns, their names, and the aliases that later clauses may use."""
+
+import re
+
+from sqlglot import exp
+
+from semantic_lineage.binding import bind
+from semantic_lineage.identifiers import Name
+from semantic_lineage.nodes import Kind, Node, narrowed
+from semantic_lineage.relations import Field, Relation, any_name
+from semantic_lineage.scope import Context, Scope
+from semantic_lineage.stars import chosen_columns, is_filtered_star, is_star, star_fields, struct_fields
+
+_ROW_MAKERS = (exp.Explode, exp.Unnest, exp.Inline, exp.ExplodingGenerateSeries)
+_ROW_MAKING_FUNCTION = re.compile(
+    r"jsonb?_(array_elements|each|object_keys|to_recordset|path_query)(_text)?"
+    r"|generate_subscripts|(regexp_split|string)_to_table|unlist|stack|inline_outer",
+    re.IGNORECASE,
+)
+
+
+def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Node]]:
+    """The selected columns over the rows of FROM, and those of them that multiply rows, as UNNEST does."""
+    fields: list[Field] = []
+    starred: list[Relation] = []
+    row_makers: list[Node] = []
+    rows = scope.relation.rows
+    for item in select.expressions:
+        if is_star(item) or is_filtered_star(item):
+            starred.append(star_fields(item, scope, bind))
+            fields += starred[-1].fields
+            continue
+        value = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
+        special = _special_calls(value)
+        columns = [each for each in special if isinstance(each, exp.Columns) and not each.args.get("unpack")]
+        if columns:
+            fields += _for_each_column(item, columns, scope)
+            continue
+        node = bind(value, scope)
+        node.written = value
+        if any(not isinstance(each, exp.Columns) for each in special):
+            row_makers.append(node)
+        if isinstance(value, exp.Explode | exp.Inline) and (spread := _spread(item, node, scope)):
+            starred.append(spread)
+            fields += spread.fields
+            continue
+        for name in _names(item, scope.context):
+            fields.append(Field(name, node))
+            if item is not value:
+                scope.aliases[name.key] = node
+    return Relation(fields, rows, starred), row_makers
+
+
+def multiplied(rows: Node, row_makers: list[Node]) -> Node:
+    return narrowed(rows, "unnest", row_makers, Kind.JOIN) if row_makers else rows
+
+
+def _special_calls(value: exp.Expr) -> list[exp.Expr]:
+    """The calls that make more than one column or row."""
+    if isinstance(value, exp.Column):
+        return []
+    return [
+        each
+        for each in value.walk(prune=lambda each: isinstance(each, exp.Query | exp.Column))
+        if isinstance(each, exp.Columns)
+        or (isinstance(each, _ROW_MAKERS) and not isinstance(each.parent, exp.In))
+        or (isinstance(each, exp.Anonymous) and _ROW_MAKING_FUNCTION.fullmatch(each.name))
+    ]
+
+
+def _names(item: exp.Expr, context: Context) -> list[Name]:
+    if isinstance(item, exp.Alias):
+        return [context.case.written(item.args["alias"])]
+    if isinstance(item, exp.Aliases):
+        return [context.case.written(alias) for alias in item.expressions]
+    while isinstance(item, exp.Paren) or (isinstance(item, exp.Cast) and context.dialect != "duckdb"):
+        item = item.this
+    if isinstance(item, exp.Column):
+        return [context.case.written(item.this)]
+    if isinstance(item, exp.Dot) and isinstance(item.expression, exp.Identifier):
+        return [context.case.written(item.expression)]
+    if isinstance(item, exp.Func) and context.dialect == "postgres":
+        return [
+            context.case.stored((item.name if isinstance(item, exp.Anonymous) else item.sql_name()).lower())
+        ]
+    return [context.case.stored(item.sql(context.dialect, comments=False, normalize_functions="lower"))]
+
+
+def _for_each_column(item: exp.Expr, calls: list[exp.Columns], scope: Scope) -> list[Field]:
+    """`max(COLUMNS('.*_at'))` is one column for each that matches."""
+    chosen = chosen_columns(calls[0], scope, bind)
+    scope.context.every_value(chosen)
+    fields = []
+    for name, column in chosen.fields:
+        node = bind(item, scope, given={id(call): column for call in calls})
+        node.written = item
+        if isinstance(item, exp.Alias):
+            pattern = calls[0].this.name if calls[0].this.is_string else ".*"
+            match = re.search(pattern, name.spelled)
+            alias = item.alias.replace("\\0", name.spelled)
+            name = scope.context.case.stored(match.expand(alias) if match else alias)
+        fields.append(Field(name, node))
+    return fields
+
+
+def _spread(item: exp.Expr, node: Node, scope: Scope) -> Relation | None:
+    """The columns of an UNNEST that makes several: a struct's fields, or Spark's `pos` and `col`."""
+    call, rows = item.unalias(), scope.relation.rows
+    if isinstance(item, exp.Aliases):
+        return None
+    if isinstance(call.this, exp.Column) and len(node.inputs) == 1:
+        known = struct_fields(node.inputs[0].node, rows, scope.context)
+        if known:
+            return known
+    if item is not call and not call.expressions:
+        return None
+    fields = [Field(name, node) for name in _names(item, scope.context)]
+    return Relation(fields, rows, derive=any_name(node))

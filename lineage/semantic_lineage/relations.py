@@ -1,0 +1,143 @@
+"""What a table or a query yields: named values, and one node for what decides its rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from semantic_lineage.identifiers import Name
+from semantic_lineage.names import ColumnName
+from semantic_lineage.nodes import Edge, Kind, Node, edges
+from semantic_lineage.walks import inputs_first
+
+
+class UntraceableError(Exception):
+    """The resolver cannot follow this SQL, so its model widens to all its inputs."""
+
+
+class Field(NamedTuple):
+    name: Name
+    node: Node
+
+
+class Odds(IntEnum):
+    """How well a table explains a name that none lists."""
+
+    MISSING = 0
+    UNLISTED = 1
+    """Its columns are unknown, so it may well have it."""
+    DROPPED = 2
+    """It used to have it."""
+
+
+class Guess(NamedTuple):
+    node: Node
+    odds: Odds
+    origins: frozenset[ColumnName] = frozenset()
+    ambiguous: bool = False
+
+
+def likeliest(_name: Name, guesses: list[Guess]) -> Guess | None:
+    if not guesses:
+        return None
+    odds = max(guess.odds for guess in guesses)
+    best = [guess for guess in guesses if guess.odds is odds]
+    if len(best) == 1:
+        return best[0]
+    origins = frozenset[ColumnName]().union(*(guess.origins for guess in best))
+    return Guess(either([guess.node for guess in best]), odds, origins, ambiguous=len(origins) > 1)
+
+
+def either(nodes: Sequence[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else Node("either", edges(nodes, Kind.IDENTITY))
+
+
+Derive = Callable[[Name, list[Guess]], Guess | None]
+
+
+@dataclass(eq=False, repr=False)
+class Relation:
+    fields: list[Field]
+    rows: Node
+    starred: Sequence["Relation"] = ()
+    """The relations whose columns it takes by `*`, and with them any that they do not list."""
+    derive: Derive = likeliest
+    """Its own guess at an unlisted name, given those of the starred relations."""
+    is_open: bool = False
+    """It passes on the columns of a table whose columns are unknown."""
+    _guesses: dict[str, Guess | None] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.is_open = self.is_open or any(relation.is_open for relation in self.starred)
+
+    @property
+    def values(self) -> list[Node]:
+        return [each.node for each in self.fields]
+
+    def find(self, name: Name) -> Field | None:
+        # Columns declared in YAML are seldom spelled as the warehouse folds them, hence the second try.
+        return self._by_key.get(name.key) or self._by_folded_key.get(name.key.lower())
+
+    def guess(self, name: Name) -> Guess | None:
+        """Where a name that is not listed would come from, through any depth of `select *`."""
+
+        def undecided(relation: Relation) -> Sequence[Relation]:
+            return () if name.key in relation._guesses else relation.starred
+
+        for relation in inputs_first([self], undecided):
+            if name.key not in relation._guesses:
+                offers = [guess for each in relation.starred if (guess := each._guesses[name.key])]
+                relation._guesses[name.key] = relation.derive(name, offers)
+        return self._guesses[name.key]
+
+    def with_rows(self, rows: Node) -> "Relation":
+        return self if rows is self.rows else Relation(self.fields, rows, [self])
+
+    def on_side(self, position: int) -> "Relation":
+        """Itself as one side of a join, which tells its values from the same ones on another side."""
+
+        def marked(node: Node) -> Node:
+            return Node(f"side {position}", [Edge(node, Kind.IDENTITY)])
+
+        def derive(_name: Name, guesses: list[Guess]) -> Guess | None:
+            return guesses[0]._replace(node=marked(guesses[0].node)) if guesses else None
+
+        return Relation([Field(name, marked(node)) for name, node in self.fields], self.rows, [self], derive)
+
+    def as_table(self, names: Sequence[Name] = ()) -> "Relation":
+        """Itself as another query sees it: its first columns renamed, and a second `id` called `id_1`."""
+        if len(names) > len(self.fields) or (names and self.is_open):
+            raise UntraceableError("a list of column names does not match the known columns that it renames")
+        if not names and len(self._by_key) == len(self.fields):
+            return self
+        fields: dict[str, Field] = {}
+        for position, (old, node) in enumerate(self.fields):
+            name = wanted = names[position] if position < len(names) else old
+            repeats = 0
+            while name.key in fields:
+                repeats += 1
+                name = Name(*(f"{text}_{repeats}" for text in wanted))
+            fields[name.key] = Field(name, node)
+        return Relation(list(fields.values()), self.rows, [self])
+
+    @cached_property
+    def _by_key(self) -> dict[str, Field]:
+        return {each.name.key: each for each in reversed(self.fields)}
+
+    @cached_property
+    def _by_folded_key(self) -> dict[str, Field]:
+        return {each.name.key.lower(): each for each in reversed(self.fields)}
+
+
+def any_name(value: Node) -> Derive:
+    """For a relation whose column names only the data can tell: each is some part of this value."""
+
+    def derive(name: Name, _guesses: list[Guess]) -> Guess:
+        return Guess(part_of(value, name.key), Odds.UNLISTED)
+
+    return derive
+
+
+def part_of(value: Node, name: str) -> Node:
+    return Node(f"part {name}", [Edge(value, Kind.TRANSFORMATION)])
