@@ -140,7 +140,7 @@ def _relative_entries(root: Path) -> tuple[Sequence[str], Sequence[str]]:
     if not duckdb.__version__.startswith("1.4."):
         return [], []
     entries = [entry for entry in root.iterdir() if not entry.is_symlink()]
-    return ["./", *(e.name for e in entries if e.is_dir())], [e.name for e in entries if e.is_file()]
+    return [e.name for e in entries if e.is_dir()], [e.name for e in entries if e.is_file()]
 
 
 def _one_line(error: duckdb.Error) -> str:

@@ -16,8 +16,6 @@ from semantic_lineage.problems import EvaluationError
 _SAMPLE_VALUES = 500
 # Among numbers and times these can only mean "no value". In a column of text, NA may be Namibia.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N")
-# A column with more than this share of numbers or times was meant to hold nothing else.
-_MEANT_TO_BE = {"number": 0.9, "flag": 0.9, "time": 0.5}
 
 
 class Misread(Exception):
@@ -122,12 +120,12 @@ def _fitting(column: _Column, readings: list[Reading], declared: str | None) -> 
 
 
 def _refuse_strays(column: _Column, readings: list[Reading]) -> None:
-    """As text, a column of numbers or dates with one stray value would still compare and sort, wrongly."""
+    """As text, a column that is mostly numbers or dates would still compare and sort, wrongly."""
     for kind in dict.fromkeys(reading.kind for reading in readings):
         of_kind = [reading for reading in readings if reading.kind == kind]
         fits = [reading.fits("cell") for reading in of_kind]
         shaped = " OR ".join(reading.has_shape("cell") for reading in of_kind)
-        if column.shares([shaped])[0] <= _MEANT_TO_BE[kind]:
+        if column.shares([shaped])[0] <= 0.5:
             continue
         if kind == "number" and column.first(r"regexp_full_match(cell, '0\d+|\+\d+|\d{19,}')"):
             continue  # one postcode or phone number shows that the others are codes too
@@ -141,11 +139,15 @@ def _refuse_strays(column: _Column, readings: list[Reading]) -> None:
 
 
 def _settle(column: _Column, found: list[Reading], proven: set[str | None]) -> Reading:
-    chosen, *rivals = [reading for reading in found if reading.option in proven] or found
+    candidates = [reading for reading in found if reading.option in proven] or found
+    chosen, *rivals = candidates
+    usual = chosen.usual_for
+    if rivals and usual and column.first(f"NOT regexp_full_match(cell, {literal(usual)})") is None:
+        return chosen
     for rival in rivals:
         differ = f"{chosen.value('cell')} <> {rival.value('cell')}"
         if column.first(differ) is not None:
-            options = " or ".join(f"`{_respelled(each, column)}`" for each in (chosen, *rivals))
+            options = " or ".join(f"`{_respelled(each, column)}`" for each in candidates)
             column.refuse(differ, f"can be read as different {chosen.kind}s; set {options}")
     return chosen
 

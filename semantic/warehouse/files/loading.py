@@ -68,7 +68,7 @@ def _load_csv(session: Session, table: FileTable, paths: list[Path], target: str
     files = [CsvFile.open(path, session.root, table.encoding) for path in paths]
     layouts = [find_layout(file, table) for file in files]
     stage(session, layouts, _STAGING)
-    readings = [*number_readings(table, {layout.delimiter for layout in layouts}), *time_readings(table)]
+    readings = [*time_readings(table), *number_readings(table, {layout.delimiter for layout in layouts})]
     try:
         with _naming(table):
             selected = typed_columns(session, _STAGING, table, readings)

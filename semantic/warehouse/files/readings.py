@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from semantic.warehouse.duckdb_session import literal
 from semantic.warehouse.settings import FileTable
 
 _CELL = "\0"
+_DIGITS = r"(0|[1-9]\d{0,18})"
+_MINUS = "\u2212"
 _SPACES = " \u00a0\u202f"
 _APOSTROPHES = "'\u2019"
 _CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
@@ -45,6 +47,8 @@ class Reading:
     """SQL that gives the text in a form that can be cast to `type`."""
     option: str | None = None
     """The option that chooses this reading, where another could claim the same text."""
+    usual_for: str | None = None
+    """A regular expression for text that is read this way unless the file shows otherwise."""
 
     def plain(self, cell: str) -> str:
         return self.template.replace(_CELL, cell)
@@ -63,41 +67,34 @@ def number_readings(table: FileTable, delimiters: Collection[str]) -> list[Readi
     """Narrowest first. No shape allows `00123`, `+4930` or twenty digits: those are codes."""
     readings = [
         Reading("flag", "BOOLEAN", "(?i)true|false", _CELL),
-        Reading("number", "BIGINT", r"-?(0|[1-9]\d{0,18})", _CELL),
+        Reading("number", "BIGINT", f"-?{_DIGITS}", _CELL),
     ]
     for decimal, other in (".,", ",."):
-        if table.decimal not in (None, decimal) or table.thousands == decimal:
-            continue
-        groupers = {None: other + _SPACES + _APOSTROPHES, " ": _SPACES, "'": _APOSTROPHES}.get(
-            table.thousands, table.thousands or ""
-        )
-        if table.decimal is None and table.thousands is None and set(delimiters) == {","}:
-            # Programs write `1.234` between commas all the time, and never mean a thousand by it.
-            groupers_alone = groupers.replace(".", "")
-        else:
-            groupers_alone = groupers
-        readings.append(_fraction(decimal, groupers, groupers_alone))
+        if table.decimal in (None, decimal) and table.thousands != decimal:
+            families = {None: other + _SPACES + _APOSTROPHES, " ": _SPACES, "'": _APOSTROPHES}
+            groupers = families.get(table.thousands, table.thousands or "")
+            # Programs write `1.234` between commas all the time, and do not mean a thousand by it.
+            usual = "[^,]*" if decimal == "." and set(delimiters) == {","} else None
+            readings += _with_separators(decimal, groupers, usual)
     return readings
 
 
-def _fraction(decimal: str, groupers: str, groupers_alone: str) -> Reading:
-    """Numbers such as `-1,234.50`. Only `groupers_alone` may group one that has no decimal mark."""
-    mark = re.escape(decimal)
-    forms = [rf"(0|[1-9]\d{{0,17}})({mark}\d+)?([eE][+-]?\d{{1,3}})?", rf"{mark}\d+", "inf|Infinity|NaN"]
-    if groupers:
-        forms.append(rf"[1-9]\d{{0,2}}([{groupers}]\d{{3}})+{mark}\d+")
-        forms.append(rf"[1-9]\d{{0,2}}([{groupers_alone}]\d{{3}})+")
+def _with_separators(decimal: str, groupers: str, usual: str | None) -> list[Reading]:
+    """Numbers such as `1,234` and `-1,234.50`."""
+    sign, mark = f"[-{_MINUS}]?", re.escape(decimal)
+    whole = rf"({_DIGITS}|[1-9]\d{{0,2}}([{groupers}]\d{{3}})+)" if groupers else _DIGITS
+    real = rf"({whole}({mark}\d+)?([eE][+-]?\d{{1,3}})?|{mark}\d+|inf|Infinity|NaN)"
     # Most cells are plain already, and `translate` is slow enough to be worth skipping for them.
-    source, replacement = literal(f"{decimal}\u2212{groupers}"), literal(".-")
+    not_plain = "[^0-9.-]" if decimal == "." else "[^0-9-]"
     template = (
-        f"CASE WHEN regexp_matches({_CELL}, {literal(_needs_translating(decimal))}) "
-        f"THEN translate({_CELL}, {source}, {replacement}) ELSE {_CELL} END"
+        f"CASE WHEN regexp_matches({_CELL}, '{not_plain}') "
+        f"THEN translate({_CELL}, {literal(decimal + _MINUS + groupers)}, '.-') ELSE {_CELL} END"
     )
-    return Reading("number", "DOUBLE", f"[-\u2212]?({'|'.join(forms)})", template, f'decimal: "{decimal}"')
-
-
-def _needs_translating(decimal: str) -> str:
-    return r"[^0-9.-]" if decimal == "." else r"[^0-9-]"
+    option = f'decimal: "{decimal}"'
+    return [
+        Reading("number", "BIGINT", sign + whole, template, option, usual),
+        Reading("number", "DOUBLE", sign + real, template, option, usual),
+    ]
 
 
 def time_readings(table: FileTable) -> list[Reading]:
@@ -115,12 +112,15 @@ def time_readings(table: FileTable) -> list[Reading]:
     if written := table.timestamp_format:
         kind = "TIMESTAMPTZ" if "%z" in written.lower() else "TIMESTAMP"
         declared.append(Reading("time", kind, _shape_of(written), _strptime([written])))
-    guessed = [
+    others = [
         reading
-        for option, shape, formats in ([] if table.date_format else _DATE_SPELLINGS)
+        for option, shape, formats in _DATE_SPELLINGS
         for reading in _with_and_without_clock(shape, formats, f'date_format: "{option}"')
     ]
-    return [*declared, *iso, *guessed]
+    if table.date_format:
+        # These read nothing, so dates that break the declared format are refused, not taken for text.
+        others = [replace(reading, template="NULL") for reading in others]
+    return [*declared, *iso, *others]
 
 
 def _with_and_without_clock(shape: str, formats: list[str], option: str | None) -> list[Reading]:
@@ -137,7 +137,8 @@ def _strptime(formats: list[str]) -> str:
 
 def _shape_of(written: str) -> str:
     """A format as a regular expression. Left to itself, `%Y` reads `26` as the year 26."""
-    fields = {"%Y": r"\d{4}"} | {f"%{code}": r"\d\d?" for code in "ymdHIMS"}
+    short = r"\d\d" if re.search(r"%\w%", written) else r"\d\d?"  # `%Y%m%d` must not claim six digits
+    fields = {"%Y": r"\d{4}"} | {f"%{code}": short for code in "ymdHIMS"}
     return "".join(
         fields.get(part.replace("%-", "%"), ".+" if part.startswith("%") else re.escape(part))
         for part in re.findall("%-?.|.", written)
