@@ -13,6 +13,13 @@ from semantic_lineage.stars import chosen_columns, is_star, star_fields
 
 _WINDOW_WRAPPERS = (exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
 
+# sqlglot takes these for ordinary functions, which GROUP BY ALL would then group by.
+_OTHER_AGGREGATES = frozenset(
+    {"product", "fsum", "favg", "kahan_sum", "sumkahan", "geomean", "geometric_mean", "mean", "mad", "sem"}
+    | {"histogram", "entropy", "arbitrary", "bitstring_agg", "weighted_avg", "wavg", "reservoir_quantile"}
+    | {"count_star", "arg_max_null", "arg_min_null", "json_group_array", "json_group_object", "every"}
+)
+
 
 class _Visit(NamedTuple):
     syntax: exp.Expr
@@ -54,7 +61,7 @@ class _Binder:
                     scope.aggregates.add(node)
             elif not isinstance(syntax, exp.Column | exp.Literal | exp.DataType):
                 has_window |= isinstance(syntax, exp.Window)
-                if isinstance(syntax, exp.AggFunc) and not _is_windowed(syntax):
+                if _is_aggregate(syntax) and not _is_windowed(syntax):
                     is_aggregate = True
                     visit = visit._replace(aliases_first=False)
                 stack += _children(visit)
@@ -128,6 +135,12 @@ def _reference_parts(syntax: exp.Expr) -> list[exp.Expr]:
     return [syntax, *reversed(parts)] if isinstance(syntax, exp.Identifier) else []
 
 
+def _is_aggregate(syntax: exp.Expr) -> bool:
+    if isinstance(syntax, exp.Anonymous):
+        return syntax.name.lower() in _OTHER_AGGREGATES
+    return isinstance(syntax, exp.AggFunc)
+
+
 def _is_windowed(function: exp.Expr) -> bool:
     while isinstance(function.parent, _WINDOW_WRAPPERS):
         function = function.parent
@@ -150,7 +163,7 @@ def _children(visit: _Visit) -> Iterator[_Visit]:
 def _role(parent: exp.Expr, argument: str | None) -> Kind:
     if isinstance(parent, exp.Paren | exp.Alias):
         return Kind.IDENTITY
-    if isinstance(parent, exp.AggFunc):
+    if _is_aggregate(parent):
         return Kind.AGGREGATION
     if isinstance(parent, exp.Window) and argument != "this":
         return Kind.WINDOW

@@ -26,46 +26,62 @@ def describe(
 
     `shared` names the columns and tables that both versions have, which answer for themselves.
     """
-    differences = {}
-    for edit in edits:
-        old, new = _cone(edit.old, shared), _cone(edit.new, shared)
-        gone = _unmatched(old, old_digests, {new_digests[node] for node in new})
-        added = _unmatched(new, new_digests, {old_digests[node] for node in old})
-        differences[edit] = _reworded(gone, added, dialect)
-
+    owned = {edit: _owned(edit, shared) for edit in edits}
     described = []
-    for edit, (gone, added) in differences.items():
-        mine = _owned(edit)
-        theirs = {node for other in edits if other is not edit for node in _owned(other)} - mine
-        gone, added = ([node for node in side if node not in theirs] for side in (gone, added))
+    for edit in edits:
+        if edit.old.is_missing or edit.new.is_missing:
+            described.append((edit, _selected_as(edit.old, dialect), _selected_as(edit.new, dialect)))
+            continue
+        old = {node: old_digests[node] for node in _cone(edit.old, shared)}
+        new = {node: new_digests[node] for node in _cone(edit.new, shared)}
+        theirs = set[Node]().union(*owned.values()) - owned[edit]
+        gone, added = (
+            [node for node in side if node not in theirs] for side in _differing(old, new, dialect)
+        )
+        # A new join brings its keys along; they are no edit of their own.
+        clauses = [node for node in gone + added if node in owned[edit]]
+        if clauses and not edit.new.column and not all(set(side) - owned[edit] for side in (gone, added)):
+            gone, added = ([node for node in side if node in clauses] for side in (gone, added))
         if gone or added:
             described.append((edit, _text(edit.old, gone, dialect), _text(edit.new, added, dialect)))
-    # The same words can mean something else, as when `*` now takes a column from another table.
-    return described or [(edit, _origin(edit.old, dialect), _origin(edit.new, dialect)) for edit in edits]
+    return described or [_in_full(edit, shared, dialect) for edit in edits]
+
+
+def _in_full(edit: Edit, shared: Collection[str], dialect: str) -> tuple[Edit, str, str]:
+    """For the same words with another meaning: they read another table, or come in another order."""
+    old, new = (_origin(root, dialect) for root in edit)
+    if old == new:
+        steps = ([_sql(node, dialect) for node in _cone(root, shared) if node.written] for root in edit)
+        old, new = ("; ".join(each) for each in steps)
+    return edit, old, new
+
+
+def _is_shared(node: Node, shared: Collection[str]) -> bool:
+    return node.place is not None and str(node.place).lower() in shared
 
 
 def _cone(root: Node, shared: Collection[str]) -> list[Node]:
     def inputs(node: Node) -> list[Node]:
-        return [] if node is not root and node.place and str(node.place).lower() in shared else node.parents()
+        return [] if node is not root and _is_shared(node, shared) else node.parents()
 
     return [node for node in inputs_first([root], inputs) if node is not root]
 
 
-def _unmatched(nodes: list[Node], digests: Digests, others: set[str]) -> list[Node]:
-    return [node for node in nodes if node.written and digests[node] not in others]
+def _differing(old: Digests, new: Digests, dialect: str) -> tuple[list[Node], list[Node]]:
+    """What is only in one version. SQL that reads the same in both differs only by something that it uses."""
 
+    def only_in(ours: Digests, theirs: Digests, qualified: bool) -> list[Node]:
+        meanings = set(theirs.values())
+        texts = {_sql(node, dialect, qualified=qualified) for node in theirs if node.written}
+        unmatched = (node for node in ours if node.written and ours[node] not in meanings)
+        return [node for node in unmatched if _sql(node, dialect, qualified=qualified) not in texts]
 
-def _reworded(gone: list[Node], added: list[Node], dialect: str) -> tuple[list[Node], list[Node]]:
-    """Drops what reads the same on both sides, and so differs only by something that it uses."""
+    # Table aliases may have been renamed on the way, so they count only if nothing else differs.
     for qualified in (False, True):
-        old, new = (
-            {node: _sql(node, dialect, qualified=qualified) for node in side} for side in (gone, added)
-        )
-        common = set(old.values()) & set(new.values())
-        only_old, only_new = ([node for node in side if side[node] not in common] for side in (old, new))
-        if only_old or only_new:
-            return only_old, only_new
-    return [], []
+        gone, added = only_in(old, new, qualified), only_in(new, old, qualified)
+        if gone or added:
+            break
+    return gone, added
 
 
 def _copies(node: Node) -> Iterator[Node]:
@@ -76,19 +92,22 @@ def _copies(node: Node) -> Iterator[Node]:
         current = None if current.place else current.copied
 
 
-def _owned(edit: Edit) -> set[Node]:
+def _owned(edit: Edit, shared: Collection[str]) -> set[Node]:
     """What a column is selected as, or the clauses that decide a model's rows."""
     if edit.new.column:
         return {node for root in edit for node in _copies(root)}
 
     def earlier_rows(node: Node) -> list[Node]:
-        return [each for each, kind in node.inputs if kind is Kind.ROWS and not each.place]
+        return [each for each, kind in node.inputs if kind is Kind.ROWS and not _is_shared(each, shared)]
 
+    if not edit.new.place:
+        return set()
     return set(inputs_first(edit, earlier_rows))
 
 
 def _text(root: Node, nodes: list[Node], dialect: str) -> str:
     telling = [node for node in nodes if not isinstance(node.written, exp.Column)] or nodes
+    telling = [node for node in telling if not isinstance(node.written, exp.From)] or telling
     if root.column and not telling:
         return _selected_as(root, dialect)
     return "; ".join(dict.fromkeys(_sql(node, dialect) for node in telling))

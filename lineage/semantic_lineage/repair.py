@@ -30,6 +30,8 @@ def _blank(reference: exp.Expr) -> None:
     elif isinstance(parent, exp.Group | exp.Ordered):
         # Engines refuse a bare constant as a key.
         reference.replace(exp.cast(exp.Null(), "int"))
+    elif isinstance(parent, exp.Dot):
+        reference.replace(exp.Paren(this=exp.Null()))
     else:
         selected = reference
         while isinstance(selected.parent, exp.Paren):

@@ -121,6 +121,9 @@ def _table_function(source: exp.Expr, left: Scope) -> Scope:
     named = source if source.args.get("alias") else call
     alias, offset = named.args.get("alias"), call.args.get("offset")
     labels = {id(label): Node("label") for label in (alias, offset) if isinstance(label, exp.Expr)}
+    for option in call.iter_expressions():  # `header = true` names an option, not a column
+        if isinstance(option, exp.EQ) and isinstance(option.this, exp.Column):
+            labels[id(option.this)] = Node(f"option {option.this.name.lower()}")
     arguments = call.expressions if isinstance(call, exp.Unnest) else [call]
     value = Node("call", edges((bind(each, left, given=labels) for each in arguments), Kind.TRANSFORMATION))
     value.written = call

@@ -56,7 +56,7 @@ def widened_relation(sql: str, names: Iterable[Name], inputs: Iterable[Relation]
     for relation in inputs:
         everything.inputs += [Edge(relation.rows, Kind.ROWS), *edges(relation.values, Kind.TRANSFORMATION)]
     fields = [Field(name, part_of(everything, name.key)) for name in names]
-    return Relation(fields, Node("rows of", [Edge(everything, Kind.FILTER)]), derive=any_name(everything))
+    return Relation(fields, everything, derive=any_name(everything))
 
 
 class EarlierBuild:

@@ -1,0 +1,13 @@
+"""Where a value comes from, as opposed to what decides whether its row is there."""
+
+from semantic_lineage.names import ColumnName
+from semantic_lineage.nodes import VALUE_KINDS, Node
+from semantic_lineage.walks import inputs_first
+
+
+def origins(value: Node) -> frozenset[ColumnName]:
+    """The source and model columns that a value is computed from."""
+    behind = inputs_first(
+        [value], lambda node: [edge.node for edge in node.inputs if edge.kind in VALUE_KINDS]
+    )
+    return frozenset(node.column for node in behind if node.column)
