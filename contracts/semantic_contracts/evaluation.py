@@ -1,0 +1,117 @@
+"""Plan, measure, judge: from a context to findings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from semantic_contracts.catalog import AbsentError
+from semantic_contracts.causes import link_causes
+from semantic_contracts.context import Context, Metrics
+from semantic_contracts.findings import Check, Finding, Kind, Status, digest, worst
+from semantic_contracts.planner import Execute, Measured, Measurement, Progress
+from semantic_contracts.rule import Rule, RuleKey, Verdict
+from semantic_contracts.rules import RULES
+from semantic_lineage.problems import EvaluationError
+
+_WAREHOUSE = RuleKey(Kind.SCHEMA.value, "warehouse", "", "")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    findings: Sequence[Finding]
+    checks: Sequence[Check]
+    outcomes: Mapping[RuleKey, Status]
+    raised_by: Mapping[str, set[RuleKey]]
+    """The rules behind each finding, by its id."""
+    values: Mapping[str, float | None] = field(default_factory=dict)
+
+
+def plan_rules(context: Context, kinds: Collection[Kind] = ()) -> list[Rule]:
+    return [rule for kind in RULES if not kinds or kind.kind in kinds for rule in kind.plan(context)]
+
+
+def evaluate(rules: Sequence[Rule], execute: Execute, progress: Progress | None = None) -> Evaluation:
+    measured = Measured(execute)
+    measured.take(_needs(rules), progress)
+    verdicts = [(rule, _judge(rule, measured)) for rule in rules]
+
+    alike: dict[str, list[Finding]] = defaultdict(list)
+    raised_by: dict[str, set[RuleKey]] = defaultdict(set)
+    outcomes = {_WAREHOUSE: Status.PASS}
+    for rule, verdict in verdicts:
+        status = _status(verdict)
+        outcomes[rule.key] = min(status, outcomes.get(rule.key, status), key=lambda status: status.rank)
+        for finding in verdict.findings:
+            alike[finding.id].append(finding)
+            raised_by[finding.id].add(rule.key)
+    findings = [_merge(same, rules[0].context.metrics) for same in alike.values()]
+
+    # A breached value matters more than a kept one, and the first rule more than later ones.
+    valued = sorted((pair for pair in verdicts if pair[1].value is not None), key=lambda p: not p[1].findings)
+    return Evaluation(
+        findings=sorted(link_causes(findings), key=lambda finding: finding.order),
+        checks=list(dict.fromkeys(_check(rule, verdict) for rule, verdict in verdicts)),
+        outcomes=outcomes,
+        raised_by=raised_by,
+        values={rule.metric: verdict.value for rule, verdict in reversed(valued)},
+    )
+
+
+def unreachable(reason: str, metrics: Metrics, selected: tuple[str, ...]) -> Evaluation:
+    """A warehouse that cannot be opened is one fact, not an error for each rule."""
+    finding = Finding(
+        id=digest(*_WAREHOUSE),
+        kind=Kind.SCHEMA,
+        level=Status.ERROR,
+        subject=_WAREHOUSE.subject,
+        message=f"nothing could be checked: {reason}",
+        metrics=selected,
+        owners=metrics.owners_of(selected) or metrics.default_owners,
+    )
+    check = Check(finding.kind, finding.subject, finding.level, finding.message)
+    return Evaluation([finding], [check], {_WAREHOUSE: Status.ERROR}, {finding.id: {_WAREHOUSE}})
+
+
+def _needs(rules: Sequence[Rule]) -> Iterator[Measurement[Any]]:
+    for rule in rules:
+        with suppress(EvaluationError):  # The rule raises it again when it is judged.
+            yield from rule.needs()
+
+
+def _judge(rule: Rule, measured: Measured) -> Verdict:
+    try:
+        return rule.judge(measured)
+    except EvaluationError as error:
+        causes = (error.subject,) if isinstance(error, AbsentError) else ()
+        return rule.breach(f"{rule.subject} could not be checked: {error}", level=Status.ERROR, causes=causes)
+
+
+def _status(verdict: Verdict) -> Status:
+    return Status.SKIPPED if verdict.skipped else worst(finding.level for finding in verdict.findings)
+
+
+def _check(rule: Rule, verdict: Verdict) -> Check:
+    message = verdict.findings[0].message if verdict.findings else verdict.note
+    return Check(rule.kind, str(rule.subject), _status(verdict), message)
+
+
+def _merge(same: list[Finding], metrics: Metrics) -> Finding:
+    """One fact is one finding, however many metrics share it."""
+    first = min(same, key=lambda finding: finding.level.rank)
+    affected = tuple(dict.fromkeys(metric for finding in same for metric in finding.metrics))
+    owners = (*(owner for finding in same for owner in finding.owners), *metrics.owners_of(affected))
+    level = first.level
+    if level == Status.WARN:
+        level = worst(metrics.contracts[name].level(first.kind, level) or level for name in affected or ())
+    return replace(
+        first,
+        level=worst((first.level, level)),
+        metrics=affected,
+        owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,
+        paths={metric: path for finding in same for metric, path in finding.paths.items()},
+        hint=first.hint.replace(" METRIC ", f" {affected[0]} ") if len(affected) == 1 else first.hint,
+        alert=any(finding.alert for finding in same),
+        substance=frozenset().union(*(finding.substance for finding in same)),
+    )

@@ -1,0 +1,122 @@
+"""Everything that is wrong is a finding. Reports, state and notifications know nothing else."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Self
+
+from semantic_lineage.problems import Location
+
+MAX_VALUES = 20
+MAX_VALUE_LENGTH = 200
+
+
+class Kind(StrEnum):
+    """Listed from cause to effect, which is the order in which findings are told."""
+
+    SCHEMA = "schema"
+    LINEAGE_CHANGE = "lineage_change"
+    VALUE_SET = "value_set"
+    REQUIRED = "required"
+    FRESHNESS = "freshness"
+    LINEAGE_MISMATCH = "lineage_mismatch"
+    VALUE_RANGE = "value_range"
+
+
+class Status(StrEnum):
+    """The outcome of a check, a metric or a run, worst first. The first three are a finding's levels."""
+
+    FAIL = "fail"
+    ERROR = "error"
+    WARN = "warn"
+    PASS = "pass"
+    SKIPPED = "skipped"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {status: rank for rank, status in enumerate(Status)}
+_KIND_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return min((Status.PASS, *statuses), key=_RANKS.__getitem__)
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    id: str
+    """The same for the same problem in every run."""
+    kind: Kind
+    level: Status
+    subject: str
+    message: str
+    metrics: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    expected: str = ""
+    seen: str = ""
+    observed: Mapping[str, Any] = field(default_factory=dict)
+    causes: tuple[str, ...] = ()
+    paths: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each affected metric, a chain of names from the subject down to it."""
+    location: Location | None = None
+    hint: str = ""
+    alert: bool = True
+    substance: frozenset[str] = frozenset()
+    """Marks of the facts behind it. Owners hear again only when a mark is new to them."""
+
+    @property
+    def order(self) -> tuple[int, int, str]:
+        return self.level.rank, _KIND_RANKS[self.kind], self.subject
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "kind": self.kind.value,
+            "level": self.level.value,
+            "subject": self.subject,
+            "metrics": list(self.metrics),
+            "owners": list(self.owners),
+            "message": self.message,
+            "expected": self.expected,
+            "seen": self.seen,
+            "observed": dict(self.observed),
+            "causes": list(self.causes),
+            "paths": dict(self.paths),
+            "location": self.location._asdict() if self.location else None,
+            "hint": self.hint,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        typed = {
+            "kind": Kind(data["kind"]),
+            "level": Status(data["level"]),
+            "location": Location(**data["location"]) if data["location"] else None,
+            **{key: tuple(data[key]) for key in ("metrics", "owners", "causes")},
+        }
+        return cls(**{**data, **typed})
+
+
+@dataclass(frozen=True)
+class Check:
+    """What became of one rule."""
+
+    kind: Kind
+    subject: str
+    status: Status
+    message: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(Kind(data["kind"]), data["subject"], Status(data["status"]), data["message"])

@@ -1,0 +1,81 @@
+"""When a table's rows were loaded: which column says so, and how to compare it with an instant."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, tzinfo
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from semantic_contracts.catalog import Catalog
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError
+
+USUAL_LOAD_COLUMNS = ("_loaded_at", "_fivetran_synced", "_airbyte_extracted_at", "last_updated")
+
+
+@dataclass(frozen=True)
+class LoadTime:
+    name: str
+    stored: exp.Expr
+    """As the table holds it."""
+    value: exp.Expr
+    """As a date or a timestamp. NULL where text is not ISO 8601."""
+    has_zone: bool
+    zone: tzinfo
+
+    def literal(self, moment: datetime) -> exp.Expr:
+        """An instant in the column's own terms, so that no row has to be converted to compare it."""
+        if self.has_zone:
+            return exp.cast(exp.Literal.string(moment.astimezone(UTC).isoformat(" ")), "timestamptz")
+        local = moment.astimezone(self.zone).replace(tzinfo=None)
+        return exp.cast(exp.Literal.string(local.isoformat(" ")), "timestamp")
+
+    def since(self, moment: datetime) -> exp.Expr:
+        return self.value >= self.literal(moment)
+
+    def instant(self, value: date) -> datetime:
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+
+
+def find_load_time(table: str, catalog: Catalog, zone: tzinfo) -> LoadTime | None:
+    catalog.columns(table)
+    usual = (name for name in USUAL_LOAD_COLUMNS if catalog.has(ColumnName(table, name)))
+    name = catalog.facts_of(table).loaded_at_field or next(usual, None)
+    if name is None:
+        return None
+    column = ColumnName(table, name)
+    if not catalog.has(column):
+        written = _parse(name, catalog.dialect)
+        for read in written.find_all(exp.Column):
+            if not catalog.has(ColumnName(table, read.name)):
+                raise EvaluationError(f"its `loaded_at_field` names `{read.name}`, which {table} lacks")
+        if not isinstance(written, exp.Column):
+            return LoadTime(name, written, exp.cast(written, "timestamptz"), True, zone)
+        column = ColumnName(table, written.name)
+
+    stored = catalog.column(column)
+    match catalog.family(column):
+        case "timestamptz":
+            return LoadTime(name, stored, stored, True, zone)
+        case "timestamp" | "date":
+            return LoadTime(name, stored, stored, False, zone)
+        case "text":
+            return LoadTime(name, stored, _parse_iso_text(stored), True, zone)
+    raise EvaluationError(
+        f"{column} holds no times; set `loaded_at_field` to a column or expression that does"
+    )
+
+
+def _parse(expression: str, dialect: str) -> exp.Expr:
+    try:
+        return sqlglot.parse_one(expression, read=dialect)
+    except SqlglotError:
+        raise EvaluationError(f"its `loaded_at_field`, `{expression}`, is no column or expression") from None
+
+
+def _parse_iso_text(text: exp.Column) -> exp.Expr:
+    # Engines guess at `01/02/26`, so only text that starts like an ISO date is parsed.
+    parsed = exp.TryCast(this=text.copy(), to=exp.DataType.build("timestamptz"))
+    return exp.case().when(text.like("____-__-__%"), parsed)

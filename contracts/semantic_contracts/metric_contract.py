@@ -1,0 +1,81 @@
+"""A metric's `contracts` block."""
+
+from datetime import timedelta
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from semantic_contracts.durations import LONGEST, Duration
+from semantic_contracts.findings import Kind, Status
+from semantic_metrics.grains import Grain
+from semantic_metrics.spec import OneOrMany, Spec
+
+Hours = Annotated[float, Field(gt=0, lt=LONGEST / timedelta(hours=1))]
+HoursOrOff = Annotated[
+    Hours | None, BeforeValidator(lambda value: None if str(value).lower() == "off" else value)
+]
+
+
+class PiiClass(StrEnum):
+    NONE = "none"
+    USER_IDENTIFIER = "user_identifier"
+    CONTACT_INFO = "contact_info"
+    FINANCIAL = "financial"
+    SENSITIVE_ATTRIBUTE = "sensitive_attribute"
+
+
+class SourceColumn(Spec):
+    table: str
+    column: str
+    expected_values: tuple[str | None, ...] | None = None
+    required: bool = False
+    window: Duration | None = None
+    pii_classification: PiiClass | None = None
+    description: str = ""
+
+
+class ValueRange(Spec):
+    min: Decimal | None = None
+    max: Decimal | None = None
+    grain: Grain | None = None
+    periods: int = Field(default=1, ge=1, le=1000)
+    settle: Duration = timedelta()
+    group_by: OneOrMany[str] = ()
+    alert_on_breach: bool = True
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("needs `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"has its `min` ({self.min}) above its `max` ({self.max})")
+        if self.grain is None and (self.periods > 1 or self.settle):
+            raise ValueError("needs a `grain` to use `periods` or `settle`")
+        return self
+
+
+class MetricContract(Spec):
+    owner: OneOrMany[str] = ()
+    source_columns: tuple[SourceColumn, ...] = ()
+    value_range: OneOrMany[ValueRange] = ()
+    freshness_sla_hours: Hours | None = None
+    freshness_exceptions: dict[str, HoursOrOff] = Field(default_factory=dict)
+    severity: dict[Kind, Literal["warn", "fail", "off"]] = Field(default_factory=dict)
+
+    @property
+    def group_by(self) -> tuple[str, ...]:
+        """What its rules group by, which is part of the metric's lineage."""
+        return tuple(sorted({name.lower() for bounds in self.value_range for name in bounds.group_by}))
+
+    def level(self, kind: Kind, default: Status) -> Status | None:
+        """The level of this metric's findings of a kind, or None where that kind is off."""
+        chosen: Any = self.severity.get(kind, default)
+        return None if chosen == "off" else Status(chosen)
+
+
+class SideContract(MetricContract):
+    """An entry of `metric_contracts:`."""
+
+    metric: str

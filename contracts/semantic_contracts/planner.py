@@ -1,0 +1,75 @@
+"""Turns what the rules need into as few queries as it can, and runs them."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Generic, Self, TypeVar, cast
+
+from sqlglot import exp
+
+from semantic_lineage.problems import EvaluationError, SemanticError
+
+Result = TypeVar("Result")
+Rows = list[tuple[Any, ...]]
+Execute = Callable[[exp.Query], Rows]
+Progress = Callable[[int, int, str], None]
+"""Told how many measurements are done, how many there are, and what is measured next."""
+
+
+class Measurement(ABC, Generic[Result]):
+    """Something that a rule needs from the warehouse. Equal measurements are taken once."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The table or metric that it reads."""
+
+    @property
+    def shared_by(self) -> Hashable:
+        """Measurements of one class that agree on this can be taken in one query."""
+        return self
+
+    @classmethod
+    @abstractmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Result]:
+        """The result of each measurement in the batch, in order."""
+
+
+class Measured:
+    """Results by measurement. Asking for one that could not be taken raises the reason."""
+
+    def __init__(self, execute: Execute) -> None:
+        self._execute = execute
+        self._results: dict[Measurement[Any], Any] = {}
+
+    def __getitem__(self, measurement: Measurement[Result]) -> Result:
+        if measurement not in self._results:
+            self.take([measurement])
+        result = self._results[measurement]
+        if isinstance(result, SemanticError):
+            raise EvaluationError(str(result))
+        return cast(Result, result)
+
+    def take(self, needs: Iterable[Measurement[Any]], progress: Progress | None = None) -> None:
+        batches: dict[Hashable, list[Measurement[Any]]] = defaultdict(list)
+        wanted = [need for need in dict.fromkeys(needs) if need not in self._results]
+        for need in wanted:
+            batches[type(need), need.shared_by].append(need)
+        done = 0
+        for batch in batches.values():
+            if progress:
+                progress(done, len(wanted), batch[0].label)
+            self._take_batch(batch)
+            done += len(batch)
+
+    def _take_batch(self, batch: list[Measurement[Any]]) -> None:
+        try:
+            self._results.update(zip(batch, batch[0].take(batch, self._execute), strict=True))
+        except SemanticError as error:
+            if len(batch) == 1:
+                self._results[batch[0]] = error
+                return
+            # One bad rule must not silence those that shared its query.
+            middle = len(batch) // 2
+            self._take_batch(batch[:middle])
+            self._take_batch(batch[middle:])

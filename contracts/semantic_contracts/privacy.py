@@ -1,0 +1,22 @@
+"""The one place that decides whether a column's values may be shown or stored."""
+
+import re
+from collections.abc import Iterable
+
+from semantic_contracts.context import Context
+from semantic_contracts.metric_contract import PiiClass
+from semantic_lineage.names import ColumnName
+
+_EMAIL_ADDRESS = re.compile(r"[^@\s]@[\w-]+\.\w")
+
+
+def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
+    """Whether `values`, which come from `columns`, are free of personal data."""
+    origins = {str(column).lower() for column in columns}
+    classed_personal = any(
+        str(context.column_name(declared)).lower() in origins
+        for contract in context.metrics.contracts.values()
+        for declared in contract.source_columns
+        if declared.pii_classification not in (None, PiiClass.NONE)
+    )
+    return not classed_personal and not any(_EMAIL_ADDRESS.search(str(value)) for value in values)

@@ -1,0 +1,79 @@
+"""A rule says what it needs measured, and judges the result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+from semantic_contracts.context import Context
+from semantic_contracts.findings import Finding, Kind, Status, digest
+from semantic_contracts.planner import Measured, Measurement
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import Location
+
+
+class RuleKey(NamedTuple):
+    """Names a rule across runs, so that only the rules that raised a finding can resolve it."""
+
+    kind: str
+    subject: str
+    variant: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: tuple[Finding, ...] = ()
+    note: str = ""
+    """What a rule that found nothing saw, or why it was skipped."""
+    skipped: bool = False
+    value: float | None = None
+    """The metric's value, where the rule judged one."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule(ABC):
+    kind: ClassVar[Kind]
+
+    context: Context
+    subject: ColumnName | str
+    level: Status
+    location: Location | None = None
+    metric: str = ""
+    """The metric that it is judged for. Empty where it is judged once for all that read its subject."""
+    variant: str = ""
+    """Tells apart rules of one kind and subject whose breaches are different facts."""
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        """The rules of this class that bear on the selected metrics."""
+
+    def needs(self) -> Iterable[Measurement[Any]]:
+        return ()
+
+    @abstractmethod
+    def judge(self, measured: Measured) -> Verdict:
+        """Raises EvaluationError where it cannot tell."""
+
+    @property
+    def key(self) -> RuleKey:
+        return RuleKey(self.kind.value, str(self.subject), self.variant, self.metric)
+
+    def finding(self, message: str, *, subject: ColumnName | str = "", **details: Any) -> Finding:
+        subject = subject or self.subject
+        metrics = details.pop("metrics", None)
+        if metrics is None:
+            metrics = (self.metric,) if self.metric else self.context.metrics.reading(subject)
+        return Finding(
+            id=digest(self.kind, str(subject).lower(), self.variant),
+            kind=self.kind,
+            subject=str(subject),
+            message=message,
+            metrics=metrics,
+            paths=self.context.metrics.paths(subject, metrics) if subject != self.metric else {},
+            **{"level": self.level, "location": self.location, **details},
+        )
+
+    def breach(self, message: str, **details: Any) -> Verdict:
+        return Verdict((self.finding(message, **details),))

@@ -1,0 +1,21 @@
+"""One file for each kind of rule."""
+
+from semantic_contracts.rule import Rule
+from semantic_contracts.rules.freshness import Freshness
+from semantic_contracts.rules.lineage_change import LineageChange
+from semantic_contracts.rules.lineage_mismatch import LineageMismatch
+from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist
+from semantic_contracts.rules.required import Required
+from semantic_contracts.rules.value_range import InRange
+from semantic_contracts.rules.value_set import ValueSet
+
+RULES: tuple[type[Rule], ...] = (
+    MetricInputsExist,
+    DeclaredColumnExists,
+    LineageChange,
+    LineageMismatch,
+    ValueSet,
+    Required,
+    Freshness,
+    InRange,
+)

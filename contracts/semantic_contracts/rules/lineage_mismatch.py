@@ -1,0 +1,34 @@
+"""A contract that guards a column which its metric does not read guards nothing."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from semantic_contracts.context import Context
+from semantic_contracts.findings import Kind, Status
+from semantic_contracts.planner import Measured
+from semantic_contracts.rule import Rule, Verdict
+from semantic_contracts.wording import listed
+from semantic_lineage.names import find_name
+
+
+class LineageMismatch(Rule):
+    kind = Kind.LINEAGE_MISMATCH
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric, contract in context.contracts():
+            if level := contract.level(cls.kind, Status.WARN):
+                for declared in contract.source_columns:
+                    column, location = context.column_name(declared), declared.location("column")
+                    yield cls(context=context, subject=column, metric=metric, level=level, location=location)
+
+    def judge(self, measured: Measured) -> Verdict:
+        trace = self.context.metrics.trace(self.metric)
+        if find_name(str(self.subject), map(str, trace.columns)):
+            return Verdict()
+        return self.breach(
+            f"{self.subject} is declared by a metric that does not read it",
+            expected=f"{self.metric} to depend on {self.subject}",
+            seen="it depends on " + (listed(sorted(map(str, trace.sources)), most=8) or "no column"),
+            hint="Correct or remove the entry under `source_columns`.",
+        )

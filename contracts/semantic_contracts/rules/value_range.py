@@ -1,0 +1,156 @@
+"""A metric's value stays inside its range."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Self
+
+from semantic_contracts.context import Context
+from semantic_contracts.findings import MAX_VALUES, Kind, Status, digest
+from semantic_contracts.measurements import MetricValues, Point
+from semantic_contracts.metric_contract import ValueRange
+from semantic_contracts.periods import Periods
+from semantic_contracts.planner import Measured
+from semantic_contracts.privacy import may_show
+from semantic_contracts.rule import Rule, Verdict
+from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
+from semantic_lineage.problems import EvaluationError
+
+_WITHHELD = "(withheld)"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InRange(Rule):
+    kind = Kind.VALUE_RANGE
+
+    bounds: ValueRange
+    periods: Periods | None
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric, contract in context.contracts():
+            level = contract.level(cls.kind, Status.FAIL)
+            if level is None:
+                continue
+            alike: Counter[str] = Counter()
+            for bounds in contract.value_range:
+                # The bounds are no part of the variant: moving one does not make a breach a new problem.
+                scope = " ".join((bounds.grain or "all", *bounds.group_by))
+                alike[scope] += 1
+                settled, grain = context.now - bounds.settle, bounds.grain
+                yield cls(
+                    context=context,
+                    subject=metric,
+                    metric=metric,
+                    variant=f"{scope} {alike[scope]}",
+                    level=level,
+                    location=bounds.location(),
+                    bounds=bounds,
+                    periods=Periods.before(settled, context.zone, grain, bounds.periods) if grain else None,
+                )
+
+    def needs(self) -> list[MetricValues]:
+        self.context.require_computable(self.metric)
+        layer = self.context.metrics.definitions.layer
+        return [MetricValues(layer, self.metric, self.periods, self.bounds.group_by)]
+
+    def judge(self, measured: Measured) -> Verdict:
+        points = self._with_empty_periods(measured[self.needs()[0]])
+        breaches = [point for point in points if not self._holds(point.value)]
+        judged = (breaches or points)[0]
+        value = None if self.bounds.group_by else _figure(judged.value)
+        if not breaches:
+            return Verdict(value=value)
+
+        if self.bounds.group_by:
+            breaches = self._without_personal_labels(breaches)
+        observed: dict[str, Any] = self._entry(breaches[0])
+        if self.bounds.group_by:
+            observed = {
+                "groups": [self._entry(point) for point in breaches[:MAX_VALUES]],
+                "count": len(breaches),
+            }
+        elif self.bounds.periods > 1:
+            observed["periods"] = [self._entry(point) for point in breaches[:MAX_VALUES]]
+        others = f" (and {len(breaches) - 1:,} more)"
+        groups = {digest(repr(point.group)) for point in breaches}
+        finding = self.finding(
+            f"{self.metric} {self._headline(breaches[0])}" + (others if len(breaches) > 1 else ""),
+            expected=self._expected(),
+            seen=listed(f"{self._value(point)}{self._where(point)}" for point in breaches),
+            observed=observed,
+            hint="Look at what changed upstream. If the value is right, move the range.",
+            alert=self.bounds.alert_on_breach,
+            substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
+        )
+        return Verdict((finding,), value=value)
+
+    def _with_empty_periods(self, points: list[Point]) -> list[Point]:
+        """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
+        starts = reversed(self.periods.starts) if self.periods else [None]
+        return [
+            point
+            for start in starts
+            for point in sorted((p for p in points if p.period == start), key=lambda p: repr(p.group))
+            or [Point(start, (), None)]
+        ]
+
+    def _holds(self, value: object) -> bool:
+        if _figure(value) is None:
+            return False
+        # Through text, so that the float 0.4 and the decimal 0.40 are both on the bound `0.4`.
+        written, low, high = Decimal(str(value)), self.bounds.min, self.bounds.max
+        return (low is None or written >= low) and (high is None or written <= high)
+
+    def _without_personal_labels(self, points: list[Point]) -> list[Point]:
+        definitions = self.context.metrics.definitions
+        origins = definitions.origins_of_groups(self.metric, self.bounds.group_by)
+        if may_show(self.context, origins, (label for point in points for label in point.group)):
+            return points
+        return [point._replace(group=(_WITHHELD,) * len(point.group)) for point in points]
+
+    def _entry(self, point: Point) -> dict[str, Any]:
+        labels = (json_value(label) for label in point.group)
+        group = zip(self.bounds.group_by, labels, strict=False)
+        entry = {name: clip(label) if isinstance(label, str) else label for name, label in group}
+        if self.periods and point.period:
+            entry["period"] = self.periods.iso(point.period)
+        return entry | {"value": _figure(point.value)}
+
+    def _headline(self, point: Point) -> str:
+        if _figure(point.value) is None:
+            return f"has no value{self._where(point)}"
+        if self.bounds.min is not None and Decimal(str(point.value)) < self.bounds.min:
+            side = f"below its minimum of {exact(self.bounds.min)}"
+        else:
+            side = f"above its maximum of {exact(self.bounds.max or 0)}"
+        return f"is {self._value(point)}{self._where(point)}, {side}"
+
+    def _value(self, point: Point) -> str:
+        figure = _figure(point.value)
+        if figure is None:
+            return "no value"
+        rounds_into_range = self._holds(Decimal(number(figure).replace(",", "")))
+        return exact(point.value) if rounds_into_range else number(figure)
+
+    def _where(self, point: Point) -> str:
+        labels = zip(self.bounds.group_by, point.group, strict=False)
+        group = ", ".join(f"{name} {quoted(label)}" for name, label in labels)
+        period = self.periods.phrase(point.period) if self.periods and point.period else ""
+        return (f" for {group}" if group else "") + (f" {period}" if period else "")
+
+    def _expected(self) -> str:
+        low, high = (None if bound is None else exact(bound) for bound in (self.bounds.min, self.bounds.max))
+        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+        scope = f"each {self.bounds.grain}" if self.bounds.grain else "over all data"
+        groups = f", for each {' and '.join(self.bounds.group_by)}" if self.bounds.group_by else ""
+        return f"{limits} {scope}{groups}"
+
+
+def _figure(value: object) -> float | None:
+    """A metric's value as JSON holds it. NULL, NaN and infinity are no value."""
+    figure = json_value(value)
+    if isinstance(figure, str | bool):
+        raise EvaluationError(f"its value is a {type(value).__name__}, not a number")
+    return figure

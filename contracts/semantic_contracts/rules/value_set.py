@@ -1,0 +1,176 @@
+"""A column holds only the values that its contracts list."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, NamedTuple, Self
+
+from sqlglot import exp
+
+from semantic_contracts.catalog import read
+from semantic_contracts.context import Context
+from semantic_contracts.findings import MAX_VALUES, Kind, Status, digest, worst
+from semantic_contracts.measurements import count_where
+from semantic_contracts.planner import Execute, Measured, Measurement
+from semantic_contracts.privacy import may_show
+from semantic_contracts.rule import Rule, Verdict
+from semantic_contracts.windows import recent_rows
+from semantic_contracts.wording import clip, counted, listed, quoted
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import Location
+
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
+
+class DeclaredSet(NamedTuple):
+    values: tuple[str, ...]
+    window: timedelta | None
+    level: Status
+    location: Location | None
+
+
+class Strays(NamedTuple):
+    commonest: list[tuple[str, int]]
+    distinct: int
+    rows: int
+    nulls: int
+    broken_sets: list[int]
+
+
+@dataclass(frozen=True)
+class ValuesOutside(Measurement[Strays]):
+    """The values outside any of several sets. It groups first, so each value is compared once."""
+
+    table: str
+    column: exp.Column
+    tests: tuple[exp.Expr, ...]
+    """For each set, whether a non-null `value` is in it."""
+    windows: tuple[exp.Expr | None, ...]
+
+    @property
+    def label(self) -> str:
+        return self.table
+
+    @classmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Strays]:
+        return [measurement._read(execute(measurement._query())) for measurement in batch]
+
+    def _query(self) -> exp.Select:
+        value = exp.column("value")
+        counts = [count_where(recent).as_(f"rows_{n}") for n, recent in enumerate(self.windows)]
+        grouped = read(self.table).select(self.column.as_("value"), *counts).group_by(self.column.copy())
+        if all(recent is not None for recent in self.windows):
+            grouped = grouped.where(exp.or_(*self.windows))
+
+        outside = [
+            exp.case().when(test, "0").else_(exp.column(f"rows_{n}")) for n, test in enumerate(self.tests)
+        ]
+        # Windows all end now, so the rows outside any set are those of the longest window that objects.
+        rows = outside[0] if len(outside) == 1 else exp.func("greatest", *outside)
+        totals: list[exp.Expr] = [exp.Count(this=value.copy())]
+        totals += [
+            exp.Sum(this=exp.case().when(value.is_(exp.null()), "0").else_(n)) for n in (rows, *outside)
+        ]
+        return (
+            exp.select(exp.cast(value, "text"), rows.copy(), *(exp.Window(this=total) for total in totals))
+            .from_(grouped.subquery("counts"))
+            .where(rows > 0)
+            .order_by(exp.case().when(value.is_(exp.null()), "0").else_("1"), rows.desc(), value)
+            .limit(MAX_VALUES + 1)
+        )
+
+    def _read(self, rows: list[tuple[Any, ...]]) -> Strays:
+        distinct, total, *by_set = rows[0][2:] if rows else (0, 0)
+        return Strays(
+            commonest=[(value, count) for value, count, *_ in rows if value is not None][:MAX_VALUES],
+            distinct=distinct,
+            rows=int(total),
+            nulls=sum(count for value, count, *_ in rows if value is None),
+            broken_sets=[position for position, count in enumerate(by_set) if count],
+        )
+
+
+def _is_among(values: tuple[str, ...], family: str) -> exp.Expr:
+    """Compared in the column's own terms: 1.50 is 1.5 in a number column, and only there."""
+    value: exp.Expr = exp.column("value")
+    if family in ("integer", "decimal", "float"):
+        literals = [exp.Literal.number(text.lstrip("+")) for text in values if _NUMBER.fullmatch(text)]
+    else:
+        value = exp.cast(value, "text")
+        literals = [exp.Literal.string(text.lower() if family == "boolean" else text) for text in values]
+    return value.isin(*literals) if literals else exp.false()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ValueSet(Rule):
+    kind = Kind.VALUE_SET
+
+    subject: ColumnName
+    sets: tuple[DeclaredSet, ...]
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        by_column = defaultdict(list)
+        for metric, column, declared in context.declared_columns:
+            level = context.metrics.contracts[metric].level(cls.kind, Status.WARN)
+            if level and declared.expected_values is not None:
+                values = tuple(value for value in declared.expected_values if value is not None)
+                location = declared.location("expected_values")
+                by_column[column].append(DeclaredSet(values, declared.window, level, location))
+        for column, sets in by_column.items():
+            yield cls(
+                context=context,
+                subject=column,
+                level=sets[0].level,
+                location=sets[0].location,
+                sets=tuple(sets),
+            )
+
+    def needs(self) -> list[ValuesOutside]:
+        catalog, table = self.context.catalog, self.subject.table
+        tests = tuple(_is_among(declared.values, catalog.family(self.subject)) for declared in self.sets)
+        windows = tuple(recent_rows(self.context, table, declared.window) for declared in self.sets)
+        return [ValuesOutside(table, catalog.column(self.subject), tests, windows)]
+
+    def judge(self, measured: Measured) -> Verdict:
+        strays = measured[self.needs()[0]]
+        nulls = f"NULL in {counted(strays.nulls, 'row')}" if strays.nulls else ""
+        if not strays.rows:
+            return Verdict(note=nulls)
+
+        broken = [self.sets[position] for position in strays.broken_sets]
+        allowed = [value for value in broken[0].values if all(value in other.values for other in broken)]
+        observed: dict[str, Any] = {"rows": strays.rows, "distinct": strays.distinct, "nulls": strays.nulls}
+        what = counted(strays.distinct, "unexpected value")
+        # Counting values, where they cannot be named, still makes a further one news.
+        marks = {f"{count + 1} values" for count in range(len(strays.commonest))}
+        if may_show(self.context, [self.subject], (value for value, _ in strays.commonest)):
+            observed["values"] = _clipped(strays.commonest)
+            each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in strays.commonest)
+            seen, expected = listed(each, total=strays.distinct), "one of " + listed(allowed, most=12)
+            if strays.distinct == 1:
+                what = f"the unexpected value {quoted(strays.commonest[0][0])}"
+            if strays.distinct <= MAX_VALUES:
+                marks |= {digest(value) for value, _ in strays.commonest}
+        else:
+            seen, expected = f"{what}, withheld as personal data", f"one of {counted(len(allowed), 'value')}"
+        return self.breach(
+            f"{self.subject} holds {what} in {counted(strays.rows, 'row')}",
+            level=worst(declared.level for declared in broken),
+            location=broken[0].location,
+            expected=expected,
+            seen="; ".join(filter(None, (seen, nulls))),
+            observed=observed,
+            hint="Ask the table's producer. If the value is here to stay, handle it in the models "
+            "and add it to `expected_values`.",
+            substance=frozenset(marks),
+        )
+
+
+def _clipped(counts: list[tuple[str, int]]) -> dict[str, int]:
+    clipped: dict[str, int] = defaultdict(int)
+    for value, count in counts:
+        clipped[clip(value)] += count
+    return dict(clipped)

@@ -1,0 +1,64 @@
+"""Numbers, values and lists, as people read them and as JSON allows them."""
+
+import math
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from semantic_contracts.findings import MAX_VALUE_LENGTH
+
+JsonValue = str | int | float | bool | None
+
+
+def json_value(value: object) -> JsonValue:
+    """NaN and infinity are no value, and times are ISO 8601."""
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None
+        case date():
+            return value.isoformat()
+    return str(value)
+
+
+def clip(text: str, length: int = MAX_VALUE_LENGTH) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def number(value: float | Decimal) -> str:
+    """Four significant digits, but every digit before the point."""
+    if abs(float(value)) >= 1000 or value == int(value):
+        return f"{value:,.0f}"
+    return f"{float(value):.4g}"
+
+
+def exact(value: float | Decimal) -> str:
+    return f"{Decimal(str(value)).normalize():,f}"
+
+
+def quoted(value: object) -> str:
+    """In quotes, so that an empty value or a trailing space can be seen."""
+    return "NULL" if value is None else repr(clip(str(value), 60))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(items: Iterable[str], most: int = 5, total: int | None = None) -> str:
+    every = list(items)
+    left_out = (len(every) if total is None else total) - len(every[:most])
+    return ", ".join(every[:most]) + (f" and {left_out:,} more" if left_out else "")
+
+
+def span(length: timedelta) -> str:
+    minutes = length / timedelta(minutes=1)
+    if minutes < 120 and minutes != 60:
+        return counted(round(minutes), "minute")
+    amount, unit = (minutes / 60, "hour") if minutes <= 72 * 60 else (minutes / 1440, "day")
+    return counted(round(amount), unit) if round(amount, 1).is_integer() else f"{amount:,.1f} {unit}s"
+
+
+def instant(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M %Z}".strip()
