@@ -46,6 +46,10 @@ class Warehouse(ABC):
         """Let go of the warehouse. Closing twice is harmless."""
 
     @abstractmethod
+    def _result_columns(self, sql: str) -> dict[str, str]:
+        """The columns that one SELECT would give, without running it."""
+
+    @abstractmethod
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         """The rows of one SELECT, or an `EvaluationError` of one line that does not echo the SQL."""
 
@@ -55,15 +59,22 @@ class Warehouse(ABC):
 
     def run(self, tree: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of one SELECT. Anything else is refused."""
-        if not isinstance(tree, exp.Query) or tree.find(exp.DML, exp.Into):
-            raise EvaluationError("only a SELECT can be run on the warehouse")
-        sql = self._render(tree, pretty=False)
+        sql = self._select(tree)
         self.queries += 1
         return self._fetch(sql)
+
+    def describe_query(self, tree: exp.Query) -> dict[str, str]:
+        """The columns of one SELECT, with their types. It reads no rows."""
+        return self._result_columns(self._select(tree))
 
     def sql(self, tree: exp.Expr) -> str:
         """The SQL that `run` would send, laid out for reading."""
         return self._render(tree, pretty=True)
+
+    def _select(self, tree: exp.Query) -> str:
+        if not isinstance(tree, exp.Query) or tree.find(exp.DML, exp.Into):
+            raise EvaluationError("only a SELECT can be run on the warehouse")
+        return self._render(tree, pretty=False)
 
     def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
         try:

@@ -81,6 +81,9 @@ class DuckDBWarehouse(Warehouse):
     def close(self) -> None:
         self._session.close()
 
+    def _result_columns(self, sql: str) -> dict[str, str]:
+        return {name: kind for name, kind, *_ in self._session.select(f"DESCRIBE {sql}")}
+
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         return self._session.select(sql)
 

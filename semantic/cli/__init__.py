@@ -1,0 +1,47 @@
+"""The `semantic` command. Only this package prints or exits."""
+
+from typing import Annotated
+
+import typer
+
+from semantic.cli import checking, demo, querying
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (
+    demo.demo,
+    checking.validate,
+    checking.check,
+    checking.status,
+    checking.approve,
+    checking.notify,
+    querying.query,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"metric-contracts {version('metric-contracts')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _semantic(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Contracts for the semantic layer: no metric changes silently, and nobody is alerted for nothing."""
+
+
+def main() -> None:
+    app(prog_name="semantic")

@@ -1,0 +1,102 @@
+"""Results go to standard output; progress and errors go to standard error."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+import typer
+
+from semantic.report.lines import Line, Span, printable, wrapped
+from semantic_lineage.problems import InvalidError, Problem, SemanticError
+
+_WIDEST = 120
+_QUIET_SECONDS = 1
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size().columns, _WIDEST)
+
+
+def show(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    safe = ([Span(_encodable(printable(text), encoding), style) for text, style in line] for line in lines)
+    if not stream.isatty():
+        stream.writelines("".join(span.text for span in line) + "\n" for line in safe)
+        return
+
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=stream, soft_wrap=True)
+    for line in safe:
+        console.print(Text.assemble(*line))
+
+
+def say(text: str, style: str = "") -> None:
+    show(wrapped([], text, width(), style))
+
+
+def show_json(document: Any) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def _encodable(text: str, encoding: str) -> str:
+    if not encoding.lower().startswith("utf"):
+        text = text.replace("→", "->").replace("…", "...")
+    return text.encode(encoding, errors="replace").decode(encoding)
+
+
+def problem_lines(problems: Iterable[Problem], label: str, style: str) -> Iterator[Line]:
+    for problem in problems:
+        yield from wrapped([Span(f"{label}: ", style)], problem.message, width())
+        if problem.location:
+            yield [Span("  --> ", "dim"), Span(str(problem.location))]
+        if problem.hint:
+            yield from wrapped([Span("  hint: ", "cyan")], problem.hint, width())
+
+
+def problem_json(problem: Problem) -> dict[str, Any]:
+    location = problem.location._asdict() if problem.location else None
+    return {"message": problem.message, "location": location, "hint": problem.hint}
+
+
+@contextmanager
+def reporting_errors(output: str = "text") -> Iterator[None]:
+    """Ends an expected failure with its message and its exit status. A bug keeps its traceback."""
+    try:
+        yield
+    except SemanticError as error:
+        problems = error.problems if isinstance(error, InvalidError) else (Problem(str(error)),)
+        show(problem_lines(problems, "error", "bold red"), sys.stderr)
+        if output == "json":
+            show_json({"schema_version": 1, "status": "error", "problems": list(map(problem_json, problems))})
+        raise typer.Exit(2 if isinstance(error, InvalidError) else 3) from None
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[int, int, str], None] | None]:
+    """One line that rewrites itself: on a terminal only, and only once a run proves long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+
+    from threading import Timer
+
+    from rich.console import Console
+    from rich.text import Text
+
+    status = Console(stderr=True).status("Tracing the metrics")
+    timer = Timer(_QUIET_SECONDS, status.start)
+    timer.start()
+    try:
+        yield lambda done, total, label: status.update(
+            Text(f"Measuring {printable(label)} ({done} of {total})")
+        )
+    finally:
+        timer.cancel()
+        timer.join()
+        status.stop()

@@ -1,0 +1,101 @@
+"""A run: trace, plan, measure, judge, record, notify."""
+
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlglot import exp
+
+from semantic.jobs.notify import notify, undelivered
+from semantic.jobs.record import Memory, recall, record
+from semantic.jobs.selection import select_metrics
+from semantic.jobs.survey import describe_tables, project_metrics
+from semantic.project.binding import bind
+from semantic.project.contents import Contents
+from semantic.report.model import Report, Run, findings_by_metric, metric_result
+from semantic.state.store import open_state
+from semantic.warehouse.base import Warehouse
+from semantic.warehouse.connect import connect
+from semantic_contracts.context import Context, Metrics
+from semantic_contracts.definitions import Definitions
+from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
+from semantic_contracts.findings import Kind
+from semantic_contracts.planner import Progress, Rows
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError, InvalidError, Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    now: datetime
+    select: Sequence[str] = ()
+    kinds: Collection[Kind] = ()
+    notify: bool = True
+    progress: Progress | None = None
+
+
+def check(contents: Contents, options: CheckOptions) -> Report:
+    errors = []
+    try:
+        memory = recall(contents)
+    except EvaluationError as error:
+        # The verdict on the data is still worth having.
+        memory, errors = Memory(), [str(error)]
+
+    try:
+        with connect(contents.connection) as warehouse:
+            metrics, selected, evaluation = _evaluate(contents, warehouse, memory.approved, options)
+            queries, is_whole = warehouse.queries, not options.select and not options.kinds
+    except EvaluationError as error:
+        metrics = project_metrics(contents, {})
+        selected = select_metrics(options.select, contents, metrics)
+        evaluation, queries, is_whole = unreachable(str(error), metrics, selected), 0, False
+
+    affected = findings_by_metric(evaluation.findings)
+    report = Report(
+        Run(uuid.uuid4().hex[:12], options.now, memory.has_runs, queries),
+        {
+            name: metric_result(affected[name], evaluation.values.get(name), contents.owners[name])
+            for name in selected
+        },
+        evaluation.findings,
+        evaluation.checks,
+        errors=errors,
+    )
+    if errors:
+        return report
+    try:
+        with open_state(contents) as state:
+            record(state, contents, report, evaluation, memory, metrics.definitions, is_whole=is_whole)
+            return replace(
+                report, notifications=notify(state, contents) if options.notify else undelivered(state)
+            )
+    except EvaluationError as error:
+        return replace(report, errors=[str(error)])
+
+
+def _evaluate(
+    contents: Contents, warehouse: Warehouse, approved: Mapping[str, Definitions], options: CheckOptions
+) -> tuple[Metrics, tuple[str, ...], Evaluation]:
+    catalog = describe_tables(contents, warehouse)
+    metrics = project_metrics(contents, catalog.schemas)
+    definitions = metrics.definitions
+    definitions.formerly = {
+        ColumnName(table, column.lower())
+        for earlier in set(approved.values())
+        for table, columns in earlier.schemas.items()
+        for column in columns
+    }
+    selected = select_metrics(options.select, contents, metrics)
+    rules = plan_rules(
+        Context(metrics, selected, catalog, options.now, contents.zone, approved), options.kinds
+    )
+    if not rules:
+        hint = "no contract is of that kind" if options.kinds else "the project has no metrics"
+        raise InvalidError(Problem(f"nothing to check: {hint}"))
+
+    def execute(query: exp.Query) -> Rows:
+        return warehouse.run(bind(query, contents, warehouse, definitions.lineage.runnable))
+
+    return metrics, selected, evaluate(rules, execute, options.progress)

@@ -1,0 +1,54 @@
+"""Computes metrics."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlglot import exp
+
+from semantic.project.binding import bind
+from semantic.project.contents import Contents
+from semantic.warehouse.base import Warehouse
+from semantic.warehouse.connect import connect
+from semantic_contracts.wording import json_value
+from semantic_metrics.compiler import compile_query
+from semantic_metrics.query import Query
+
+_WHOLE_DAYS = ("day", "week", "month", "quarter", "year")
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    columns: tuple[str, ...]
+    """The group-by columns, then the metrics."""
+    rows: list[tuple[Any, ...]]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"columns": list(self.columns), "rows": [list(map(json_value, row)) for row in self.rows]}
+
+
+def run_query(contents: Contents, query: Query) -> QueryResult:
+    compiled = compile_query(contents.layer, query)
+    with connect(contents.connection) as warehouse:
+        rows = warehouse.run(_bound(compiled.tree, contents, warehouse))
+    is_date = [compiled.grains.get(column) in _WHOLE_DAYS for column in compiled.columns]
+    return QueryResult(
+        compiled.columns,
+        [
+            tuple(
+                cell.date() if dated and isinstance(cell, datetime) else cell
+                for cell, dated in zip(row, is_date, strict=True)
+            )
+            for row in rows
+        ],
+    )
+
+
+def query_sql(contents: Contents, query: Query) -> str:
+    compiled = compile_query(contents.layer, query)
+    with connect(contents.connection) as warehouse:
+        return warehouse.sql(_bound(compiled.tree, contents, warehouse))
+
+
+def _bound(tree: exp.Query, contents: Contents, warehouse: Warehouse) -> exp.Query:
+    return bind(tree, contents, warehouse, contents.models.tree)

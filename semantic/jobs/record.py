@@ -1,0 +1,91 @@
+"""What a run takes from the state, and what it leaves there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from semantic.project.contents import Contents
+from semantic.report.model import Report
+from semantic.state.baselines import Baselines
+from semantic.state.store import State, open_state
+from semantic_contracts.definitions import Definitions
+from semantic_contracts.evaluation import Evaluation
+from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.news import reconcile
+from semantic_contracts.rule import RuleKey
+
+
+@dataclass(frozen=True)
+class Memory:
+    has_runs: bool = False
+    approved: Mapping[str, Definitions] = field(default_factory=dict)
+
+
+def recall(contents: Contents) -> Memory:
+    with open_state(contents) as state, state.transaction():
+        ids = state.baselines.approved()
+        texts = {id: state.baselines.definitions(id) for id in set(ids.values())}
+        has_runs = state.has_runs()
+    stored = {id: Definitions.from_text(text) for id, text in texts.items()}
+    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()})
+
+
+def record(
+    state: State,
+    contents: Contents,
+    report: Report,
+    evaluation: Evaluation,
+    memory: Memory,
+    definitions: Definitions,
+    *,
+    is_whole: bool,
+) -> None:
+    """The run and its messages commit together, so that no alert is lost and none is invented."""
+    channels = {name: owner.channels for name, owner in contents.settings.owners.items() if owner.channels}
+    # Such a metric's rules may be absent only because its lineage is unknown.
+    in_doubt = {
+        key.metric
+        for key, status in evaluation.outcomes.items()
+        if key.kind == Kind.LINEAGE_CHANGE and status == Status.ERROR
+    }
+
+    def is_deleted(key: RuleKey) -> bool:
+        return is_whole and key.metric not in in_doubt
+
+    def audience(finding: Finding) -> list[str]:
+        return [owner for owner in finding.owners if owner in channels]
+
+    with state.transaction():
+        state.add_run(report)
+        _move_baselines(state.baselines, evaluation, memory, definitions)
+        still_open, news = reconcile(
+            state.open_findings(), evaluation, now=report.run.at, is_deleted=is_deleted, audience=audience
+        )
+        state.set_open_findings(still_open)
+        for owner, told in news.items():
+            body = {
+                "opened": [finding.to_json() for finding in told.opened],
+                "resolved": [finding.to_json() for finding in told.resolved],
+            }
+            state.outbox.add(owner, channels.get(owner, ()), body)
+
+
+def _move_baselines(baselines: Baselines, evaluation: Evaluation, memory: Memory, now: Definitions) -> None:
+    """A metric whose lineage could not be compared keeps its approved state as it is."""
+    compared = {
+        key.metric: status
+        for key, status in evaluation.outcomes.items()
+        if key.kind == Kind.LINEAGE_CHANGE and status != Status.ERROR
+    }
+    if not compared:
+        return
+    edits = [finding for finding in evaluation.findings if finding.kind == Kind.LINEAGE_CHANGE]
+    baselines.keep_definitions(now.id, now.text)
+    for metric, status in compared.items():
+        if metric not in memory.approved:
+            baselines.start(metric, now.id)
+        elif status == Status.PASS:
+            baselines.advance(metric, memory.approved[metric].id, now.id)
+        else:
+            changes = [{"subject": edit.subject, **edit.observed} for edit in edits if metric in edit.metrics]
+            baselines.report(metric, now.id, changes)
+    baselines.drop_unused_definitions()

@@ -1,0 +1,55 @@
+"""`--select`: metrics by name, by pattern, by `tag:`, or by a table or model that they read."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from semantic.project.contents import Contents
+from semantic_contracts.context import Metrics
+from semantic_contracts.definitions import tables_under
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import InvalidError, Problem
+
+
+def select_metrics(selectors: Iterable[str], contents: Contents, metrics: Metrics) -> tuple[str, ...]:
+    """All metrics where there is no selector. One that matches nothing is a mistake, not a pass."""
+    words = [word for selector in selectors for word in selector.replace(",", " ").split() or [selector]]
+    if not words:
+        return tuple(contents.contracts)
+    matches = {word: _matching(word, contents, metrics) for word in words}
+    if problems := [_matches_nothing(word, contents) for word in words if not matches[word]]:
+        raise InvalidError(problems)
+    chosen = set().union(*matches.values())
+    return tuple(metric for metric in contents.contracts if metric in chosen)
+
+
+def _matching(word: str, contents: Contents, metrics: Metrics) -> set[str]:
+    kind, _, pattern = word.lower().rpartition(":")
+    specs = contents.layer.metrics
+    if kind == "tag":
+        return {
+            name
+            for name, spec in specs.items()
+            if any(fnmatchcase(tag.lower(), pattern) for tag in spec.tags)
+        }
+    if kind == "owner":
+        return {
+            name
+            for name in specs
+            if any(fnmatchcase(owner.lower(), pattern) for owner in contents.owners[name])
+        }
+    named = (
+        {name for name in specs if fnmatchcase(name.lower(), pattern)} if kind in ("", "metric") else set()
+    )
+    if named or kind not in ("", "source", "model"):
+        return named
+    pattern = contents.tables.name_of(pattern)
+    tables = (table for table in tables_under(contents.layer, contents.models) if fnmatchcase(table, pattern))
+    return {metric for table in tables for metric in metrics.reading(table)}
+
+
+def _matches_nothing(word: str, contents: Contents) -> Problem:
+    if contents.tables.name_of(word) in contents.tables.by_name:
+        return Problem(f"no metric reads `{word}`, so it selects nothing")
+    tags = {f"tag:{tag}" for spec in contents.layer.metrics.values() for tag in spec.tags}
+    names = [*contents.contracts, *tags, *tables_under(contents.layer, contents.models)]
+    return Problem(f"`{word}` selects nothing", hint=did_you_mean(word, names))

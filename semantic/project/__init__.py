@@ -1,0 +1,1 @@
+"""Reads a project from disk, and reports every mistake in it in one pass."""

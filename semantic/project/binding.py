@@ -1,0 +1,65 @@
+"""Points a query's tables at the warehouse. A virtual model becomes a CTE, so nothing is ever built."""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from semantic.project.contents import Contents
+from semantic.warehouse.base import Warehouse
+
+
+def bind(
+    query: exp.Query, contents: Contents, warehouse: Warehouse, model_tree: Callable[[str], exp.Query]
+) -> exp.Query:
+    models = contents.models
+    computed: dict[str, exp.Query] = {}
+    references: list[tuple[exp.Table, str]] = []
+
+    def gather(tree: exp.Query, own_name: str = "") -> exp.Query:
+        tree = tree.copy()
+        tables = models.tables_in(tree)
+        _drop_schema_qualifiers(tree, [table for table, _ in tables])
+        for table, name in tables:
+            if contents.is_computed(name) and name != own_name and name not in computed:
+                computed[name] = gather(model_tree(name), name)  # Parents are stored first.
+            references.append((table, name if name != own_name else ""))
+        return tree
+
+    bound = gather(query)
+    taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
+    taken |= {table.name.lower() for table, name in references if not table.db and name not in computed}
+    cte_names = {
+        name: exp.to_identifier(f"model_{name}" if name in taken else name, quoted=True) for name in computed
+    }
+
+    for table, name in references:
+        if name in computed:
+            _point(table, exp.Table(this=cte_names[name].copy()))
+        elif name and (not table.catalog or name in contents.tables.by_name):
+            _point(table, warehouse.table(contents.tables.relation(name)))
+
+    if computed:
+        ctes = [
+            exp.CTE(this=tree, alias=exp.TableAlias(this=cte_names[name])) for name, tree in computed.items()
+        ]
+        own = bound.args.get("with_") or exp.With()
+        own.set("expressions", [*ctes, *own.expressions])
+        bound.set("with_", own)
+    return bound
+
+
+def _point(table: exp.Table, target: exp.Table) -> None:
+    if not table.alias and table.name != target.name:
+        table.set("alias", exp.TableAlias(this=table.this.copy()))
+    for part in ("this", "db", "catalog"):
+        table.set(part, target.args.get(part))
+
+
+def _drop_schema_qualifiers(tree: exp.Query, tables: list[exp.Table]) -> None:
+    """`raw.orders.amount` no longer resolves once `raw.orders` is a CTE or a file; `orders.amount` does."""
+    qualifiers = {(table.db.lower(), table.name.lower()) for table in tables if table.db and not table.alias}
+    names = [name for _, name in qualifiers]
+    for column in tree.find_all(exp.Column):
+        if (column.db.lower(), column.table.lower()) in qualifiers and names.count(column.table.lower()) == 1:
+            column.set("db", None)
+            column.set("catalog", None)

@@ -1,0 +1,81 @@
+"""`semantic.yml`."""
+
+import os
+import re
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from semantic.warehouse.settings import FileTable
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import SemanticError
+from semantic_metrics.spec import OneOrMany, Spec
+
+SETTINGS_FILE = "semantic.yml"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class UnsetVariableError(SemanticError):
+    pass
+
+
+def expand(text: str) -> str:
+    """Fill in `${NAME}` from the environment. Done at the last moment, so that no secret is stored."""
+    unset = [name for name in _VARIABLE.findall(text) if not os.environ.get(name)]
+    if unset:
+        raise UnsetVariableError(f"the environment variable {unset[0]} is not set")
+    return _VARIABLE.sub(lambda match: os.environ[match[1]], text)
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = did_you_mean(name, available_timezones()) or "use a name such as `Europe/Oslo`"
+        raise ValueError(f"is no time zone; {hint}") from None
+    return name
+
+
+def _known_dialect(name: str) -> str:
+    from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+    dialect = {"postgresql": "postgres"}.get(name.lower(), name.lower())
+    if dialect not in DIALECT_MODULE_NAMES:
+        hint = did_you_mean(name, DIALECT_MODULE_NAMES) or "use a name such as `postgres` or `snowflake`"
+        raise ValueError(f"is no SQL dialect; {hint}")
+    return dialect
+
+
+def _web_address(text: str) -> str:
+    if not text.startswith(("http://", "https://", "${")):
+        raise ValueError("must be an http(s) URL, or `${VARIABLE}` holding one")
+    return text
+
+
+def _state_address(text: str) -> str:
+    if not text.startswith("sqlite:///") or text == "sqlite:///":
+        raise ValueError("must look like `sqlite:///.semantic/state.db`")
+    return text
+
+
+class Owner(Spec):
+    webhook: Annotated[str, AfterValidator(_web_address)] | None = None
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return ("webhook",) if self.webhook else ()
+
+
+class Settings(Spec):
+    warehouse: str | None = None
+    dialect: Annotated[str, AfterValidator(_known_dialect)] | None = None
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    models: Literal["virtual", "built"] | None = None
+    state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
+    files: dict[str, FileTable] = Field(default_factory=dict)
+    vars: dict[str, object] = Field(default_factory=dict)
+    default_owner: OneOrMany[str] = ()
+    owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
+        default_factory=dict
+    )

@@ -1,0 +1,36 @@
+"""Text files, as people's editors save them."""
+
+import codecs
+from pathlib import Path
+
+from semantic_lineage.problems import InvalidError, Location, Problem
+
+
+def read_text(root: Path, file: str) -> str:
+    try:
+        data = (root / file).read_bytes()
+    except OSError as error:
+        raise InvalidError(Problem(f"cannot be read: {error.strerror}", Location(file))) from None
+    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[str]:
+    """Paths relative to the root, in a stable order. Hidden files and editors' leftovers are passed over."""
+    found = {
+        path.relative_to(root).as_posix()
+        for folder in folders
+        for path in (root / folder).rglob("*")
+        if path.suffix.lower() in suffixes
+        and not any(part.startswith((".", "~", "#")) for part in path.relative_to(root / folder).parts)
+        and not path.is_dir()
+    }
+    return sorted(found)

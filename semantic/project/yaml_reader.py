@@ -1,0 +1,120 @@
+"""YAML that keeps its line numbers and its spelling.
+
+Every scalar but null stays text: YAML 1.1 would turn `NO` into false, `010` into 8 and `12:30` into 750.
+"""
+
+from typing import Any
+
+import yaml
+
+from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_metrics.spec import LocatedDict, LocatedList, Origin
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NULL = "tag:yaml.org,2002:null"
+_MERGE = "tag:yaml.org,2002:merge"
+
+
+def parse_yaml(text: str, file: str, problems: list[Problem]) -> list[Any]:
+    """The file's documents. Mistakes that leave the rest readable go to `problems`; others are raised."""
+    builder = _Builder(file, problems)
+    try:
+        return [builder.build(node) for node in yaml.compose_all(text, _Loader)]
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        reason = ", ".join(filter(None, (error.context, error.problem)))
+        line = mark.line + 1 if mark else 1
+        raise InvalidError(
+            Problem(f"not valid YAML: {reason}", Location(file, line), _hint(text, line))
+        ) from None
+    except yaml.YAMLError as error:
+        raise InvalidError(Problem(f"not valid YAML: {str(error).splitlines()[0]}", Location(file))) from None
+    except RecursionError:
+        raise InvalidError(Problem("nests too deeply, or an alias contains itself", Location(file))) from None
+
+
+def _hint(text: str, line: int) -> str | None:
+    written = "".join(text.split("\n")[line - 1 : line])
+    if "\t" in written:
+        return "indent with spaces, not tabs"
+    return "put text that starts with `{{` in quotes" if ": {{" in written else None
+
+
+class _Builder:
+    def __init__(self, file: str, problems: list[Problem]) -> None:
+        self._file = file
+        self._problems = problems
+        self._built: dict[yaml.Node, Any] = {}
+
+    def build(self, node: yaml.Node) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag == _NULL else node.value
+        if node not in self._built:
+            is_list = isinstance(node, yaml.SequenceNode)
+            self._built[node] = self._list(node) if is_list else self._mapping(node)
+        return self._built[node]
+
+    def _list(self, node: yaml.Node) -> LocatedList:
+        items = LocatedList(map(self.build, node.value))
+        lines: dict[str | int, int] = {index: _line(item) for index, item in enumerate(node.value)}
+        items.origin = Origin(self._at(node), lines)
+        return items
+
+    def _mapping(self, node: yaml.Node) -> LocatedDict:
+        mapping = LocatedDict()
+        mapping.origin = Origin(self._at(node), {})
+        merged: list[yaml.Node] = []
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                hint = "put text that starts with `{{` in quotes"
+                raise InvalidError(Problem("a key must be plain text", self._at(key), hint))
+            if key.tag == _MERGE:
+                merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
+            elif key.value in mapping:
+                first = mapping.origin.lines[key.value]
+                self._problems.append(
+                    Problem(f"`{key.value}` is repeated; it is also on line {first}", self._at(key))
+                )
+            else:
+                mapping[key.value] = self.build(value)
+                mapping.origin.lines[key.value] = _line(key)
+        for source in merged:
+            defaults = self.build(source)
+            if not isinstance(defaults, LocatedDict):
+                raise InvalidError(Problem("`<<` must merge a mapping", self._at(source)))
+            for name in [name for name in defaults if name not in mapping]:
+                mapping[name] = defaults[name]
+                mapping.origin.lines[name] = defaults.origin.lines[name]
+        return mapping
+
+    def _at(self, node: yaml.Node) -> Location:
+        return Location(self._file, _line(node))
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def without(mapping: LocatedDict, *keys: str) -> LocatedDict:
+    rest = LocatedDict({key: value for key, value in mapping.items() if key not in keys})
+    rest.origin = mapping.origin
+    return rest
+
+
+def typed(value: Any) -> Any:
+    """Numbers and flags as dbt would read them, for the few places that have no schema to say so."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if isinstance(value, str) and value and all(char.isalnum() or char in "+-." for char in value):
+        try:
+            read = yaml.load(value, _Loader)
+        except (yaml.YAMLError, ValueError):
+            return value
+        return (
+            read
+            if isinstance(read, bool) or (isinstance(read, int | float) and str(read) == value)
+            else value
+        )
+    return value

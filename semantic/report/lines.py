@@ -1,0 +1,48 @@
+"""Styled lines for a terminal. Nothing depends on the colour, and users' text is never read as markup."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Span(NamedTuple):
+    text: str
+    style: str = ""
+
+
+Line = list[Span]
+BLANK: Line = []
+
+
+def printable(text: str) -> str:
+    """Control characters from the data must not move the cursor or recolour the screen."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def wrapped(lead: Line, text: str, width: int, style: str = "") -> Iterator[Line]:
+    """`text` after `lead`, continuing under its own first letter."""
+    indent = sum(len(span.text) for span in lead)
+    pieces = [
+        piece
+        for paragraph in text.split("\n")
+        for piece in textwrap.wrap(
+            paragraph, max(width - indent, 20), break_long_words=False, break_on_hyphens=False
+        )
+    ]
+    for position, piece in enumerate(pieces or [""]):
+        yield [*(lead if position == 0 else [Span(" " * indent)]), Span(piece, style)]
+
+
+def table(rows: list[list[str]], right_aligned: frozenset[int] = frozenset()) -> Iterator[Line]:
+    """The first row is the header."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for position, row in enumerate(cells):
+        padded = (
+            cell.rjust(widths[n]) if n in right_aligned else cell.ljust(widths[n])
+            for n, cell in enumerate(row)
+        )
+        yield [Span("  ".join(padded).rstrip(), "" if position else "bold")]

@@ -1,0 +1,1 @@
+"""What outlives a run: its report, approvals, open findings and the outbox."""

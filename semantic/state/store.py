@@ -1,0 +1,61 @@
+"""One project's state."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from semantic.project.contents import Contents
+from semantic.report.model import Report
+from semantic.state.baselines import Baselines
+from semantic.state.database import Database
+from semantic.state.outbox import Outbox
+from semantic_contracts.news import OpenFinding
+
+
+class State:
+    def __init__(self, database: Database, scope: str) -> None:
+        self._database = database
+        self._scope = scope
+        self.transaction = database.transaction
+        self.baselines = Baselines(database, scope)
+        self.outbox = Outbox(database, scope)
+
+    def has_runs(self) -> bool:
+        return bool(self._database.execute("select 1 from runs where scope = ? limit 1", [self._scope]))
+
+    def last_run(self) -> Report | None:
+        rows = self._database.execute(
+            "select report from runs where scope = ? order by number desc limit 1", [self._scope]
+        )
+        return Report.from_json(json.loads(rows[0][0])) if rows else None
+
+    def add_run(self, report: Report) -> None:
+        self._database.execute(
+            "insert into runs (scope, id, at, status, report) values (?, ?, ?, ?, ?)",
+            [
+                self._scope,
+                report.run.id,
+                report.run.at.isoformat(),
+                report.status.value,
+                json.dumps(report.to_json()),
+            ],
+        )
+
+    def open_findings(self) -> dict[str, OpenFinding]:
+        rows = self._database.execute("select id, content from open_findings where scope = ?", [self._scope])
+        return {id: OpenFinding.from_json(json.loads(content)) for id, content in rows}
+
+    def set_open_findings(self, findings: Mapping[str, OpenFinding]) -> None:
+        self._database.execute("delete from open_findings where scope = ?", [self._scope])
+        for id, finding in findings.items():
+            self._database.execute(
+                "insert into open_findings values (?, ?, ?)", [self._scope, id, json.dumps(finding.to_json())]
+            )
+
+
+@contextmanager
+def open_state(contents: Contents) -> Iterator[State]:
+    path = contents.root / Path(contents.settings.state.removeprefix("sqlite:///"))
+    with closing(Database(path)) as database:
+        yield State(database, contents.scope)
