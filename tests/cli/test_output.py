@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.workspace import NOW
+
+RENAME = """update raw.orders set order_status = 'approved'
+    where order_status = 'confirmed' and ordered_at >= '2026-02-01'"""
+
+
+def test_a_finding_tells_its_whole_story_in_80_columns(store):
+    store.sql(RENAME)
+    lines = store.run(f"check --now {NOW}", COLUMNS="80").stdout.splitlines()
+    text = " ".join(" ".join(lines).split())
+    assert max(map(len, lines)) <= 80
+    assert lines[0] == "FAIL  order_confirmation_rate  owner: growth"
+    assert lines[-1].startswith("FAIL  5 metrics, ")
+    for part in (
+        "expected one of pending, confirmed, shipped, cancelled, refunded",
+        "seen 'approved' in 3,480 rows",
+        "raw.orders.order_status → stg_orders.status → fct_orders.is_confirmed → order_confirmation_rate",
+        "at metrics/metrics.yml:13",
+    ):
+        assert text.count(part) == 1
+
+
+def test_only_a_first_run_says_that_it_has_no_baseline(store):
+    assert ["No baseline yet" in store.run(f"check --now {NOW}").stdout for _ in range(2)] == [True, False]
+
+
+def test_values_cannot_steer_the_terminal(store):
+    store.sql("update raw.orders set channel = chr(27) || '[2J[red]' where order_id = 1")
+    printed = store.run("query revenue --group-by order__channel").stdout
+    assert "\x1b" not in printed and "[2J[red]" in printed
+
+
+def test_a_query_prints_dates_and_its_sql(store):
+    asked = "query revenue --group-by metric_time__day --start-time 2026-03-30"
+    assert store.json(asked) == {"columns": ["metric_time__day", "revenue"], "rows": [["2026-03-30", 3857]]}
+    assert store.sql(store.run(f"{asked} --sql").stdout)[0][1] == 3857
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("check --select revenu", "did you mean `revenue`"),
+        ("check --select tag:none", "selects nothing"),
+        ("check --kind freshnes", "did you mean `freshness`"),
+        ("check --now yesterday", "ISO 8601"),
+        ("check --project nowhere", "not a folder"),
+        ("query revenu", "`revenue`"),
+        ("query revenue --group-by order__colour", "order__"),
+        ("query revenue --start-time 31/03/2026", "ISO 8601"),
+        ("approve revenu --by finance", "`revenue`"),
+    ],
+)
+def test_a_bad_call_exits_2_with_a_remedy(store, command, says):
+    result = store.run(f"{command} --format json")
+    assert result.exit_code == 2
+    assert says in result.stderr
+    assert json.loads(result.stdout)["problems"]
+
+
+def test_selectors_take_tags_owners_patterns_and_tables(store):
+    store.edit("metrics/metrics.yml", "meta: {owner: marketing}", "tags: [ads]")
+    selections = {
+        "tag:ads": ["web_orders"],
+        "owner:finance rev*": ["revenue"],
+        "raw.inventory": ["stock_value"],
+    }
+    for selector, metrics in selections.items():
+        assert list(store.json(f"check --select {selector}")["metrics"]) == metrics
+
+
+def test_validate_needs_no_warehouse_and_finds_a_column_that_no_model_has(store):
+    (store.root / "warehouse.duckdb").unlink()
+    assert store.run("validate").stdout == "The project is valid: 4 models, 5 metrics, 4 with contracts.\n"
+    store.edit("models/fct_orders.sql", "    orders.channel,\n", "")
+    result = store.run("validate")
+    assert result.exit_code == 2 and "`web_orders` reads `fct_orders.channel`" in result.stderr
+
+
+def test_the_demo_tells_the_story_and_overwrites_nothing(store):
+    result = store.run("demo ../shop")
+    assert result.exit_code == 0
+    assert result.stdout.index("PASS") < result.stdout.index("fail[value_range] order_confirmation_rate")
+    assert store.run("check --project ../shop").exit_code == 1
+    assert store.run("demo ../shop").exit_code == 2
+
+
+def test_help_imports_no_engine():
+    code = "import sys, semantic.cli; print({'duckdb', 'sqlglot', 'networkx', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,62 @@
+"""A project on disk that a test can edit, break and check."""
+
+import json
+import shlex
+from pathlib import Path
+
+import duckdb
+from typer.testing import CliRunner
+
+import semantic
+from semantic.cli import app
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NOW = "2026-03-31T12:00:00Z"
+
+
+class Workspace:
+    def __init__(self, root):
+        self.root = root
+
+    def sql(self, statements):
+        with duckdb.connect(self.root / "warehouse.duckdb") as connection:
+            connection.execute("set file_search_path = ?", [str(self.root)])
+            return connection.execute(statements).fetchall()
+
+    def read(self, file):
+        return (self.root / file).read_text()
+
+    def write(self, file, text, encoding="utf-8"):
+        (self.root / file).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / file).write_bytes(text.encode(encoding))
+
+    def append(self, file, text):
+        self.write(file, self.read(file) + text)
+
+    def edit(self, file, old, new):
+        assert old in self.read(file)
+        self.write(file, self.read(file).replace(old, new))
+
+    def project(self, **options):
+        return semantic.Project.load(self.root, **options)
+
+    def check(self, *select, now=NOW, **options):
+        return self.project().check(*select, now=now, **options)
+
+    def findings(self, *select, **options):
+        return {(found.kind, found.subject): found for found in self.check(*select, **options).findings}
+
+    def problems(self):
+        try:
+            self.project()
+        except semantic.InvalidError as error:
+            return [str(problem) for problem in error.problems]
+        return []
+
+    def run(self, command, **env):
+        """The command, in this process. The working directory is the project."""
+        arguments = shlex.split(command) if isinstance(command, str) else command
+        return CliRunner().invoke(app, arguments, env={"COLUMNS": "200", **env}, catch_exceptions=False)
+
+    def json(self, command):
+        return json.loads(self.run(f"{command} --format json").stdout)
