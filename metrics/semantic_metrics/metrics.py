@@ -1,4 +1,4 @@
-"""dbt's `metrics:`, in the spelling that has `type_params`."""
+"""dbt's `metrics:`. Both spellings are held in the shape that has `type_params`."""
 
 import re
 from typing import Any, Self
@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from semantic_metrics.grains import Grain, Keyword
+from semantic_metrics.metric_spelling import with_type_params
 from semantic_metrics.resources import Named, SqlText, TaggedResource
 from semantic_metrics.spec import OneOrMany, Spec
 
@@ -66,6 +67,7 @@ class PeriodAggregation(Keyword):
 
 
 class CumulativeParams(Spec):
+    input_metric: MetricInput | None = None
     window: Window | None = None
     grain_to_date: str | None = None
     period_agg: PeriodAggregation = PeriodAggregation.FIRST
@@ -83,8 +85,10 @@ class ConstantProperty(Spec):
 
 class ConversionParams(Spec):
     entity: str
-    base_measure: MeasureInput
-    conversion_measure: MeasureInput
+    base_measure: MeasureInput | None = None
+    conversion_measure: MeasureInput | None = None
+    base_metric: MetricInput | None = None
+    conversion_metric: MetricInput | None = None
     calculation: Calculation = Calculation.CONVERSION_RATE
     window: Window | None = None
     constant_properties: tuple[ConstantProperty, ...] = ()
@@ -96,6 +100,7 @@ class MetricParams(Spec):
     denominator: MetricInput | None = None
     expr: SqlText | None = None
     metrics: OneOrMany[MetricInput] = ()
+    input_metrics: OneOrMany[MetricInput] = ()
     window: Window | None = None
     grain_to_date: str | None = None
     cumulative_type_params: CumulativeParams | None = None
@@ -109,7 +114,10 @@ _REQUIRED_PARAMS = {
     MetricType.CUMULATIVE: ("measure",),
     MetricType.CONVERSION: ("conversion_type_params",),
 }
-_OPTIONAL_PARAMS = {MetricType.CUMULATIVE: ("window", "grain_to_date", "cumulative_type_params")}
+_OPTIONAL_PARAMS = {
+    MetricType.DERIVED: ("input_metrics",),
+    MetricType.CUMULATIVE: ("window", "grain_to_date", "cumulative_type_params"),
+}
 
 
 class Metric(TaggedResource):
@@ -117,10 +125,18 @@ class Metric(TaggedResource):
     type_params: MetricParams
     filter: OneOrMany[SqlText] = ()
     time_granularity: Grain | None = None
+    hidden: bool = False
+
+    @classmethod
+    def normalise(cls, data: Any) -> Any:
+        return with_type_params(data) if isinstance(data, dict) and "type_params" not in data else data
 
     @model_validator(mode="after")
     def _has_the_params_of_its_type(self) -> Self:
-        missing = [key for key in _REQUIRED_PARAMS[self.type] if not getattr(self.type_params, key)]
+        params = self.type_params
+        if params.input_metrics or (params.cumulative_type_params or CumulativeParams()).input_metric:
+            return self
+        missing = [key for key in _REQUIRED_PARAMS[self.type] if not getattr(params, key)]
         if missing:
             keys = " and ".join(f"`type_params.{key}`" for key in missing)
             raise ValueError(f"{self.type} metric `{self.name}` needs {keys}")

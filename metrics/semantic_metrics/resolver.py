@@ -121,13 +121,29 @@ class _Reading:
             if params.numerator and params.denominator:
                 terms = {"numerator": params.numerator, "denominator": params.denominator}
                 return Ratio(*gather(partial(self._input, term, key) for key, term in terms.items()))
+            if metric.type is MetricType.CUMULATIVE:
+                return self._cumulative(params)
             if params.measure is None:
                 return self._formula(params)
-            with self._at("measure"):
-                measured = self._aggregate(params.measure, self.filters)
-            if metric.type is MetricType.CUMULATIVE:
-                return _padded(self._cumulative(measured, params), params.measure)
-            return _padded(measured, params.measure)
+            return self._measured("measure", params.measure, None, self.filters)
+
+    def _measured(
+        self, key: str, measure: MeasureInput | None, metric: MetricInput | None, filters: _Filters
+    ) -> Definition:
+        """The input that one spelling gives as a measure, and the other as a simple metric."""
+        with self._at(key, metric):
+            if measure and not metric:
+                return _padded(self._aggregate(measure, filters), measure)
+            if measure or not metric:
+                raise invalid(f"it needs one `{key}`, or one metric in its place")
+            simple = self.catalog.metric(metric.name)
+            given = simple.type_params.measure
+            if simple.type is not MetricType.SIMPLE or given is None:
+                raise invalid(f"its input `{simple.name}` must be a simple metric, but is {simple.type}")
+            if metric.offset_window or metric.offset_to_grain:
+                raise invalid(f"its input `{simple.name}` cannot have an offset", hint="use a derived metric")
+            reading = _Reading(self.resolver, simple, self._written(metric) + filters, self.trail)
+            return _padded(reading._aggregate(given, reading.filters, self.metric.name), given)
 
     def _aggregate(self, given: MeasureInput, filters: _Filters, label: str | None = None) -> Aggregate:
         model, measure = self.catalog.measure(given.name)
@@ -175,8 +191,9 @@ class _Reading:
         return catalog.metric(name)
 
     def _formula(self, params: MetricParams) -> Formula:
-        names = [(given.alias or given.name).lower() for given in params.metrics]
-        inputs = gather(partial(self._input, given, "metrics") for given in params.metrics)
+        written = params.metrics + params.input_metrics
+        names = [(given.alias or given.name).lower() for given in written]
+        inputs = gather(partial(self._input, given, "metrics") for given in written)
         if repeated := [name for name in names if names.count(name) > 1]:
             raise invalid(f"two inputs are called `{repeated[0]}`", hint="give one of them an `alias`")
         with self._at("expr"):
@@ -187,34 +204,37 @@ class _Reading:
                     raise invalid(f"`expr` reads `{column.sql()}`, which is not one of its inputs", hint=hint)
         return Formula(tree, tuple(zip(names, inputs, strict=True)))
 
-    def _cumulative(self, measured: Aggregate, params: MetricParams) -> Cumulative:
+    def _cumulative(self, params: MetricParams) -> Cumulative:
         nested = params.cumulative_type_params or CumulativeParams()
         window = self._window(nested.window or params.window)
         grain_to_date = self._grain(nested.grain_to_date or params.grain_to_date)
         if window and grain_to_date:
             raise invalid("it may have a `window` or a `grain_to_date`, not both")
+        measured = self._measured("measure", params.measure, nested.input_metric, self.filters)
         return Cumulative(measured, window, grain_to_date, nested.period_agg)
 
     def _conversion(self, params: ConversionParams) -> Conversion:
         base, converted = gather(
             [
-                partial(self._aggregate, params.base_measure, self.filters),
-                partial(self._aggregate, params.conversion_measure, ()),
+                partial(
+                    self._measured, "base_measure", params.base_measure, params.base_metric, self.filters
+                ),
+                partial(
+                    self._measured,
+                    "conversion_measure",
+                    params.conversion_measure,
+                    params.conversion_metric,
+                    (),
+                ),
             ]
         )
-        left, right = base.source.model, converted.source.model
+        left, right = (aggregates_of(side)[0].source.model for side in (base, converted))
         keys = [(self.catalog.entity(left, params.entity), self.catalog.entity(right, params.entity))]
         keys += [
             (self._property(left, pair.base_property), self._property(right, pair.conversion_property))
             for pair in params.constant_properties
         ]
-        return Conversion(
-            _padded(base, params.base_measure),
-            _padded(converted, params.conversion_measure),
-            tuple(keys),
-            self._window(params.window),
-            params.calculation,
-        )
+        return Conversion(base, converted, tuple(keys), self._window(params.window), params.calculation)
 
     def _property(self, model: SemanticModel, name: str) -> Element:
         if part := model.dimension(name) or model.entity(name):
@@ -262,7 +282,7 @@ def _percentile(measure: Measure) -> Percentile | None:
     fraction = 0.5 if measure.agg is Aggregation.MEDIAN else params.percentile
     if fraction is None:
         return None
-    return Percentile(fraction, params.use_discrete_percentile, params.use_approximate_percentile)
+    return Percentile(fraction, params.is_discrete, params.use_approximate_percentile)
 
 
 def _padded(definition: Definition, given: MeasureInput) -> Definition:

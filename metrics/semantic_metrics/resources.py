@@ -13,7 +13,8 @@ SqlText = Annotated[
 Name = Annotated[str, Field(min_length=1)]
 
 DOCUMENTATION_KEYS = frozenset(
-    {"label", "description", "meta", "config", "tags", "role", "create_metric", "create_metric_display_name"}
+    {"label", "description", "meta", "config", "tags", "role", "hidden"}
+    | {"create_metric", "create_metric_display_name"}
 )
 """The keys, at any depth, that cannot alter the numbers of a metric that exists."""
 

@@ -56,7 +56,7 @@ class Dimension(Resource):
     @model_validator(mode="after")
     def _time_has_a_grain(self) -> Self:
         if self.type is DimensionType.TIME and self.grain is None:
-            raise ValueError(f"time dimension `{self.name}` needs `type_params.time_granularity`")
+            raise ValueError(f"time dimension `{self.name}` needs a granularity, such as `day`")
         return self
 
     @property
@@ -76,10 +76,20 @@ class Aggregation(Keyword):
     PERCENTILE = "percentile"
 
 
+class PercentileType(Keyword):
+    CONTINUOUS = "continuous"
+    DISCRETE = "discrete"
+
+
 class AggregationParams(Spec):
     percentile: float | None = Field(default=None, ge=0, le=1)
+    percentile_type: PercentileType | None = None
     use_discrete_percentile: bool = False
     use_approximate_percentile: bool = False
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.use_discrete_percentile or self.percentile_type is PercentileType.DISCRETE
 
 
 class WindowChoice(Keyword):
@@ -106,9 +116,9 @@ class Measure(Resource):
         percentile = self.agg_params.percentile
         if self.agg is Aggregation.PERCENTILE:
             if percentile is None:
-                raise ValueError(f"measure `{self.name}` needs `agg_params.percentile`, such as 0.9")
+                raise ValueError(f"measure `{self.name}` needs a `percentile`, such as 0.9")
         elif percentile is not None and (self.agg, percentile) != (Aggregation.MEDIAN, 0.5):
-            raise ValueError(f"measure `{self.name}` sets `agg_params.percentile`, but its agg is {self.agg}")
+            raise ValueError(f"measure `{self.name}` sets a `percentile`, but its agg is {self.agg}")
         return self
 
 

@@ -41,6 +41,36 @@ class UnknownKey:
     valid: tuple[str, ...]
 
 
+def only(mapping: dict[str, Any], *keys: str) -> LocatedDict:
+    """A copy with just these keys, which still knows where they were written."""
+    part = LocatedDict({key: value for key, value in mapping.items() if key in keys})
+    if isinstance(mapping, LocatedDict) and hasattr(mapping, "origin"):
+        part.origin = Origin(mapping.origin.location, dict(mapping.origin.lines))
+    return part
+
+
+def without(mapping: dict[str, Any], *keys: str) -> LocatedDict:
+    return only(mapping, *(key for key in mapping if key not in keys))
+
+
+def moved(mapping: LocatedDict, **new_keys: str) -> LocatedDict:
+    """A copy in which some keys have new names, and their old lines."""
+    renamed = without(mapping, *new_keys)
+    for old, new in new_keys.items():
+        if old in mapping:
+            renamed[new] = mapping[old]
+            if old in mapping.origin.lines:
+                renamed.origin.lines[new] = mapping.origin.lines[old]
+    return renamed
+
+
+def refusing_others(mapping: dict[str, Any], *valid: str) -> LocatedDict:
+    """A copy whose other keys any `Spec` will refuse, with a suggestion from `valid`."""
+    marked = without(mapping)
+    marked.update({key: UnknownKey(valid) for key in mapping if key not in valid})
+    return marked
+
+
 class Spec(BaseModel):
     """An immutable piece of YAML that refuses unknown keys and remembers where it was written."""
 
@@ -64,6 +94,7 @@ class Spec(BaseModel):
         # `key:` with nothing after it means that the key is not set.
         known = {key: value for key, value in data.items() if key in valid and value is not None}
         unknown = {key: UnknownKey(valid) for key in data if strict and key not in valid}
+        unknown |= {key: value for key, value in data.items() if isinstance(value, UnknownKey)}
         return {**known, _ORIGIN: getattr(written, "origin", None), **unknown}
 
     def location(self, key: str = "") -> Location | None:
