@@ -6,6 +6,15 @@ from semantic_metrics.definitions import Aggregate, Percentile
 from semantic_metrics.expressions import as_double, is_null, when
 from semantic_metrics.semantic_models import Aggregation
 
+ROLL_UPS = {
+    Aggregation.SUM: Aggregation.SUM,
+    Aggregation.COUNT: Aggregation.SUM,
+    Aggregation.SUM_BOOLEAN: Aggregation.SUM,
+    Aggregation.MIN: Aggregation.MIN,
+    Aggregation.MAX: Aggregation.MAX,
+}
+"""The aggregations that can be computed from subtotals, and what combines those."""
+
 # Other engines round the average of integers or decimals to the precision of the input.
 _AVERAGES_EXACTLY = frozenset({"duckdb", "postgres"})
 

@@ -48,9 +48,13 @@ class Catalog:
         dialect: str,
     ) -> None:
         self.dialect = dialect
-        self.custom_grains = {
-            grain.name.lower() for spine in time_spines for grain in spine.custom_granularities
-        }
+        self.spines: list[Source] = []
+        self.custom_grains: dict[str, tuple[Source, Element]] = {}
+        for spine in time_spines:
+            self.spines.append(source := _source_of(spine))
+            for grain in spine.custom_granularities:
+                period = Element(grain.name.lower(), column(grain.column_name or grain.name))
+                self.custom_grains.setdefault(period.name, (source, period))
         self.models: dict[str, SemanticModel] = {}
         self.measures: dict[str, tuple[SemanticModel, Measure]] = {}
         self.metrics: dict[str, Metric] = {}
@@ -92,6 +96,14 @@ class Catalog:
             return found
         raise invalid(f"unknown measure `{name}`", hint=self.nearest_measure(name))
 
+    def spine(self, grain: Grain) -> Source:
+        """The time spine with the fewest rows that has every period of `grain`."""
+        if fine_enough := [spine for spine in self.spines if spine.grain.rank <= grain.rank]:
+            return max(fine_enough, key=lambda spine: spine.grain.rank)
+        lack = f"the project has none as fine as the {grain}" if self.spines else "the project declares none"
+        hint = f"give a model with one row for each {grain} a `time_spine:` block"
+        raise invalid(f"it needs a time spine, and {lack}", hint=hint)
+
     def identified_by(self, entity: str) -> list[SemanticModel]:
         """The models with at most one row for each value of `entity`: a join to them cannot fan out."""
         return self._identified_by.get(entity.lower(), [])
@@ -124,6 +136,12 @@ class Catalog:
             hint = did_you_mean(name, (each.name for each in model.entities))
             raise invalid(f"`{name}` is not an entity of `{model.name}`", hint=hint)
         return self.element(model, entity)
+
+
+def _source_of(spine: TimeSpine) -> Source:
+    name = spine.standard_granularity_column
+    model = SemanticModel(name=spine.model.replace(".", "_"), model=f"ref('{spine.model}')")
+    return Source(model.name, Element(name.lower(), column(name), spine.granularity), model)
 
 
 def _metric_of(model: SemanticModel, measure: Measure) -> Metric:

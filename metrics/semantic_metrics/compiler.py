@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.plan import plan_request
 from semantic_metrics.query import Query
-from semantic_metrics.render import render_plan
+from semantic_metrics.render import render_request
 from semantic_metrics.request import resolve_query
 
 
@@ -29,7 +28,7 @@ def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
     """Raises `InvalidError`, which is an `UnsupportedError` if the query is valid but cannot be built."""
     request = resolve_query(layer.resolver, query)
     return CompiledQuery(
-        tree=render_plan(plan_request(request, layer.dialect), layer.dialect),
+        tree=render_request(layer.resolver.catalog, request),
         columns=(*(group.name for group in request.groups), *request.metrics),
         grains={group.name: group.grain.value for group in request.groups if group.grain},
     )

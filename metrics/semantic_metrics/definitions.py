@@ -4,12 +4,14 @@ Filters have been pushed down to the leaves, and each kind of node does one thin
 are values, so two metrics that need the same aggregate compute it once.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
 from semantic_metrics.catalog import Element, Source
+from semantic_metrics.expressions import substitute
+from semantic_metrics.grains import Grain
 from semantic_metrics.joins import Attribute
 from semantic_metrics.metrics import Calculation, PeriodAggregation, Window
 from semantic_metrics.semantic_models import Aggregation, WindowChoice
@@ -17,11 +19,21 @@ from semantic_metrics.semantic_models import Aggregation, WindowChoice
 
 @dataclass(frozen=True)
 class MetricValue:
-    """Another metric's value for the entity that a row belongs to."""
+    """Another metric's value for the entity that a row belongs to.
+
+    `entity` is that of the filtered rows, and `keys` has the same for each of the metric's sources.
+    """
 
     name: str
     definition: "Definition"
     entity: Attribute
+    keys: tuple[tuple[Source, Attribute], ...]
+
+    def is_time_of(self, source: Source) -> bool:
+        return False
+
+
+Operand = Attribute | MetricValue
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,13 @@ class Condition:
     """A filter on one model's rows. `operands` gives the meaning of each column of `tree`."""
 
     tree: exp.Expr
-    operands: tuple[tuple[str, Attribute | MetricValue], ...]
+    operands: tuple[tuple[str, Operand], ...]
+
+    def reads_time_of(self, source: Source) -> bool:
+        return any(operand.is_time_of(source) for _, operand in self.operands)
+
+    def reads_only_time_of(self, source: Source) -> bool:
+        return bool(self.operands) and all(operand.is_time_of(source) for _, operand in self.operands)
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,10 @@ class Aggregate:
     percentile: Percentile | None = None
     snapshot: Snapshot | None = None
 
+    @property
+    def measured(self) -> Attribute:
+        return Attribute((), Element("measured", self.value))
+
 
 @dataclass(frozen=True)
 class Filled:
@@ -67,21 +89,40 @@ class Filled:
 
 @dataclass(frozen=True)
 class OnSpine:
+    """`own` are the conditions that define the input, as against those that its users add."""
+
     input: "Definition"
+    own: frozenset[Condition]
 
 
 @dataclass(frozen=True)
 class Offset:
+    """`own` is as for `OnSpine`."""
+
     input: "Definition"
     window: Window | None
     to_grain: str | None
+    own: frozenset[Condition]
+
+    @property
+    def is_custom(self) -> bool:
+        return self.window is not None and self.window.granularity not in list(Grain)
+
+
+@dataclass(frozen=True)
+class Running:
+    """At each moment, the aggregate of the rows in the window that ends there."""
+
+    input: Aggregate
+    window: Window | None
+    grain_to_date: str | None
 
 
 @dataclass(frozen=True)
 class Cumulative:
+    """Makes one value for a period out of those that a running total has within it."""
+
     input: "Definition"
-    window: Window | None
-    grain_to_date: str | None
     period_agg: PeriodAggregation
 
 
@@ -100,17 +141,37 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Conversion:
-    """`keys` pairs the entity, then each constant property, of a base event and of its conversion."""
+class Matched:
+    """The aggregate of those `events` that follow a `base` event, in the groups of that base event.
 
-    base: "Definition"
-    converted: "Definition"
+    `keys` pairs the entity, then each constant property, of a base event and of its conversion.
+    """
+
+    base: Aggregate
+    events: Aggregate
     keys: tuple[tuple[Element, Element], ...]
     window: Window | None
+
+
+@dataclass(frozen=True)
+class Conversion:
+    base: "Definition"
+    converted: "Definition"
     calculation: Calculation
 
 
-Definition = Aggregate | Filled | OnSpine | Offset | Cumulative | Ratio | Formula | Conversion
+Definition = (
+    Aggregate | Filled | OnSpine | Offset | Running | Cumulative | Ratio | Formula | Matched | Conversion
+)
+
+
+def operands_of(conditions: Iterable[Condition]) -> list[Operand]:
+    return [operand for condition in conditions for _, operand in condition.operands]
+
+
+def condition_sql(condition: Condition, operand_sql: Callable[[Operand], exp.Expr]) -> exp.Expr:
+    operands = dict(condition.operands)
+    return substitute(condition.tree, lambda stand_in: operand_sql(operands[stand_in.sql()]))
 
 
 def inputs_of(definition: Definition) -> tuple[Definition, ...]:
@@ -123,6 +184,8 @@ def inputs_of(definition: Definition) -> tuple[Definition, ...]:
             return tuple(each for _, each in definition.inputs)
         case Conversion():
             return definition.base, definition.converted
+        case Matched():
+            return definition.base, definition.events
         case _:
             return (definition.input,)
 
@@ -137,17 +200,49 @@ def aggregates_of(definition: Definition) -> list[Aggregate]:
     return [node for node in walk(definition) if isinstance(node, Aggregate)]
 
 
-def grouped_sources(definition: Definition) -> list[Source]:
-    """The sources that a query's groups and filters apply to. Of a conversion, that is only its base."""
+def grouped_aggregates(definition: Definition) -> list[Aggregate]:
+    """Those that a query's groups and filters apply to. Of a conversion, that is only its base."""
     if isinstance(definition, Aggregate):
-        return [definition.source]
-    inputs = (definition.base,) if isinstance(definition, Conversion) else inputs_of(definition)
-    return [source for each in inputs for source in grouped_sources(each)]
+        return [definition]
+    inputs = (definition.base,) if isinstance(definition, Matched) else inputs_of(definition)
+    return [aggregate for each in inputs for aggregate in grouped_aggregates(each)]
+
+
+def grouped_sources(definition: Definition) -> list[Source]:
+    return list(dict.fromkeys(aggregate.source for aggregate in grouped_aggregates(definition)))
+
+
+def with_inputs(node: Definition, change: Callable[[Definition], Definition]) -> Definition:
+    """`node` over changed inputs. One that reads rows itself has none to change."""
+    match node:
+        case Aggregate() | Running() | Matched():
+            return node
+        case Ratio():
+            return Ratio(change(node.numerator), change(node.denominator))
+        case Formula():
+            return replace(node, inputs=tuple((name, change(each)) for name, each in node.inputs))
+        case Conversion():
+            return replace(node, base=change(node.base), converted=change(node.converted))
+        case _:
+            return replace(node, input=change(node.input))
+
+
+def with_aggregates(node: Definition, change: Callable[[Aggregate], Aggregate]) -> Definition:
+    """`node` with each of its `grouped_aggregates` changed."""
+    match node:
+        case Aggregate():
+            return change(node)
+        case Running():
+            return replace(node, input=change(node.input))
+        case Matched():
+            return replace(node, base=change(node.base))
+        case _:
+            return with_inputs(node, lambda each: with_aggregates(each, change))
 
 
 def needs_time(definition: Definition) -> bool:
     """Whether it has a value only for a period: it looks back from one, or counts up within one."""
     return any(
-        isinstance(node, Offset) or (isinstance(node, Cumulative) and (node.window or node.grain_to_date))
+        isinstance(node, Offset) or (isinstance(node, Running) and (node.window or node.grain_to_date))
         for node in walk(definition)
     )

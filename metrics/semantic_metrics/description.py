@@ -17,14 +17,16 @@ from semantic_metrics.definitions import (
     Definition,
     Filled,
     Formula,
+    Matched,
     MetricValue,
     Offset,
     OnSpine,
     Ratio,
+    Running,
 )
 from semantic_metrics.expressions import column, qualify, substitute
 from semantic_metrics.joins import Attribute, Path
-from semantic_metrics.scans import cut_time
+from semantic_metrics.time_sql import cut_time
 
 
 def describe(definition: Definition, dialect: str) -> str:
@@ -46,21 +48,22 @@ class _Describer:
             case Offset():
                 note = f"{node.window} earlier" if node.window else f"at the start of the {node.to_grain}"
                 return self._with_note(node.input, note)
-            case Cumulative():
+            case Running():
                 span = node.window or (
                     f"the {node.grain_to_date} to date" if node.grain_to_date else "all time"
                 )
-                return self._with_note(
-                    node.input, f"accumulated over {span} ({node.period_agg} of each period)"
-                )
+                return self._with_note(node.input, f"accumulated over {span}")
+            case Cumulative():
+                return self._with_note(node.input, f"the {node.period_agg} of each period")
             case Ratio():
                 return self._over("ratio", [("numerator", node.numerator), ("denominator", node.denominator)])
             case Formula():
                 return self._over(self._sql(node.tree), sorted(node.inputs, key=lambda pair: pair[0]))
-            case Conversion():
+            case Matched():
                 keys = " and ".join(f"{self._sql(a.tree)} = {self._sql(b.tree)}" for a, b in node.keys)
-                headline = f"{node.calculation} within {node.window or 'any time'}, matched on {keys}"
-                return self._over(headline, [("base", node.base), ("conversion", node.converted)])
+                return self._with_note(node.events, f"within {node.window or 'any time'}, matched on {keys}")
+            case Conversion():
+                return self._over(node.calculation, [("base", node.base), ("conversion", node.converted)])
             case _:
                 assert_never(node)
 

@@ -1,12 +1,16 @@
 """Reading the SQL that users write, and the small pieces that trees are built from."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 
-from semantic_metrics.mistakes import invalid, unsupported
+from semantic_metrics.mistakes import invalid
+
+STAND_IN = re.compile(r"__call_\d+__")
+"""The name of a column that takes the place of a Jinja call in a filter."""
 
 _NOT_A_VALUE = (exp.Star, exp.Alias, exp.Tuple, exp.Columns, exp.Explode, exp.Unnest, exp.PropertyEQ)
 _SELF_CONTAINED = (
@@ -40,16 +44,13 @@ def parse_scalar(sql: str, dialect: str) -> exp.Expr:
     return tree.unnest() if isinstance(tree, exp.Paren) else tree
 
 
-def require_row_by_row(tree: exp.Expr) -> None:
-    """Refuse SQL that looks at other rows: written inline, it would see them after filters and joins."""
-    if found := tree.find(exp.Window, exp.Query):
-        kind = "window function" if isinstance(found, exp.Window) else "subquery"
-        raise unsupported(f"the {kind} `{found.sql()}` in an expression")
-
-
 def columns_of(tree: exp.Expr) -> list[exp.Column]:
-    """The columns that an expression reads from its own row, leaving out those of its subqueries."""
-    return [column for column in tree.find_all(exp.Column) if not column.find_ancestor(exp.Select)]
+    """The columns that an expression reads from its own row. In a subquery, those are only stand-ins."""
+    return [
+        column
+        for column in tree.find_all(exp.Column)
+        if not column.find_ancestor(exp.Select) or STAND_IN.fullmatch(column.name)
+    ]
 
 
 def substitute(tree: exp.Expr, replacement: Callable[[exp.Column], exp.Expr]) -> exp.Expr:
@@ -91,6 +92,10 @@ def is_null(value: exp.Expr) -> exp.Expr:
     return exp.Is(this=operand(value), expression=exp.Null())
 
 
+def equal(left: exp.Expr, right: exp.Expr) -> exp.Expr:
+    return exp.EQ(this=operand(left), expression=operand(right))
+
+
 def when(condition: exp.Expr, value: exp.Expr, otherwise: exp.Expr | None = None) -> exp.Expr:
     return exp.Case(ifs=[exp.If(this=condition, true=value)], default=otherwise)
 
@@ -112,6 +117,32 @@ def aliased(value: exp.Expr, name: str) -> exp.Expr:
     if isinstance(value, exp.Column) and value.this == identifier(name):
         return value
     return exp.Alias(this=value, alias=identifier(name))
+
+
+def table(name: str, alias: str | None = None) -> exp.Table:
+    return exp.Table(this=identifier(name), alias=exp.TableAlias(this=identifier(alias)) if alias else None)
+
+
+def select_from(name: str, values: Sequence[exp.Expr]) -> exp.Select:
+    return exp.Select(expressions=list(values)).from_(table(name), copy=False)
+
+
+def join(select: exp.Select, other: exp.Table, on: Sequence[exp.Expr], side: str | None = None) -> None:
+    if on:
+        kind = "OUTER" if side == "FULL" else None
+        select.append("joins", exp.Join(this=other, side=side, kind=kind, on=all_of(on)))
+    else:
+        select.append("joins", exp.Join(this=other, kind="CROSS"))
+
+
+def where(select: exp.Select, conditions: Sequence[exp.Expr]) -> exp.Select:
+    return select.where(all_of(conditions), copy=False) if conditions else select
+
+
+def group_by_first(select: exp.Select, count: int) -> exp.Select:
+    if count:
+        select.set("group", exp.Group(expressions=[exp.Literal.number(n + 1) for n in range(count)]))
+    return select
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from semantic_lineage.problems import InvalidError
-from semantic_metrics.expressions import columns_of, parse_scalar
+from semantic_metrics.expressions import STAND_IN, columns_of, parse_scalar
 from semantic_metrics.mistakes import invalid
 from semantic_metrics.references import FUNCTIONS, Call, MetricReference, Reference
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _PLAIN_CALL = re.compile(r"""\{\{\s*(\w+\([\w\s'",=\[\]]*\))\s*\}\}""")
 _JINJA = re.compile(r"\{[{%#]")
-_STAND_IN = re.compile(r"__call_\d+__")
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,10 @@ def parse_filter(template: str, dialect: str, custom_grains: Collection[str]) ->
     except InvalidError as error:
         raise invalid(error.problems[0].message.replace(sql.strip(), template.strip())) from None
 
-    if any(_STAND_IN.search(text.name) for text in tree.find_all(exp.Literal)):
+    if any(STAND_IN.search(text.name) for text in tree.find_all(exp.Literal)):
         raise invalid(f"`{template.strip()}` has a call inside quotes, where it is only text")
+    if any(not window.find_ancestor(exp.Select) for window in tree.find_all(exp.Window)):
+        raise invalid(f"`{template.strip()}` has a window function", hint="make it a dimension's `expr`")
     references: dict[str, Reference | MetricReference] = {}
     for column in columns_of(tree):
         # A bare `order__status` works in MetricFlow too, as a column of its inner query.

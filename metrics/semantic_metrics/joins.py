@@ -1,13 +1,13 @@
 """Following a name such as `customer__region__country` from a measure's rows to the model that has it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError
 from semantic_metrics.catalog import Catalog, Element, Source
-from semantic_metrics.grains import DatePart, Grain
+from semantic_metrics.grains import DatePart, Grain, coarsest
 from semantic_metrics.mistakes import invalid
 from semantic_metrics.references import METRIC_TIME, Reference
 from semantic_metrics.semantic_models import Dimension, Entity, EntityType, SemanticModel
@@ -46,6 +46,15 @@ class Attribute:
     grain: Grain | None = None
     date_part: DatePart | None = None
     custom_grain: str | None = None
+
+    @property
+    def needed_grain(self) -> Grain:
+        """How finely a time must be known to tell this of it."""
+        return self.date_part.grain if self.date_part else self.grain or Grain.DAY
+
+    def is_time_of(self, source: Source) -> bool:
+        """Whether it is `metric_time`, at any grain, under that name or under its dimension's own."""
+        return not self.path and self.element == source.time
 
 
 def find_attribute(catalog: Catalog, source: Source, reference: Reference) -> Attribute:
@@ -88,6 +97,23 @@ def attribute_names(catalog: Catalog, model: SemanticModel) -> list[str]:
         parts = (*target.dimensions, *target.entities)
         names += ["__".join((*entities, part.name)) for part in parts if part.name not in entities]
     return list(dict.fromkeys(name.lower() for name in names))
+
+
+def shared_attributes(catalog: Catalog, sources: Sequence[Source]) -> list[tuple[str, str]]:
+    """The names that every source can be grouped by, each with its kind."""
+    shared = []
+    for name in attribute_names(catalog, sources[0].model) if sources else ():
+        try:
+            attributes = [find_attribute(catalog, source, Reference.parse(name)) for source in sources]
+        except InvalidError:
+            continue
+        first = attributes[0]
+        if grains := [each.grain for each in attributes if each.grain]:
+            shared.append((name, f"time ({coarsest(*grains)})"))
+        else:
+            owner = first.path[-1].model if first.path else sources[0].model
+            shared.append((name, "entity" if owner.entity(first.element.name) else "categorical"))
+    return shared
 
 
 def _candidates(
@@ -141,7 +167,10 @@ def _cut(catalog: Catalog, path: Path, element: Element, reference: Reference) -
     if declared is None:
         raise invalid(f"`{bare}` is not a time dimension, so it has no `{suffix}`")
     if suffix in catalog.custom_grains:
-        return Attribute(path, element, declared, custom_grain=suffix)
+        base = catalog.custom_grains[suffix][0].grain
+        if base.rank < declared.rank:
+            raise invalid(f"`{bare}` is recorded by the {declared}, but `{suffix}` is told from the {base}")
+        return Attribute(path, element, base, custom_grain=suffix)
     part = reference.date_part
     needed = part.grain if part else reference.grain
     if needed is None or needed.rank < declared.rank:

@@ -1,12 +1,13 @@
 """A project's semantic models and metrics, and what can be told about them without a warehouse."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from semantic_lineage.problems import Problem
 from semantic_metrics.catalog import Catalog
-from semantic_metrics.definitions import Definition, aggregates_of, needs_time
+from semantic_metrics.definitions import Definition, Filled, aggregates_of, grouped_sources, needs_time
 from semantic_metrics.description import describe
+from semantic_metrics.joins import shared_attributes
 from semantic_metrics.metrics import Metric
 from semantic_metrics.resolver import Resolver
 from semantic_metrics.resources import DOCUMENTATION_KEYS
@@ -70,6 +71,16 @@ class SemanticLayer:
     def time_grain(self, metric: Metric | str) -> str:
         """What `metric_time` means for it without a grain."""
         return self.resolver.time_grain(self._metric(metric)).value
+
+    def group_by_names(self, metrics: Sequence[str]) -> list[tuple[str, str]]:
+        """The name and kind of all that these metrics can be grouped by together, nearest first."""
+        sources = [source for metric in metrics for source in grouped_sources(self._definition(metric))]
+        return shared_attributes(self.resolver.catalog, list(dict.fromkeys(sources)))
+
+    def empty_value(self, metric: Metric | str) -> int | None:
+        """What a simple metric's `fill_nulls_with` makes of a period with no rows."""
+        definition = self._definition(metric)
+        return definition.value if isinstance(definition, Filled) else None
 
     def to_json(self) -> dict[str, Any]:
         """All that can affect a metric's numbers, the same in whatever order it was written."""

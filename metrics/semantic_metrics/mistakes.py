@@ -18,7 +18,7 @@ def invalid(message: str, location: Location | None = None, hint: str | None = N
 
 
 def unsupported(feature: str) -> UnsupportedError:
-    return UnsupportedError(Problem(f"{feature} is not supported yet"))
+    return UnsupportedError(Problem(f"{feature} is not supported"))
 
 
 @contextmanager

@@ -1,17 +1,18 @@
 """The second stage of the compiler: which scans a request needs, and how their totals make its metrics.
 
-Every scan yields the request's group columns and some totals, one row for each group. Anything else
-with that shape, such as a scan laid along a time spine, can be combined with scans in the same way.
+Every scan yields the request's group columns and some totals, one row for each group. What no scan can
+give, such as a running total, is a step: a query with the same shape, which combines in the same way.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import assert_never
 
 from sqlglot import exp
 
-from semantic_metrics.catalog import Source
+from semantic_metrics.aggregations import ROLL_UPS
+from semantic_metrics.build import Build
+from semantic_metrics.catalog import Element, Source
 from semantic_metrics.definitions import (
     Aggregate,
     Condition,
@@ -20,36 +21,45 @@ from semantic_metrics.definitions import (
     Definition,
     Filled,
     Formula,
+    Matched,
     MetricValue,
     Offset,
     OnSpine,
     Ratio,
-    aggregates_of,
+    Running,
+    grouped_aggregates,
+    inputs_of,
+    operands_of,
 )
-from semantic_metrics.expressions import (
-    Namer,
-    any_of,
-    as_double,
-    column,
-    is_null,
-    require_row_by_row,
-    substitute,
-    when,
-)
+from semantic_metrics.expressions import Namer, any_of, as_double, column, is_null, substitute, when
 from semantic_metrics.joins import Attribute, Path
-from semantic_metrics.mistakes import concerning, unsupported
+from semantic_metrics.metrics import Calculation
 from semantic_metrics.request import Request, TimeRange
 from semantic_metrics.semantic_models import Aggregation
+from semantic_metrics.simplify import simplified
 
-ROLL_UPS = {
-    Aggregation.SUM: Aggregation.SUM,
-    Aggregation.COUNT: Aggregation.SUM,
-    Aggregation.SUM_BOOLEAN: Aggregation.SUM,
-    Aggregation.MIN: Aggregation.MIN,
-    Aggregation.MAX: Aggregation.MAX,
+HAS_ROW = "has_row"
+
+_STEP_NAMES: dict[type, str] = {
+    Aggregate: "snapshot",
+    Formula: "windowed",
+    OnSpine: "on_spine",
+    Offset: "offset",
+    Running: "running",
+    Cumulative: "by_period",
+    Matched: "converted",
 }
-"""The aggregations that can be computed from subtotals, and what combines those."""
-
+_ARITHMETIC = (
+    exp.Add,
+    exp.Sub,
+    exp.Mul,
+    exp.Div,
+    exp.Neg,
+    exp.Paren,
+    exp.Literal,
+    exp.Column,
+    exp.Identifier,
+)
 _FILTERS_WORTH_SUBTOTALS = 4
 _CANNOT_FAIL = (exp.Case, exp.If, exp.Coalesce, exp.Connector)
 _SUGGESTS_MANY_VALUES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Like, exp.ILike, exp.RegexpLike)
@@ -66,7 +76,7 @@ class Rows:
     model: str
     groups: tuple[tuple[str, Attribute], ...]
     where: tuple[Condition, ...]
-    period: tuple[Attribute, TimeRange] | None
+    period: tuple[Element, TimeRange] | None
     joins: frozenset[Path]
     by_subtotals: bool
     source: Source = field(compare=False)
@@ -93,25 +103,27 @@ class Scan:
         }
 
 
+@dataclass
+class Step:
+    """Its value is the column `label`. If it `marks_rows`, it also has `HAS_ROW`, which is never NULL."""
+
+    name: str
+    label: str
+    metric: str
+    marks_rows: bool = False
+
+
 @dataclass(frozen=True)
 class Plan:
-    """Each of `metrics` is an expression over columns written `scan.total`."""
+    """Each of `metrics` is an expression over columns written `scan.total` or `step.label`."""
 
-    request: Request
     scans: tuple[Scan, ...]
+    steps: Mapping[Definition, Step]
     metrics: Mapping[str, exp.Expr]
 
 
-def plan_request(request: Request, dialect: str) -> Plan:
-    return _Planner(request, dialect).plan()
-
-
-def attributes_of(conditions: Iterable[Condition]) -> Iterator[Attribute]:
-    for condition in conditions:
-        for _, operand in condition.operands:
-            if isinstance(operand, MetricValue):
-                raise unsupported(f"filtering by Metric('{operand.name}')")
-            yield operand
+def plan_request(build: Build, request: Request) -> Plan:
+    return _Planner(build, request).plan()
 
 
 @dataclass
@@ -122,74 +134,91 @@ class _OpenScan:
 
 
 class _Planner:
-    def __init__(self, request: Request, dialect: str) -> None:
+    def __init__(self, build: Build, request: Request) -> None:
         self.request = request
-        self.scan_names = Namer()
+        self.names = build.names
         self.scans: dict[Rows, _OpenScan] = {}
-        self.leaves = [leaf for definition in request.metrics.values() for leaf in aggregates_of(definition)]
+        self.steps: dict[Definition, Step] = {}
+        self.metric = ""
+        self.definitions = {name: simplified(request, each) for name, each in request.metrics.items()}
+        self.leaves = {leaf for each in self.definitions.values() for leaf in _leaves(each)}
         # Elsewhere a sum of sums can change type: in PostgreSQL, from an integer to a decimal.
-        self.by_subtotals = _worth_subtotals(self.leaves) if dialect == "duckdb" else set()
+        scanned = (leaf for leaf in self.leaves if isinstance(leaf, Aggregate) and not leaf.snapshot)
+        self.by_subtotals = _worth_subtotals(scanned) if build.dialect == "duckdb" else set()
 
     def plan(self) -> Plan:
         metrics = {}
-        for name, definition in self.request.metrics.items():
-            with concerning(f"metric `{name}`", None):
-                metrics[name] = self._value(definition)
+        for name, definition in self.definitions.items():
+            self.metric = name
+            metrics[name] = self._value(definition)
         scans = tuple(
             Scan(scan.name, rows, {name: total for total, name in scan.totals.items()})
             for rows, scan in self.scans.items()
         )
-        return Plan(self.request, scans, metrics)
+        return Plan(scans, self.steps, metrics)
 
-    def _value(self, definition: Definition) -> exp.Expr:
-        match definition:
+    def _value(self, node: Definition) -> exp.Expr:
+        if _is_step(node):
+            step = self._step(node)
+            return column(step.label, step.name)
+        match node:
             case Aggregate():
-                return self._total(definition)
+                return self._total(node)
             case Filled():
-                fill = exp.Literal.number(definition.value)
-                return exp.Coalesce(this=self._value(definition.input), expressions=[fill])
+                return exp.Coalesce(
+                    this=self._value(node.input), expressions=[exp.Literal.number(node.value)]
+                )
             case Ratio():
-                return self._ratio(definition)
-            case Formula():
-                require_row_by_row(definition.tree)
-                inputs = {name: self._value(each) for name, each in definition.inputs}
-                value = substitute(definition.tree, lambda name: inputs[name.name.lower()].copy())
-                return self._in_own_groups(definition, value)
-            case OnSpine():
-                if any(group.is_metric_time for group in self.request.groups):
-                    raise unsupported("`join_to_timespine`")
-                return self._value(definition.input)  # with no periods there are none to fill in
-            case Offset():
-                raise unsupported("`offset_window`" if definition.window else "`offset_to_grain`")
-            case Cumulative():
-                raise unsupported("`type: cumulative`")
+                return self._ratio(node, node.numerator, node.denominator)
+            case Conversion() if node.calculation is Calculation.CONVERSION_RATE:
+                return self._ratio(node, node.converted, node.base)
             case Conversion():
-                raise unsupported("`type: conversion`")
-            case _:
-                assert_never(definition)
+                self._value(node.base)  # a group with base events has a row, even if none converted
+                value = self._value(node.converted)
+                return self._in_own_groups(node, value) if isinstance(node.converted, Filled) else value
+            case Formula():
+                inputs = {name: self._value(each) for name, each in node.inputs}
+                value = substitute(node.tree, lambda name: inputs[name.name.lower()].copy())
+                return value if _passes_null_on(node) else self._in_own_groups(node, value)
+        raise AssertionError(node)
 
-    def _ratio(self, ratio: Ratio) -> exp.Expr:
-        numerator = as_double(self._value(ratio.numerator))
-        divisor = exp.Nullif(this=self._value(ratio.denominator), expression=exp.Literal.number(0))
-        value = exp.Div(this=numerator, expression=divisor)
-        is_never_missing = isinstance(ratio.numerator, Filled) and isinstance(ratio.denominator, Filled)
-        return self._in_own_groups(ratio, value) if is_never_missing else value
+    def _ratio(self, node: Definition, numerator: Definition, denominator: Definition) -> exp.Expr:
+        dividend = as_double(self._value(numerator))
+        divisor = exp.Nullif(this=self._value(denominator), expression=exp.Literal.number(0))
+        value = exp.Div(this=dividend, expression=divisor)
+        is_never_missing = isinstance(numerator, Filled) and isinstance(denominator, Filled)
+        return self._in_own_groups(node, value) if is_never_missing else value
 
-    def _in_own_groups(self, definition: Definition, value: exp.Expr) -> exp.Expr:
+    def _in_own_groups(self, node: Definition, value: exp.Expr) -> exp.Expr:
         """NULL in the groups that only other metrics have rows for, even if `value` is `coalesce(x, 0)`."""
-        own = aggregates_of(definition)
+        own = list(dict.fromkeys(_leaves(node)))
         if not self.request.groups or all(any(_covers(a, b) for a in own) for b in self.leaves):
             return value
-        counts = dict.fromkeys(self._total(_row_count(leaf)) for leaf in own)
-        return when(any_of([exp.Not(this=is_null(count)) for count in counts]), value)
+        marks = dict.fromkeys(map(self._mark, own))
+        return when(any_of([exp.Not(this=is_null(mark)) for mark in marks]), value)
+
+    def _mark(self, leaf: Definition) -> exp.Expr:
+        """A value that is NULL in just the groups for which `leaf` has no row."""
+        if isinstance(leaf, Aggregate) and not leaf.snapshot:
+            return self._total(_row_count(leaf))
+        step = self._step(leaf)
+        step.marks_rows = True
+        return column(HAS_ROW, step.name)
+
+    def _step(self, node: Definition) -> Step:
+        if node not in self.steps:
+            wanted = (node.events if isinstance(node, Matched) else grouped_aggregates(node)[0]).label
+            label = Namer(HAS_ROW, *(group.name for group in self.request.groups)).claim(wanted)
+            self.steps[node] = Step(
+                self.names.claim(f"{label}_{_STEP_NAMES[type(node)]}"), label, self.metric
+            )
+        return self.steps[node]
 
     def _total(self, aggregate: Aggregate) -> exp.Expr:
-        if aggregate.snapshot:
-            raise unsupported("`non_additive_dimension`")
         rows = self._rows(aggregate)
         if rows not in self.scans:
             columns = Namer(*(name for name, _ in rows.groups))
-            self.scans[rows] = _OpenScan(self.scan_names.claim(f"{rows.model}_totals"), columns)
+            self.scans[rows] = _OpenScan(self.names.claim(f"{rows.model}_totals"), columns)
         scan = self.scans[rows]
         if aggregate not in scan.totals:
             scan.totals[aggregate] = scan.columns.claim(aggregate.label)
@@ -199,17 +228,36 @@ class _Planner:
         source, time_range = aggregate.source, self.request.time_range
         groups = tuple((group.name, group.attributes[source]) for group in self.request.groups)
         where = self.request.where[source]
-        attributes = [*(attribute for _, attribute in groups), *attributes_of(where + aggregate.conditions)]
-        # Checked here, where the error can name the metric that cannot be computed.
-        require_row_by_row(aggregate.value)
-        for condition in where + aggregate.conditions:
-            require_row_by_row(condition.tree)
-        for attribute in attributes:
-            if attribute.custom_grain:
-                raise unsupported(f"the custom grain `{attribute.custom_grain}`")
-        period = (Attribute((), source.time), time_range) if time_range else None
-        joins = frozenset(each.path[:hops] for each in attributes for hops in range(1, len(each.path) + 1))
-        return Rows(source.name, groups, where, period, joins, aggregate in self.by_subtotals, source)
+        operands = [*(attribute for _, attribute in groups), *operands_of(where + aggregate.conditions)]
+        paths = [(each.entity if isinstance(each, MetricValue) else each).path for each in operands]
+        joins = frozenset(path[:hops] for path in paths for hops in range(1, len(path) + 1))
+        timing = (source.time, time_range) if time_range else None
+        return Rows(source.name, groups, where, timing, joins, aggregate in self.by_subtotals, source)
+
+
+def _is_step(node: Definition) -> bool:
+    if isinstance(node, Aggregate):
+        return node.snapshot is not None
+    if isinstance(node, Formula):
+        return node.tree.find(exp.Window) is not None  # it must see its own groups, and no others
+    return type(node) in _STEP_NAMES
+
+
+def _leaves(node: Definition) -> Iterator[Definition]:
+    """The aggregates and steps whose rows make up those of `node`."""
+    if isinstance(node, Aggregate) or _is_step(node):
+        yield node
+    else:
+        for each in inputs_of(node):
+            yield from _leaves(each)
+
+
+def _passes_null_on(formula: Formula) -> bool:
+    """Whether it is sure to be NULL where none of its inputs has a row."""
+    inputs = dict(formula.inputs)
+    return all(isinstance(part, _ARITHMETIC) for part in formula.tree.walk()) and any(
+        not isinstance(inputs[each.name.lower()], Filled) for each in formula.tree.find_all(exp.Column)
+    )
 
 
 def _worth_subtotals(aggregates: Iterable[Aggregate]) -> set[Aggregate]:
@@ -224,13 +272,16 @@ def _suits_subtotals(aggregate: Aggregate) -> bool:
     return (
         aggregate.aggregation in ROLL_UPS
         and all(isinstance(operation, _CANNOT_FAIL) for operation in operations)
+        and not any(isinstance(each, MetricValue) for each in operands_of(aggregate.conditions))
         and not any(condition.tree.find(*_SUGGESTS_MANY_VALUES) for condition in aggregate.conditions)
     )
 
 
-def _covers(wide: Aggregate, narrow: Aggregate) -> bool:
-    """Whether `wide` reads every row that `narrow` does."""
-    return wide.source == narrow.source and set(wide.conditions) <= set(narrow.conditions)
+def _covers(wide: Definition, narrow: Definition) -> bool:
+    """Whether `wide` is sure to have a row in every group that `narrow` does."""
+    if isinstance(wide, Aggregate) and isinstance(narrow, Aggregate) and not wide.snapshot:
+        return wide.source == narrow.source and set(wide.conditions) <= set(narrow.conditions)
+    return wide == narrow
 
 
 def _row_count(aggregate: Aggregate) -> Aggregate:

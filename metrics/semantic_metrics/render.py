@@ -4,64 +4,120 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from semantic_metrics.expressions import Namer, aliased, all_of, column, identifier, substitute
-from semantic_metrics.plan import Plan, Scan
-from semantic_metrics.scans import ScanWriter, group_by_first
+from semantic_metrics.build import Build
+from semantic_metrics.catalog import Catalog
+from semantic_metrics.conversions import matched_total
+from semantic_metrics.definitions import (
+    Aggregate,
+    Cumulative,
+    Definition,
+    Formula,
+    Matched,
+    Offset,
+    OnSpine,
+    Running,
+)
+from semantic_metrics.expressions import (
+    aliased,
+    column,
+    equal,
+    group_by_first,
+    identifier,
+    join,
+    qualify,
+    select_from,
+    substitute,
+    table,
+)
+from semantic_metrics.listing import distinct_values
+from semantic_metrics.mistakes import concerning
+from semantic_metrics.offsets import offset
+from semantic_metrics.plan import HAS_ROW, Plan, Scan, plan_request
+from semantic_metrics.request import Request
+from semantic_metrics.scans import ScanWriter
 from semantic_metrics.subtotals import SubtotalWriter
+from semantic_metrics.timeline import merged_periods, on_spine
+from semantic_metrics.totals import running_total, total
 
 
-def render_plan(plan: Plan, dialect: str) -> exp.Select:
-    cte_names = Namer(*(scan.name for scan in plan.scans))
-    writers = {scan.name: _writer(scan, cte_names, dialect) for scan in plan.scans}
-    ctes = {name: cte for writer in writers.values() for name, cte in writer.ctes.items()}
-
-    if len(writers) == 1 and all(isinstance(value, exp.Column) for value in plan.metrics.values()):
-        (writer,) = writers.values()
-        select = writer.select(
-            [aliased(writer.totals[total.name].copy(), name) for name, total in plan.metrics.items()]
-        )
-    else:
-        for name, writer in writers.items():
-            ctes[name] = writer.select([aliased(total, label) for label, total in writer.totals.items()])
-        select = _combine(plan)
-
-    for name, cte in ctes.items():
+def render_request(catalog: Catalog, request: Request) -> exp.Select:
+    build = Build(catalog, _metrics)
+    select = build.select(request) if request.metrics else distinct_values(build, request)
+    for name, cte in build.ctes.items():
         select.with_(exp.TableAlias(this=identifier(name)), as_=cte, copy=False)
-    for key in plan.request.order:
+    for key in request.order:
         ordered = exp.Ordered(this=column(key.column), desc=key.descending or None, nulls_first=False)
         select.order_by(ordered, copy=False)
-    if plan.request.limit is not None:
-        select.limit(plan.request.limit, copy=False)
+    if request.limit is not None:
+        select.limit(request.limit, copy=False)
     return select
 
 
-def _writer(scan: Scan, cte_names: Namer, dialect: str) -> ScanWriter | SubtotalWriter:
+def _metrics(build: Build, request: Request) -> exp.Select:
+    plan = plan_request(build, request)
+    is_whole = len(plan.scans) + len(plan.steps) == 1 and all(
+        isinstance(value, exp.Column) for value in plan.metrics.values()
+    )
+    for scan in plan.scans:
+        writer = _writer(build, scan)
+        if is_whole:
+            return writer.select(
+                [aliased(writer.totals[value.name].copy(), name) for name, value in plan.metrics.items()]
+            )
+        build.ctes[scan.name] = writer.select([aliased(value, name) for name, value in writer.totals.items()])
+    for node, step in plan.steps.items():
+        with concerning(f"metric `{step.metric}`", None):
+            if is_whole and len(plan.metrics) == 1:
+                return _step(build, request, node, step.metric)
+            build.ctes[step.name] = select = _step(build, request, node, step.label)
+        if step.marks_rows:
+            select.select(aliased(exp.Literal.number(1), HAS_ROW), copy=False)
+    return _combine(plan, [group.name for group in request.groups])
+
+
+def _writer(build: Build, scan: Scan) -> ScanWriter | SubtotalWriter:
     if scan.rows.by_subtotals and any(scan.differing_conditions.values()):
-        return SubtotalWriter(scan, cte_names, dialect)
-    return ScanWriter(scan, cte_names, dialect)
+        return SubtotalWriter(build, scan)
+    return ScanWriter(build, scan)
 
 
-def _combine(plan: Plan) -> exp.Select:
-    """Compute the metrics from the scans' totals, with one row for each group that any scan has."""
-    scans = [scan.name for scan in plan.scans]
-    groups = [group.name for group in plan.request.groups]
+def _step(build: Build, request: Request, node: Definition, label: str) -> exp.Select:
+    """The request's groups, then the value of `node` as `label`."""
+    match node:
+        case Aggregate():
+            return total(build, request, node, label)
+        case Running():
+            return running_total(build, request, node, label)
+        case Cumulative():
+            return merged_periods(build, request, node, label)
+        case OnSpine():
+            return on_spine(build, request, node, label)
+        case Offset():
+            return offset(build, request, node, label)
+        case Matched():
+            return matched_total(build, request, node, label)
+        case Formula():
+            inputs = build.add(f"{label}_inputs", build.select(request.asking(dict(node.inputs))))
+            keys = [column(group.name, inputs) for group in request.groups]
+            return select_from(inputs, [*keys, aliased(qualify(node.tree, inputs), label)])
+    raise AssertionError(node)
+
+
+def _combine(plan: Plan, groups: Sequence[str]) -> exp.Select:
+    """Compute the metrics from the totals, with one row for each group that any scan or step has."""
+    scans = [*(scan.name for scan in plan.scans), *(step.name for step in plan.steps.values())]
     # NULL keys match nothing in a join, so each scan's NULL group is a row of its own until regrouped.
     regroups = bool(groups) and len(scans) > 1
 
-    def total(reference: exp.Column) -> exp.Expr:
+    def merged(reference: exp.Column) -> exp.Expr:
         return exp.Max(this=reference.copy()) if regroups else reference.copy()
 
     keys = [aliased(_first_present(group, scans), group) for group in groups]
-    values = [aliased(substitute(value, total), name) for name, value in plan.metrics.items()]
-    select = exp.Select(expressions=[*keys, *values]).from_(exp.Table(this=identifier(scans[0])), copy=False)
+    values = [aliased(substitute(value, merged), name) for name, value in plan.metrics.items()]
+    select = select_from(scans[0], [*keys, *values])
     for position, scan in enumerate(scans[1:], start=1):
-        table = exp.Table(this=identifier(scan))
-        if groups:
-            earlier = scans[:position]
-            same = [exp.EQ(this=_first_present(key, earlier), expression=column(key, scan)) for key in groups]
-            select.append("joins", exp.Join(this=table, side="FULL", kind="OUTER", on=all_of(same)))
-        else:
-            select.append("joins", exp.Join(this=table, kind="CROSS"))
+        same = [equal(_first_present(key, scans[:position]), column(key, scan)) for key in groups]
+        join(select, table(scan), same, "FULL")
     return group_by_first(select, len(groups)) if regroups else select
 
 

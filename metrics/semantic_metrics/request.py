@@ -1,19 +1,32 @@
 """A query with its names resolved and its defaults filled in."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import partial
 
 from semantic_lineage.names import did_you_mean, find_name
-from semantic_metrics.catalog import Source
-from semantic_metrics.definitions import Condition, Definition, grouped_sources, needs_time
+from semantic_lineage.problems import InvalidError
+from semantic_metrics.catalog import Element, Source
+from semantic_metrics.definitions import (
+    Aggregate,
+    Condition,
+    Cumulative,
+    Definition,
+    MetricValue,
+    Offset,
+    grouped_sources,
+    needs_time,
+    operands_of,
+    walk,
+)
+from semantic_metrics.expressions import column
 from semantic_metrics.filters import parse_item
 from semantic_metrics.grains import Grain, coarsest, finest, shift, truncate
 from semantic_metrics.joins import Attribute
-from semantic_metrics.mistakes import gather, invalid, unsupported
+from semantic_metrics.mistakes import gather, invalid
 from semantic_metrics.query import Query
-from semantic_metrics.references import Reference
+from semantic_metrics.references import METRIC_TIME, Reference
 from semantic_metrics.resolver import Resolver
 
 
@@ -30,15 +43,9 @@ class Group:
 
     @property
     def grain(self) -> Grain | None:
-        return next(iter(self.attributes.values())).grain
-
-    @property
-    def is_metric_time(self) -> bool:
-        """Whether it is `metric_time`, under that name or under its dimension's own."""
-        return all(
-            not attribute.path and attribute.element == source.time and not attribute.date_part
-            for source, attribute in self.attributes.items()
-        )
+        """None unless it holds times. A custom grain's values can be of any type."""
+        attribute = next(iter(self.attributes.values()))
+        return None if attribute.custom_grain else attribute.grain
 
 
 @dataclass(frozen=True)
@@ -60,30 +67,100 @@ class Request:
     metrics: Mapping[str, Definition]
     groups: tuple[Group, ...]
     where: Mapping[Source, tuple[Condition, ...]]
-    time_range: TimeRange | None
-    order: tuple[SortKey, ...]
-    limit: int | None
+    time_range: TimeRange | None = None
+    order: tuple[SortKey, ...] = ()
+    limit: int | None = None
+
+    def asking(self, metrics: Mapping[str, Definition]) -> "Request":
+        """The same rows and groups for other metrics, unsorted and unlimited."""
+        return replace(self, metrics=metrics, order=(), limit=None)
+
+    def conditions_on(self, aggregate: Aggregate, apart_from: Collection[Condition] = ()) -> list[Condition]:
+        """The query's conditions, then the aggregate's but for those named."""
+        own = (each for each in aggregate.conditions if each not in apart_from)
+        return list(dict.fromkeys((*self.where[aggregate.source], *own)))
+
+    def time_groups(self, definition: Definition) -> list[Group]:
+        sources = grouped_sources(definition)
+        return [
+            group for group in self.groups if all(group.attributes[each].is_time_of(each) for each in sources)
+        ]
+
+    def finest_time_group(self, definition: Definition) -> Group | None:
+        """Custom grains and date parts are not lengths of time, so they do not count."""
+        ranked = {group.grain.rank: group for group in self.time_groups(definition) if group.grain}
+        return ranked[min(ranked)] if ranked else None
 
 
 def resolve_query(resolver: Resolver, query: Query) -> Request:
-    if not query.metrics:
-        raise unsupported("a query without metrics")
     if query.limit is not None and query.limit < 0:
         raise invalid(f"the limit must be 0 or more, not {query.limit}")
+    if not query.metrics:
+        return _without_metrics(resolver, query)
     metrics = gather(partial(resolver.catalog.metric, name.strip()) for name in query.metrics)
     definitions = gather(partial(resolver.definition, metric) for metric in metrics)
     named = {metric.name: definition for metric, definition in zip(metrics, definitions, strict=True)}
     sources = list(dict.fromkeys(source for each in definitions for source in grouped_sources(each)))
-    time_grain = coarsest(*map(resolver.time_grain, metrics))
+    request = _request(resolver, query, named, sources, coarsest(*map(resolver.time_grain, metrics)))
+    for name, definition in named.items():
+        if any(group.name == name.lower() for group in request.groups):
+            raise invalid(f"`{name}` is both a metric and a group, so two columns would share that name")
+        _check_time_groups(request, name, definition)
+    return request
 
+
+def _check_time_groups(request: Request, name: str, definition: Definition) -> None:
+    if needs_time(definition) and not request.time_groups(definition):
+        raise invalid(f"metric `{name}` has a value only for a period", hint="group by `metric_time`")
+    for node in walk(definition):
+        if isinstance(node, Cumulative) or (isinstance(node, Offset) and node.to_grain):
+            times = request.time_groups(node)
+            if times and all(group.reference.date_part for group in times):
+                hint = "group by a grain, such as `metric_time__month`"
+                raise invalid(f"metric `{name}` has no value for `{times[0].name}`, a date part", hint=hint)
+
+
+def _without_metrics(resolver: Resolver, query: Query) -> Request:
+    """Starts from the model that reaches everything named in the fewest joins."""
+    catalog = resolver.catalog
+    if not query.group_by:
+        raise invalid("a query needs a metric or something to group by")
+    grain = finest(*(spine.grain for spine in catalog.spines)) if catalog.spines else Grain.DAY
+    spine_time = Element(METRIC_TIME, column(METRIC_TIME), grain)
+    found: list[tuple[tuple[int, int], Request]] = []
+    errors: list[InvalidError] = []
+    for model in catalog.models.values():
+        source = Source(model.name, spine_time, model)
+        try:
+            request = _request(resolver, query, {}, [source], coarsest(Grain.DAY, grain))
+        except InvalidError as error:
+            errors.append(error)
+            continue
+        operands = [
+            *(group.attributes[source] for group in request.groups),
+            *operands_of(request.where[source]),
+        ]
+        attributes = [each.entity if isinstance(each, MetricValue) else each for each in operands]
+        joins = {hop for each in attributes for hop in each.path}
+        if not any(hop.validity for hop in joins):
+            foreign = sum(each.element.name not in model.own_entities for each in attributes)
+            found.append(((len(joins), foreign), request))
+    if found:
+        return min(found, key=lambda pair: pair[0])[1]
+    if errors and len(errors) == len(catalog.models):
+        raise min(errors, key=lambda error: len(error.problems))
+    raise invalid("no semantic model has all of these without a metric", hint="add a metric to the query")
+
+
+def _request(
+    resolver: Resolver,
+    query: Query,
+    named: Mapping[str, Definition],
+    sources: Sequence[Source],
+    time_grain: Grain,
+) -> Request:
     asked = gather(partial(_group, resolver, item, sources, time_grain) for item in query.group_by)
     groups = tuple({group.name: group for group in asked}.values())
-    for name, definition in named.items():
-        if any(group.name == name.lower() for group in groups):
-            raise invalid(f"`{name}` is both a metric and a group, so two columns would share that name")
-        if needs_time(definition) and not any(group.is_metric_time for group in groups):
-            raise invalid(f"metric `{name}` has a value only for a period", hint="group by `metric_time`")
-
     filters = [text for text in query.where if text.strip()]
     where = {
         source: tuple(gather(partial(resolver.condition, text, source, time_grain) for text in filters))
@@ -96,7 +173,7 @@ def resolve_query(resolver: Resolver, query: Query) -> Request:
 def _group(resolver: Resolver, item: str, sources: Sequence[Source], time_grain: Grain) -> Group:
     call = parse_item(item)
     if call.metric_group_by is not None:
-        raise unsupported(f"grouping by `{item}`")
+        raise invalid(f"cannot group by `{item}`", hint="a metric's value can only be filtered on")
     if call.is_descending:
         raise invalid(f"cannot group by `{item}`", hint="only an order can descend")
     reference = Reference.parse(call.name, resolver.catalog.custom_grains)

@@ -15,13 +15,18 @@ from semantic_metrics.definitions import (
     Definition,
     Filled,
     Formula,
+    Matched,
     MetricValue,
     Offset,
     OnSpine,
     Percentile,
     Ratio,
+    Running,
     Snapshot,
     aggregates_of,
+    grouped_aggregates,
+    grouped_sources,
+    needs_time,
 )
 from semantic_metrics.expressions import columns_of, parse_scalar
 from semantic_metrics.filters import parse_filter
@@ -94,8 +99,29 @@ class Resolver:
         metric = self.catalog.metric(reference.name)
         if len(reference.group_by) != 1:
             raise invalid(f"Metric('{reference.name}') needs exactly one entity in `group_by`")
-        entity = self.attribute(source, Reference.parse(reference.group_by[0]))
-        return MetricValue(metric.name, self.definition(metric, trail), entity)
+        definition, key = self.definition(metric, trail), Reference.parse(reference.group_by[0])
+        if needs_time(definition):
+            raise invalid(f"metric `{metric.name}` has a value only for a period, so it cannot be a filter")
+        # The path leads from the metric's rows to the entity. The filtered rows usually have it themselves.
+        is_own = source.model.entity(key.name) is not None
+        entity = self.attribute(source, Reference((), key.name) if is_own else key)
+        keys = tuple((each, self.attribute(each, key)) for each in grouped_sources(definition))
+        return MetricValue(metric.name, definition, entity, keys)
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """A measure as a metric reads it: its aggregate, and what to make of the periods that have no rows."""
+
+    aggregate: Aggregate
+    given: MeasureInput
+    own: frozenset[Condition]
+
+    def padded(self, definition: Definition | None = None) -> Definition:
+        definition, fill = definition or self.aggregate, self.given.fill_nulls_with
+        if self.given.join_to_timespine:
+            definition = OnSpine(definition, self.own)
+        return definition if fill is None else Filled(definition, fill)
 
 
 class _Reading:
@@ -125,15 +151,15 @@ class _Reading:
                 return self._cumulative(params)
             if params.measure is None:
                 return self._formula(params)
-            return self._measured("measure", params.measure, None, self.filters)
+            return self._measured("measure", params.measure, None, self.filters).padded()
 
     def _measured(
         self, key: str, measure: MeasureInput | None, metric: MetricInput | None, filters: _Filters
-    ) -> Definition:
+    ) -> _Measured:
         """The input that one spelling gives as a measure, and the other as a simple metric."""
         with self._at(key, metric):
             if measure and not metric:
-                return _padded(self._aggregate(measure, filters), measure)
+                return self._read(measure, filters, self.metric.name)
             if measure or not metric:
                 raise invalid(f"it needs one `{key}`, or one metric in its place")
             simple = self.catalog.metric(metric.name)
@@ -143,14 +169,20 @@ class _Reading:
             if metric.offset_window or metric.offset_to_grain:
                 raise invalid(f"its input `{simple.name}` cannot have an offset", hint="use a derived metric")
             reading = _Reading(self.resolver, simple, self._written(metric) + filters, self.trail)
-            return _padded(reading._aggregate(given, reading.filters, self.metric.name), given)
+            return reading._read(given, reading.filters, self.metric.name)
 
-    def _aggregate(self, given: MeasureInput, filters: _Filters, label: str | None = None) -> Aggregate:
+    def _read(self, given: MeasureInput, filters: _Filters, label: str) -> _Measured:
+        own = self._written(self.metric) if self.metric.type is MetricType.SIMPLE else ()
+        aggregate = self._aggregate(given, filters, label)
+        conditions = (self._condition(each, aggregate.source) for each in self._written(given) + own)
+        return _Measured(aggregate, given, frozenset(conditions))
+
+    def _aggregate(self, given: MeasureInput, filters: _Filters, label: str) -> Aggregate:
         model, measure = self.catalog.measure(given.name)
         source = self.catalog.source(model, measure)
         conditions = gather(partial(self._condition, each, source) for each in self._written(given) + filters)
         return Aggregate(
-            label=label or self.metric.name,
+            label=label,
             source=source,
             aggregation=measure.agg,
             value=self.catalog.element(model, measure).tree,
@@ -178,8 +210,12 @@ class _Reading:
             if given.alias and isinstance(definition, Aggregate):
                 definition = replace(definition, label=given.alias)
             if given.offset_window or given.offset_to_grain:
+                plain = (
+                    [] if is_measure else grouped_aggregates(self.resolver.definition(self._metric(given)))
+                )
+                own = frozenset(condition for each in plain for condition in each.conditions)
                 return Offset(
-                    definition, self._window(given.offset_window), self._grain(given.offset_to_grain)
+                    definition, self._window(given.offset_window), self._grain(given.offset_to_grain), own
                 )
             return definition
 
@@ -191,7 +227,10 @@ class _Reading:
         return catalog.metric(name)
 
     def _formula(self, params: MetricParams) -> Formula:
-        written = params.metrics + params.input_metrics
+        # Sorted, so that reordering the inputs does not change the SQL.
+        written = sorted(
+            params.metrics + params.input_metrics, key=lambda each: (each.alias or each.name).lower()
+        )
         names = [(given.alias or given.name).lower() for given in written]
         inputs = gather(partial(self._input, given, "metrics") for given in written)
         if repeated := [name for name in names if names.count(name) > 1]:
@@ -206,12 +245,14 @@ class _Reading:
 
     def _cumulative(self, params: MetricParams) -> Cumulative:
         nested = params.cumulative_type_params or CumulativeParams()
-        window = self._window(nested.window or params.window)
+        window = self._window(nested.window or params.window, custom=False)
         grain_to_date = self._grain(nested.grain_to_date or params.grain_to_date)
         if window and grain_to_date:
             raise invalid("it may have a `window` or a `grain_to_date`, not both")
         measured = self._measured("measure", params.measure, nested.input_metric, self.filters)
-        return Cumulative(measured, window, grain_to_date, nested.period_agg)
+        return Cumulative(
+            measured.padded(Running(measured.aggregate, window, grain_to_date)), nested.period_agg
+        )
 
     def _conversion(self, params: ConversionParams) -> Conversion:
         base, converted = gather(
@@ -228,13 +269,18 @@ class _Reading:
                 ),
             ]
         )
-        left, right = (aggregates_of(side)[0].source.model for side in (base, converted))
+        left, right = base.aggregate.source.model, converted.aggregate.source.model
         keys = [(self.catalog.entity(left, params.entity), self.catalog.entity(right, params.entity))]
         keys += [
             (self._property(left, pair.base_property), self._property(right, pair.conversion_property))
             for pair in params.constant_properties
         ]
-        return Conversion(base, converted, tuple(keys), self._window(params.window), params.calculation)
+        if converted.aggregate.snapshot:
+            raise invalid("a non-additive measure cannot count conversions")
+        matched = Matched(
+            base.aggregate, converted.aggregate, tuple(keys), self._window(params.window, custom=False)
+        )
+        return Conversion(base.padded(), converted.padded(matched), params.calculation)
 
     def _property(self, model: SemanticModel, name: str) -> Element:
         if part := model.dimension(name) or model.entity(name):
@@ -242,17 +288,19 @@ class _Reading:
         hint = did_you_mean(name, (each.name for each in (*model.dimensions, *model.entities)))
         raise invalid(f"`{model.name}` has no dimension or entity `{name}`", hint=hint)
 
-    def _window(self, window: Window | None) -> Window | None:
+    def _window(self, window: Window | None, *, custom: bool = True) -> Window | None:
         if window is None:
             return None
-        return Window(count=window.count, granularity=self._known_grain(window.granularity))
+        return Window(count=window.count, granularity=self._known_grain(window.granularity, custom))
 
     def _grain(self, name: str | None) -> str | None:
-        return self._known_grain(name) if name else None
+        return self._known_grain(name, custom=False) if name else None
 
-    def _known_grain(self, name: str) -> str:
+    def _known_grain(self, name: str, custom: bool) -> str:
         grains = [*map(str, Grain), *sorted(self.catalog.custom_grains)]
         for spelling in (name.lower(), name.lower().removesuffix("s")):
+            if spelling in self.catalog.custom_grains and not custom:
+                raise invalid(f"`{spelling}` is a custom grain, which only `offset_window` can count in")
             if spelling in grains:
                 return spelling
         raise invalid(f"unknown grain `{name}`", hint=did_you_mean(name, grains))
@@ -283,12 +331,6 @@ def _percentile(measure: Measure) -> Percentile | None:
     if fraction is None:
         return None
     return Percentile(fraction, params.is_discrete, params.use_approximate_percentile)
-
-
-def _padded(definition: Definition, given: MeasureInput) -> Definition:
-    if given.join_to_timespine:
-        definition = OnSpine(definition)
-    return definition if given.fill_nulls_with is None else Filled(definition, given.fill_nulls_with)
 
 
 def _refuse_cycle(metric: Metric, trail: tuple[Metric, ...]) -> None:

@@ -9,28 +9,28 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from semantic_metrics.aggregations import aggregate_sql, some_row
-from semantic_metrics.definitions import Aggregate, Condition
-from semantic_metrics.expressions import Namer, aliased, all_of, any_of, column, identifier
-from semantic_metrics.plan import ROLL_UPS, Scan, attributes_of
-from semantic_metrics.scans import ScanWriter, condition_sql, group_by_first
+from semantic_metrics.aggregations import ROLL_UPS, aggregate_sql, some_row
+from semantic_metrics.build import Build
+from semantic_metrics.definitions import Aggregate, Condition, Operand, condition_sql, operands_of
+from semantic_metrics.expressions import Namer, aliased, all_of, any_of, column, group_by_first, select_from
+from semantic_metrics.joins import Attribute
+from semantic_metrics.plan import Scan
+from semantic_metrics.scans import ScanWriter
 
 
 class SubtotalWriter:
     """Writes the same totals as a `ScanWriter`, in two steps."""
 
-    def __init__(self, scan: Scan, cte_names: Namer, dialect: str) -> None:
-        self._name = cte_names.claim(f"{scan.rows.model}_subtotals")
+    def __init__(self, build: Build, scan: Scan) -> None:
+        self._name = build.names.claim(f"{scan.rows.model}_subtotals")
         self._groups = [name for name, _ in scan.rows.groups]
         self._differing = scan.differing_conditions
 
         names = Namer(*self._groups)
-        self._keys = {attribute: name for name, attribute in scan.rows.groups}
+        self._keys: dict[Operand, str] = {attribute: name for name, attribute in scan.rows.groups}
         groups = list(scan.rows.groups)
-        for attribute in attributes_of(
-            each for conditions in self._differing.values() for each in conditions
-        ):
-            if attribute not in self._keys:
+        for attribute in operands_of(each for conditions in self._differing.values() for each in conditions):
+            if isinstance(attribute, Attribute) and attribute not in self._keys:
                 self._keys[attribute] = names.claim(attribute.element.name)
                 groups.append((self._keys[attribute], attribute))
 
@@ -46,18 +46,17 @@ class SubtotalWriter:
                 column(subtotals[subtotal], self._name),
                 self._all(self._differing[name]) if self._differing[name] else None,
                 grouped=bool(self._groups),
-                dialect=dialect,
+                dialect=build.dialect,
             )
 
         rows = replace(scan.rows, groups=tuple(groups))
         inner = Scan(self._name, rows, {name: subtotal for subtotal, name in subtotals.items()})
-        writer = ScanWriter(inner, cte_names, dialect)
+        writer = ScanWriter(build, inner)
         values = [aliased(total, name) for name, total in writer.totals.items()]
-        self.ctes = {**writer.ctes, self._name: writer.select(values)}
+        build.ctes[self._name] = writer.select(values)
 
     def select(self, values: Sequence[exp.Expr]) -> exp.Select:
-        select = exp.Select(expressions=[*(column(name, self._name) for name in self._groups), *values])
-        select.from_(exp.Table(this=identifier(self._name)), copy=False)
+        select = select_from(self._name, [*(column(name, self._name) for name in self._groups), *values])
         if self._groups and all(self._differing.values()):
             # Not a WHERE: the engine would push that down, and test every row against every filter again.
             alternatives = dict.fromkeys(self._differing.values())

@@ -5,7 +5,6 @@ from sqlglot import exp
 
 from semantic_lineage.problems import InvalidError
 from semantic_metrics.compiler import compile_query
-from semantic_metrics.mistakes import UnsupportedError
 from semantic_metrics.query import Query
 
 STATUS = "{{ Dimension('order__status') }}"
@@ -177,8 +176,12 @@ def test_refusals(layer_with, options, message):
         compile_query(layer_with(), Query(**{"metrics": ("orders",), **options}))
 
 
-def test_a_window_function_is_valid_but_refused_when_needed(layer_with):
-    layer = layer_with(edits={"amount + amount": "rank() over (order by amount)"})
-    assert layer.problems() == []
-    with pytest.raises(UnsupportedError, match="window function"):
-        compile_query(layer, Query(("orders",), ("order__doubled",)))
+def test_a_window_function_sees_the_rows_that_a_filter_drops(layer_with, ask):
+    layer = layer_with(edits={"amount + amount": "rank() over (order by id)"})
+    options = {"group_by": ("order__doubled",), "where": (f"{STATUS} = 'void'",)}
+    assert ask(layer, "orders", **options, start_time=datetime(2024, 1, 1)) == [(7, 1)]
+
+
+def test_a_subquery_in_a_filter_can_name_the_filtered_row(layer_with, ask):
+    known = "exists (select 1 from users where users.id = {{ Entity('user') }})"
+    assert ask(layer_with(), "orders", where=(known,)) == [(4,)]

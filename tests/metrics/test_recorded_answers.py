@@ -9,62 +9,71 @@ from pathlib import Path
 import duckdb
 import jinja2
 import pytest
-import yaml
 
+from semantic.project.yaml_reader import parse_yaml
+from semantic_contracts.definitions import Definitions
+from semantic_lineage.models import Model, Models
 from semantic_lineage.problems import InvalidError
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.metrics import Metric
 from semantic_metrics.mistakes import UnsupportedError
+from semantic_metrics.model_spelling import split_model
 from semantic_metrics.query import Query
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import SemanticModel
+from semantic_metrics.time_spines import TimeSpine
 
 SHOP = Path(__file__).parents[1] / "fixtures" / "shop"
+SEMANTIC = SHOP / "models" / "semantic"
 CASES = json.loads((SHOP / "cases.json").read_text())
 
-# Each of these must be refused by name. Building one fails its test, until it is taken off the list.
-UNBUILT = {
-    "non_additive_dimension": "ungrouped_closing_stock ungrouped_opening_stock stock_by_month "
-    "stock_by_product ungrouped_latest_stock_per_product stock_by_warehouse stock_with_filter",
-    "Metric": "ungrouped_big_spenders where_metric",
-    "join_to_timespine": "spine_and_fill spine_unbounded spine_with_dimension spine_with_dimension_filter",
-    "offset_window": "offset_days offset_month_by_month offset_month_by_day_clamps offset_days_by_month "
-    "offset_with_time_filter offset_of_ratio",
-    "offset_to_grain": "offset_to_grain",
-    "cumulative": "ungrouped_revenue_all_time cumulative_daily cumulative_empty_window cumulative_period_agg "
-    "cumulative_with_dimension cumulative_where_time cumulative_without_time",
-    "conversion": "ungrouped_visit_to_order_rate ungrouped_visit_to_order_count ungrouped_same_channel_rate "
-    "conversion_by_month conversion_by_base_dimension conversion_with_range conversion_with_filter",
-}
-MISSING_FEATURE = {case: feature for feature, cases in UNBUILT.items() for case in cases.split()}
+
+def read(path, section):
+    return parse_yaml(path.read_text(), path.name, [])[0][section]
 
 
-def read(kind, spec):
-    text = (SHOP / "models" / "semantic" / f"{kind}.yml").read_text()
-    return [spec.model_validate(each) for each in yaml.load(text, yaml.BaseLoader)[kind]]
+SPINE = split_model(read(SHOP / "models/marts/time_spine.yml", "models")[0]).time_spine
 
 
-@pytest.fixture(scope="module")
-def layer():
+def model_sql(path):
+    macros = {"ref": "_ref.{}".format, "source": "{}.{}".format, "config": lambda **_: ""}
+    return jinja2.Template(path.read_text()).render(macros)
+
+
+def layer_of(semantic_models, metrics):
     return SemanticLayer(
-        read("semantic_models", SemanticModel),
-        read("metrics", Metric),
+        map(SemanticModel.model_validate, semantic_models),
+        map(Metric.model_validate, metrics),
         dialect="duckdb",
-        saved_queries=read("saved_queries", SavedQuery),
+        time_spines=[TimeSpine.model_validate(SPINE)],
+        saved_queries=map(SavedQuery.model_validate, read(SEMANTIC / "saved_queries.yml", "saved_queries")),
     )
 
 
 @pytest.fixture(scope="module")
+def layer():
+    return layer_of(
+        read(SEMANTIC / "semantic_models.yml", "semantic_models"), read(SEMANTIC / "metrics.yml", "metrics")
+    )
+
+
+@pytest.fixture(scope="module")
+def newer_layer():
+    folder = SHOP.with_name("shop-new-spec")
+    parts = [split_model(entry) for entry in read(folder / "marts.yml", "models")]
+    metrics = [metric for each in parts for metric in each.metrics] + read(folder / "metrics.yml", "metrics")
+    return layer_of([each.semantic_model for each in parts], metrics)
+
+
+@pytest.fixture(scope="module")
 def warehouse():
-    macros = {"ref": "_ref.{}".format, "source": "{}.{}".format, "config": lambda **_: ""}
     connection = duckdb.connect()
     with chdir(SHOP):
         connection.execute(Path("load.sql").read_text() + "; CREATE SCHEMA _ref")
         for folder in ("staging", "marts"):
             for model in Path("models", folder).glob("*.sql"):
-                sql = jinja2.Template(model.read_text()).render(macros)
-                connection.execute(f"CREATE TABLE _ref.{model.stem} AS {sql}")
+                connection.execute(f"CREATE TABLE _ref.{model.stem} AS {model_sql(model)}")
     yield connection
     connection.close()
 
@@ -83,10 +92,6 @@ def comparable(value):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_answers_as_metricflow_does(layer, warehouse, case):
-    if feature := MISSING_FEATURE.get(case["name"]):
-        with pytest.raises(UnsupportedError, match=feature):
-            compile_query(layer, query_of(case))
-        return
     if case.get("refused"):
         with pytest.raises(InvalidError) as refusal:
             compile_query(layer, query_of(case))
@@ -104,14 +109,30 @@ def test_answers_as_metricflow_does(layer, warehouse, case):
     assert rows == expected
 
 
-def test_the_whole_language_is_valid_even_where_it_cannot_be_compiled(layer):
-    assert layer.problems() == []
+def test_both_spellings_compile_to_the_same_sql(layer, newer_layer):
+    assert layer.problems() == newer_layer.problems() == []
+    restored = SemanticLayer.from_json(json.loads(json.dumps(newer_layer.to_json())))
+    for query in (query_of(case) for case in CASES if not case.get("refused")):
+        assert len({compile_query(each, query).tree.sql() for each in (layer, newer_layer, restored)}) == 1
+
+
+def test_each_metric_reads_only_the_columns_that_it_needs(layer, warehouse):
+    models = [Model(path.stem, model_sql(path), path.name) for path in SHOP.glob("models/*/*.sql")]
+    schemas = {}
+    for table, name, kind in warehouse.execute(
+        "select 'raw.' || table_name, column_name, data_type from duckdb_columns where schema_name = 'raw'"
+    ).fetchall():
+        schemas.setdefault(table, {})[name] = kind
+    definitions = Definitions(Models(models, "duckdb"), layer, schemas)
+    for metric, expected in json.loads((SHOP / "impact.json").read_text()).items():
+        read_columns = set(map(str, definitions.trace(metric).sources))
+        assert read_columns - set(expected["may"]) == set(expected["must"]), metric
 
 
 def test_definitions_survive_json(layer):
     for spec in (*layer.metrics.values(), *layer.semantic_models.values(), *layer.saved_queries.values()):
         dumped = spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        assert type(spec).model_validate(dumped) == spec
+        assert type(spec).model_validate(dumped).model_dump() == spec.model_dump()
     restored = SemanticLayer.from_json(json.loads(json.dumps(layer.to_json())))
     assert restored.to_json() == layer.to_json()
     for name in layer.metrics:
