@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str]
 Moment = datetime | date | str
+_YEARS = range(1100, 9901)  # Leaves room for the windows and periods around a moment.
 
 
 class Project:
@@ -110,12 +111,14 @@ class Project:
 
         return last_run(self._contents)
 
-    def notify(self) -> list[Notification]:
-        """Deliver the messages that are waiting."""
+    def notify(self, *, retry: bool = False) -> list[Notification]:
+        """Deliver the messages that are waiting and, with `retry`, those that were refused."""
         from semantic.jobs.notify import notify
         from semantic.state.store import open_state
 
         with open_state(self._contents) as state:
+            if retry:
+                state.outbox.requeue_refused()
             return notify(state, self._contents)
 
     def _query(
@@ -162,9 +165,13 @@ def _kinds(names: Names) -> frozenset[Kind]:
 
 def _datetime(moment: Moment) -> datetime:
     if isinstance(moment, date):
-        return moment if isinstance(moment, datetime) else datetime.combine(moment, time())
-    try:
-        return datetime.fromisoformat(moment)
-    except ValueError:
-        hint = "use ISO 8601, such as 2026-03-31 or 2026-03-31T12:00:00Z"
-        raise InvalidError(Problem(f"`{moment}` is not a time", hint=hint)) from None
+        moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+    else:
+        try:
+            moment = datetime.fromisoformat(moment)
+        except ValueError:
+            hint = "use ISO 8601, such as 2026-03-31 or 2026-03-31T12:00:00Z"
+            raise InvalidError(Problem(f"`{moment}` is not a time", hint=hint)) from None
+    if moment.year not in _YEARS:
+        raise InvalidError(Problem(f"the year {moment.year} is not between {_YEARS[0]} and {_YEARS[-1]}"))
+    return moment

@@ -104,7 +104,7 @@ class Context:
         return self.metrics.definitions.models_read_by(metric, group_by) & self.catalog.built
 
     def require_computable(self, metric: str) -> None:
-        """Refuse a metric that lacks an input: a virtual model would run on with NULL in its place."""
+        """Refuse a metric that lacks an input, so that its error points at the finding on that input."""
         trace, built = self.metrics.trace(metric), self.built_models_read_by(metric)
         for model in sorted(built):
             self.catalog.columns(model)

@@ -39,23 +39,22 @@ def evaluate(rules: Sequence[Rule], execute: Execute, progress: Progress | None 
 
     alike: dict[str, list[Finding]] = defaultdict(list)
     raised_by: dict[str, set[RuleKey]] = defaultdict(set)
-    outcomes = {_WAREHOUSE: Status.PASS}
     for rule, verdict in verdicts:
-        status = _status(verdict)
-        outcomes[rule.key] = min(status, outcomes.get(rule.key, status), key=lambda status: status.rank)
         for finding in verdict.findings:
             alike[finding.id].append(finding)
             raised_by[finding.id].add(rule.key)
-    findings = [_merge(same, rules[0].context.metrics) for same in alike.values()]
+    merged = {id: _merge(same, rules[0].context.metrics) for id, same in alike.items()}
 
+    checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
+    worst_last = sorted(zip(rules, checks, strict=True), key=lambda pair: -pair[1].status.rank)
     # A breached value matters more than a kept one, and the first rule more than later ones.
-    valued = sorted((pair for pair in verdicts if pair[1].value is not None), key=lambda p: not p[1].findings)
+    valued = sorted((pair for pair in verdicts if pair[1].values), key=lambda pair: not pair[1].findings)
     return Evaluation(
-        findings=sorted(link_causes(findings), key=lambda finding: finding.order),
-        checks=list(dict.fromkeys(_check(rule, verdict) for rule, verdict in verdicts)),
-        outcomes=outcomes,
+        findings=sorted(link_causes(list(merged.values())), key=lambda finding: finding.order),
+        checks=list(dict.fromkeys(checks)),
+        outcomes={_WAREHOUSE: Status.PASS} | {rule.key: check.status for rule, check in worst_last},
         raised_by=raised_by,
-        values={rule.metric: verdict.value for rule, verdict in reversed(valued)},
+        values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
     )
 
 
@@ -88,26 +87,28 @@ def _judge(rule: Rule, measured: Measured) -> Verdict:
         return rule.breach(f"{rule.subject} could not be checked: {error}", level=Status.ERROR, causes=causes)
 
 
-def _status(verdict: Verdict) -> Status:
-    return Status.SKIPPED if verdict.skipped else worst(finding.level for finding in verdict.findings)
-
-
-def _check(rule: Rule, verdict: Verdict) -> Check:
-    message = verdict.findings[0].message if verdict.findings else verdict.note
-    return Check(rule.kind, str(rule.subject), _status(verdict), message)
+def _check(rule: Rule, verdict: Verdict, merged: Mapping[str, Finding]) -> Check:
+    if not verdict.findings:
+        return Check(
+            rule.kind, str(rule.subject), Status.SKIPPED if verdict.skipped else Status.PASS, verdict.note
+        )
+    # Another metric's `severity` may have raised the level of a finding that they share.
+    levels = (own.level if own.level == Status.ERROR else merged[own.id].level for own in verdict.findings)
+    return Check(rule.kind, str(rule.subject), worst(levels), verdict.findings[0].message)
 
 
 def _merge(same: list[Finding], metrics: Metrics) -> Finding:
     """One fact is one finding, however many metrics share it."""
     first = min(same, key=lambda finding: finding.level.rank)
-    affected = tuple(dict.fromkeys(metric for finding in same for metric in finding.metrics))
+    named = dict.fromkeys(metric for finding in same for metric in finding.metrics)
+    levels = {metric: metrics.contracts[metric].level(first.kind, first.level) for metric in named}
+    affected = tuple(metric for metric, level in levels.items() if level)
     owners = (*(owner for finding in same for owner in finding.owners), *metrics.owners_of(affected))
-    level = first.level
-    if level == Status.WARN:
-        level = worst(metrics.contracts[name].level(first.kind, level) or level for name in affected or ())
     return replace(
         first,
-        level=worst((first.level, level)),
+        level=worst((first.level, *filter(None, levels.values())))
+        if first.level == Status.WARN
+        else first.level,
         metrics=affected,
         owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,
         paths={metric: path for finding in same for metric, path in finding.paths.items()},

@@ -26,7 +26,24 @@ class PiiClass(StrEnum):
     SENSITIVE_ATTRIBUTE = "sensitive_attribute"
 
 
-class SourceColumn(Spec):
+_MAY_BE_EMPTY = ("min", "max", "owner", "description")
+
+
+class Empty:
+    """Stands in for a key with nothing after it, so that validation refuses it."""
+
+
+class RuleSpec(Spec):
+    """A key left empty is refused here: it would turn its rule off without a word."""
+
+    @classmethod
+    def normalise(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return data | {key: Empty() for key in data if data[key] is None and key not in _MAY_BE_EMPTY}
+
+
+class SourceColumn(RuleSpec):
     table: str
     column: str
     expected_values: tuple[str | None, ...] | None = None
@@ -36,7 +53,7 @@ class SourceColumn(Spec):
     description: str = ""
 
 
-class ValueRange(Spec):
+class ValueRange(RuleSpec):
     min: Decimal | None = None
     max: Decimal | None = None
     grain: Grain | None = None
@@ -56,7 +73,7 @@ class ValueRange(Spec):
         return self
 
 
-class MetricContract(Spec):
+class MetricContract(RuleSpec):
     owner: OneOrMany[str] = ()
     source_columns: tuple[SourceColumn, ...] = ()
     value_range: OneOrMany[ValueRange] = ()

@@ -71,7 +71,13 @@ def reconcile(
                 # Going back to an earlier unapproved edit is a further edit, so those are not remembered.
                 forgets = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
                 told[owner] = marks if forgets else marks | knows
-        rules = frozenset(filter(still_unproven, known.rules)) | evaluation.raised_by[finding.id]
+        raised_by = evaluation.raised_by[finding.id]
+        rules = frozenset(filter(still_unproven, known.rules)) | raised_by
+        if rules == raised_by and any(key in evaluation.outcomes for key in known.rules - rules):
+            # It is over for the owners whose metrics recovered, though it stays open for others.
+            for owner in told.keys() - set(finding.owners):
+                news[owner].resolved.append(known.finding)
+                del told[owner]
         after[finding.id] = OpenFinding(finding, known.opened_at, rules, told)
 
     for known in before.values():

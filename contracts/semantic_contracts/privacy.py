@@ -12,7 +12,8 @@ _EMAIL_ADDRESS = re.compile(r"[^@\s]@[\w-]+\.\w")
 
 def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
     """Whether `values`, which come from `columns`, are free of personal data."""
-    origins = {str(column).lower() for column in columns}
+    lineage = context.metrics.definitions.lineage
+    origins = {str(origin).lower() for column in columns for origin in lineage.origins(column)}
     classed_personal = any(
         str(context.column_name(declared)).lower() in origins
         for contract in context.metrics.contracts.values()

@@ -27,8 +27,8 @@ class Verdict:
     note: str = ""
     """What a rule that found nothing saw, or why it was skipped."""
     skipped: bool = False
-    value: float | None = None
-    """The metric's value, where the rule judged one."""
+    values: tuple[float | None, ...] = ()
+    """The metric's value, where the rule judged one for the metric as a whole."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,11 +9,12 @@ from sqlglot.errors import ErrorLevel
 from semantic_lineage.fingerprints import Digests
 from semantic_lineage.models import Models
 from semantic_lineage.names import ColumnName, find_name
-from semantic_lineage.nodes import Edge, Kind, Node, edges
+from semantic_lineage.nodes import Edge, Kind, Node, edges, reached, within_table
+from semantic_lineage.origins import origins
 from semantic_lineage.problems import EvaluationError
 from semantic_lineage.queries import resolve_query
 from semantic_lineage.relations import Relation, UntraceableError
-from semantic_lineage.repair import without_references
+from semantic_lineage.repair import is_spare, without_references
 from semantic_lineage.scope import Context, Notes
 from semantic_lineage.tables import EarlierBuild, model_relation, source_relation, widened_relation
 from semantic_lineage.trace import Trace
@@ -59,13 +60,7 @@ class Lineage:
     def sources(self, column: ColumnName) -> frozenset[ColumnName]:
         """The leaf columns behind a column: by its value, or by the rows of its table."""
         relation = self.relation(column.table)
-        listed = {name.shown: node for name, node in relation.fields}
-        if shown := find_name(column.column, listed):
-            value = [listed[shown]]
-        else:
-            guess = relation.guess(self.models.case.stored(column.column))
-            value = [guess.node] if guess else []
-        roots = [relation.rows, *value]
+        roots = [relation.rows, *self._value(column)]
         known = self._sources
         for node in inputs_first(roots, lambda node: () if node in known else node.parents()):
             if node not in known:
@@ -73,6 +68,10 @@ class Lineage:
                 behind = [known[parent] for parent in node.parents() if parent in known]
                 known[node] = behind[0] if len(behind) == 1 else own.union(*behind)
         return frozenset[ColumnName]().union(*(known[root] for root in roots))
+
+    def origins(self, column: ColumnName) -> frozenset[ColumnName]:
+        """The column, and the source and model columns that its value is computed from."""
+        return frozenset([column]).union(*map(origins, self._value(column)))
 
     def unresolved(self) -> dict[str, str]:
         """Why each model that could not be traced exactly could not."""
@@ -84,14 +83,25 @@ class Lineage:
         self._resolve([model])
         return frozenset(self._notes[model].missing if model in self._notes else ())
 
-    def runnable(self, model: str) -> exp.Query:
-        """The model's tree with NULL for missing columns, so that its other columns can still be computed."""
-        tree = self.models.tree(model)
-        return without_references(tree, self._notes[model].dangling) if self.missing(model) else tree
+    def pruned(self, model: str, trace: Trace) -> exp.Query:
+        """The model's tree with NULL for missing columns, and for what the trace does not need."""
+        relation, tree = self.relation(model), self.models.tree(model)
+        needed = {id(node.written) for node in reached([trace.root])}
+        selected = (node.written for value in relation.values for node in within_table(value))
+        blanks = [*self._notes[model].dangling, *(s for s in selected if id(s) not in needed and is_spare(s))]
+        return without_references(tree, blanks) if blanks else tree
 
     def relation(self, table: str) -> Relation:
         self._resolve([table])
         return self._relations[table]
+
+    def _value(self, column: ColumnName) -> list[Node]:
+        relation = self.relation(column.table)
+        listed = {name.shown: node for name, node in relation.fields}
+        if shown := find_name(column.column, listed):
+            return [listed[shown]]
+        guess = relation.guess(self.models.case.stored(column.column))
+        return [guess.node] if guess else []
 
     def _resolve(self, tables: Iterable[str]) -> None:
         done = self._relations

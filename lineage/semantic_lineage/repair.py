@@ -1,8 +1,28 @@
-"""Makes a model run although columns that it mentions are gone."""
+"""Makes a model run although columns that it mentions are gone or retyped."""
 
 from collections.abc import Iterable
+from typing import TypeGuard
 
 from sqlglot import exp
+
+
+def is_spare(selected: object) -> TypeGuard[exp.Expr]:
+    """Whether this is a named expression that NULL can replace without changing the number of rows."""
+    return (
+        isinstance(selected, exp.Expr)
+        and isinstance(selected.parent, exp.Alias)
+        and isinstance(selected.parent.parent, exp.Select)
+        and not isinstance(selected, exp.Column)
+        and not (selected.find(exp.AggFunc, exp.Anonymous) and _may_be_one_row(selected.parent.parent))
+    )
+
+
+def _may_be_one_row(select: exp.Select) -> bool:
+    """Without its last aggregate, a select with no keys would give a row for each input row."""
+    group = select.args.get("group")
+    if group:
+        return not group.expressions
+    return not any(isinstance(item.unalias(), exp.Column | exp.Star) for item in select.selects)
 
 
 def without_references(tree: exp.Query, dangling: Iterable[exp.Expr]) -> exp.Query:

@@ -112,10 +112,14 @@ def approve(
         say("Nothing to approve: no check has reported a change that is still unapproved.")
 
 
-def notify(project: ProjectDir = Path(), output: FormatOption = Format.TEXT) -> None:
+def notify(
+    retry: Annotated[bool, typer.Option("--retry", help="Also try refused messages again.")] = False,
+    project: ProjectDir = Path(),
+    output: FormatOption = Format.TEXT,
+) -> None:
     """Deliver the messages that are waiting."""
     with reporting_errors(output):
-        notifications = semantic.Project.load(project).notify()
+        notifications = semantic.Project.load(project).notify(retry=retry)
     if output == Format.JSON:
         show_json({"schema_version": 1, "notifications": list(map(asdict, notifications))})
     elif notifications:

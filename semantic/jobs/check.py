@@ -5,13 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlglot import exp
-
-from semantic.jobs.notify import notify, undelivered
+from semantic.jobs.executor import Executor
+from semantic.jobs.notify import notify, unreachable_owners, waiting
 from semantic.jobs.record import Memory, recall, record
 from semantic.jobs.selection import select_metrics
 from semantic.jobs.survey import describe_tables, project_metrics
-from semantic.project.binding import bind
 from semantic.project.contents import Contents
 from semantic.report.model import Report, Run, findings_by_metric, metric_result
 from semantic.state.store import open_state
@@ -21,7 +19,7 @@ from semantic_contracts.context import Context, Metrics
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
 from semantic_contracts.findings import Kind
-from semantic_contracts.planner import Progress, Rows
+from semantic_contracts.planner import Progress
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
@@ -68,9 +66,8 @@ def check(contents: Contents, options: CheckOptions) -> Report:
     try:
         with open_state(contents) as state:
             record(state, contents, report, evaluation, memory, metrics.definitions, is_whole=is_whole)
-            return replace(
-                report, notifications=notify(state, contents) if options.notify else undelivered(state)
-            )
+            tried = notify(state, contents) if options.notify else waiting(state)
+            return replace(report, notifications=[*tried, *unreachable_owners(report, contents)])
     except EvaluationError as error:
         return replace(report, errors=[str(error)])
 
@@ -95,7 +92,5 @@ def _evaluate(
         hint = "no contract is of that kind" if options.kinds else "the project has no metrics"
         raise InvalidError(Problem(f"nothing to check: {hint}"))
 
-    def execute(query: exp.Query) -> Rows:
-        return warehouse.run(bind(query, contents, warehouse, definitions.lineage.runnable))
-
+    execute = Executor(contents, warehouse, lambda: definitions.lineage)
     return metrics, selected, evaluate(rules, execute, options.progress)

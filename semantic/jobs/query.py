@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlglot import exp
-
-from semantic.project.binding import bind
+from semantic.jobs.executor import Executor
+from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.wording import json_value
+from semantic_lineage.lineage import Lineage
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.query import Query
 
@@ -30,7 +30,7 @@ class QueryResult:
 def run_query(contents: Contents, query: Query) -> QueryResult:
     compiled = compile_query(contents.layer, query)
     with connect(contents.connection) as warehouse:
-        rows = warehouse.run(_bound(compiled.tree, contents, warehouse))
+        rows = _executor(contents, warehouse)(compiled.tree)
     is_date = [compiled.grains.get(column) in _WHOLE_DAYS for column in compiled.columns]
     return QueryResult(
         compiled.columns,
@@ -47,8 +47,11 @@ def run_query(contents: Contents, query: Query) -> QueryResult:
 def query_sql(contents: Contents, query: Query) -> str:
     compiled = compile_query(contents.layer, query)
     with connect(contents.connection) as warehouse:
-        return warehouse.sql(_bound(compiled.tree, contents, warehouse))
+        return warehouse.sql(_executor(contents, warehouse).bound(compiled.tree))
 
 
-def _bound(tree: exp.Query, contents: Contents, warehouse: Warehouse) -> exp.Query:
-    return bind(tree, contents, warehouse, contents.models.tree)
+def _executor(contents: Contents, warehouse: Warehouse) -> Executor:
+    def lineage() -> Lineage:
+        return project_metrics(contents, describe_tables(contents, warehouse).schemas).definitions.lineage
+
+    return Executor(contents, warehouse, lineage)

@@ -8,13 +8,13 @@ from typing import Any
 from semantic.project.properties import Group, ModelProperties, Source
 from semantic.project.text import read_text
 from semantic.project.validation import S, unknown_key, validate
-from semantic.project.yaml_reader import parse_yaml, without
+from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.metric_contract import MetricContract, SideContract
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.metrics import Metric
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.spec import LocatedDict, LocatedList
+from semantic_metrics.spec import LocatedDict, LocatedList, without
 
 _SECTIONS = ("sources", "models", "groups", "semantic_models", "metrics", "saved_queries", "metric_contracts")
 _DBT_ONLY = (

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from semantic_contracts.metric_contract import Empty
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import Location, Problem
 from semantic_metrics.spec import LocatedDict, LocatedList, Spec, UnknownKey
@@ -71,6 +72,8 @@ def _explain(error: ErrorDetails, subject: str) -> tuple[str, str | None]:
     given, kind = error["input"], error["type"]
     if isinstance(given, UnknownKey):
         return f"unknown key `{error['loc'][-1]}`", _choices(str(error["loc"][-1]), given.valid)
+    if isinstance(given, Empty):
+        return f"{subject} is empty", "give it a value, or remove it"
     if kind == "missing":
         return f"{subject} needs `{error['loc'][-1]}`", None
     if kind in ("enum", "literal_error"):

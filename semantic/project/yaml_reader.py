@@ -95,12 +95,6 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def without(mapping: LocatedDict, *keys: str) -> LocatedDict:
-    rest = LocatedDict({key: value for key, value in mapping.items() if key not in keys})
-    rest.origin = mapping.origin
-    return rest
-
-
 def typed(value: Any) -> Any:
     """Numbers and flags as dbt would read them, for the few places that have no schema to say so."""
     if isinstance(value, dict):

@@ -34,7 +34,7 @@ class MetricResult:
 class Notification:
     owner: str
     channel: str
-    status: Literal["waiting", "sent", "refused"]
+    status: Literal["waiting", "sent", "refused", "unreachable"]
     error: str = ""
 
 

@@ -41,12 +41,13 @@ def notification_lines(notifications: Sequence[Notification], width: int) -> Ite
         yield from wrapped([], f"Told {listed(told, most=8)}.", width)
     unsent = Counter(notification for notification in notifications if notification.status != "sent")
     for notification, count in unsent.items():
-        fate = "waiting" if notification.status == "waiting" else "refused"
-        reason = notification.error or "`semantic notify` or the next check delivers it"
-        text = (
-            f"{counted(count, 'message')} to {notification.owner}'s {notification.channel} {fate}: {reason}"
-        )
-        yield from wrapped([], text, width, "yellow")
+        messages = f"{counted(count, 'message')} to {notification.owner}'s {notification.channel}"
+        texts = {
+            "waiting": f"{messages} waiting: {notification.error or 'run `semantic notify`'}",
+            "refused": f"{messages} refused: {notification.error}. Mend it, then `semantic notify --retry`.",
+            "unreachable": f"{notification.owner} was not told, having no channel: {notification.error}",
+        }
+        yield from wrapped([], texts[notification.status], width, "yellow")
 
 
 def _problems(report: Report, width: int) -> Iterator[Line]:

@@ -40,6 +40,11 @@ class Outbox:
     def undelivered(self) -> list[Message]:
         return self._select("status in ('waiting', 'refused')")
 
+    def requeue_refused(self) -> None:
+        self._database.execute(
+            "update outbox set status = 'waiting' where scope = ? and status = 'refused'", [self._scope]
+        )
+
     def claim(self, seconds: float) -> list[Message]:
         """The waiting messages, which no other run can claim for that long.
 

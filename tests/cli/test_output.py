@@ -49,6 +49,7 @@ def test_a_query_prints_dates_and_its_sql(store):
         ("check --select tag:none", "selects nothing"),
         ("check --kind freshnes", "did you mean `freshness`"),
         ("check --now yesterday", "ISO 8601"),
+        ("check --now 0001-01-01", "the year 1"),
         ("check --project nowhere", "not a folder"),
         ("query revenu", "`revenue`"),
         ("query revenue --group-by order__colour", "order__"),

@@ -87,3 +87,27 @@ def test_owners_may_be_several_or_the_default(store, inbox):
     assert set(told(store, inbox)) == {"supply", "finance"}
     store.edit(STOCK, "    owner: [supply, finance]\n", "")
     assert set(told(store, inbox)) == {"data"}
+
+
+def test_a_shared_finding_ends_and_returns_for_each_owner_alone(store, inbox):
+    def loaded(at):
+        store.sql(f"update raw.orders set _loaded_at = '{at}'")
+        return told(store, inbox)
+
+    assert set(loaded("2026-03-29")) == {"growth", "finance"}
+    assert loaded("2026-03-31 05:00") == {"finance": ([], ["freshness"])}
+    assert loaded("2026-03-29") == {"finance": (["freshness"], [])}
+
+
+def test_a_common_new_value_is_news_among_many_rare_ones(store, inbox):
+    store.sql("update raw.orders set order_status = order_id where order_id < 25")
+    told(store, inbox)
+    store.sql("update raw.orders set order_status = 'approved' where order_id between 100 and 400")
+    assert set(told(store, inbox)) == {"growth", "finance"}
+
+
+def test_a_misspelt_owner_is_pointed_out(store):
+    store.edit(STOCK, "owner: supply", "owner: suply")
+    store.sql("update raw.inventory set on_hand = 0")
+    [notification] = store.check().notifications
+    assert (notification.status, notification.error) == ("unreachable", "did you mean `supply`?")

@@ -81,3 +81,25 @@ def test_a_dropped_column_spares_the_metrics_that_share_its_model(store):
     assert {name for name, result in report.metrics.items() if result.status != "pass"} == {"revenue"}
     assert report.metrics["revenue"].value is None
     assert report.metrics["order_confirmation_rate"].value == pytest.approx(0.598929)
+    assert store.project().query("web_orders").rows == store.sql(
+        "select count(*) from raw.orders join raw.users using (user_id) where channel = 'web' and not is_test"
+    )
+
+
+def test_a_retyped_column_spares_the_metrics_that_share_its_model(store):
+    store.sql("alter table raw.orders alter amount type varchar")
+    report = store.check()
+    assert {name for name, result in report.metrics.items() if result.status != "pass"} == {"revenue"}
+
+
+def test_reordering_ranges_keeps_their_findings(store):
+    store.edit(STOCK, "{min: 10000, max: 100000}", "[{min: 50000}, {max: 100000}]")
+    [before] = store.check().findings
+    store.edit(STOCK, "[{min: 50000}, {max: 100000}]", "[{max: 100000}, {min: 60000}]")
+    assert [finding.id for finding in store.check().findings] == [before.id]
+
+
+def test_the_value_is_that_of_the_breach_even_where_there_is_none(store):
+    store.edit(METRICS, DAILY, f"[{{min: 1}}, {DAILY}]")
+    store.sql("delete from raw.orders where ordered_at >= '2026-03-30'")
+    assert store.check().metrics["revenue"].value is None

@@ -41,7 +41,8 @@ def test_nulls_are_counted_and_only_required_forbids_them(store):
 
 
 def test_several_sets_make_one_finding_at_the_highest_level(store):
-    narrower = f"{{table: raw.orders, column: order_status, expected_values: {STATUSES.replace('refunded', 'lost')}}}"
+    others = STATUSES.replace("refunded", "lost")
+    narrower = f"{{table: raw.orders, column: order_status, expected_values: {others}}}"
     declare(store, narrower, extra="severity: {value_set: fail, lineage_mismatch: off}")
     store.sql("update raw.orders set order_status = 'lost' where order_id = 0")
     [finding] = store.check().findings
@@ -81,3 +82,18 @@ def test_a_selection_still_names_every_metric_that_reads_the_column(store):
     store.sql("update raw.orders set order_status = 'lost' where order_id = 16")
     assert store.findings("revenue")[STATUS].metrics == ("order_confirmation_rate", "revenue")
     assert store.findings("stock_value") == {}
+
+
+def test_a_model_column_inherits_the_class_of_its_source(store):
+    store.edit(METRICS, "pii_classification: none", "pii_classification: sensitive_attribute")
+    declare(store, "{table: stg_orders, column: status, expected_values: [pending]}")
+    assert "values" not in store.findings()["value_set", "stg_orders.status"].observed
+
+
+def test_each_metric_that_reads_the_column_may_raise_the_level_or_opt_out(store):
+    store.sql("update raw.orders set order_status = 'lost' where order_id = 16")
+    store.edit(METRICS, "owner: finance", "owner: finance\n          severity: {value_set: fail}")
+    report = store.check(kinds="value_set")
+    assert (report.findings[0].level, report.checks[0].status) == ("fail", "fail")
+    store.edit(METRICS, "value_set: fail", "value_set: off")
+    assert store.findings()[STATUS].owners == ("growth",)

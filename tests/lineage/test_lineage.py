@@ -76,7 +76,7 @@ def test_a_model_runs_without_a_dropped_column(shop, sql, column):
     shop.models = {"m": sql}
     shop.schemas["raw.orders"] = {"amount": "INTEGER"}
     lineage = shop.lineage(formerly=[DISCOUNT])
-    runnable = lineage.runnable("m").sql("duckdb")
+    runnable = lineage.pruned("m", lineage.trace("q", sqlglot.parse_one("select * from m"))).sql("duckdb")
     with duckdb.connect() as db:
         db.execute("create schema raw; create table raw.orders as select 5 as amount")
         assert db.execute(f"select amount, {column} from ({runnable})").fetchall() == [(5, None)]
@@ -85,7 +85,9 @@ def test_a_model_runs_without_a_dropped_column(shop, sql, column):
 
 def test_a_sound_model_is_not_copied(shop):
     lineage = shop.lineage()
-    assert lineage.runnable("fct") is lineage.models.tree("fct")
+    assert lineage.pruned(
+        "fct", lineage.trace("q", sqlglot.parse_one("select * from fct"))
+    ) is lineage.models.tree("fct")
 
 
 def test_unknown_columns_resolve_by_name(shop):

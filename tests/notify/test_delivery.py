@@ -32,6 +32,9 @@ def test_a_final_refusal_is_shown_and_not_retried(breached, inbox):
     breached.check()
     assert len(inbox.attempts) == 1
     assert "refused: it answered HTTP 410" in breached.run("status").output
+    inbox.status = 200
+    breached.run("notify --retry")
+    assert list(inbox.take()) == ["supply"]
 
 
 def test_a_redirect_is_no_delivery(breached, inbox):

@@ -44,6 +44,7 @@ def test_every_mistake_is_reported_in_one_pass(store):
             "unknown key `freshnes` (did you mean `freshness`",
         ),
         (STOCK, "owner: supply", "freshness_exceptions: {raw.inventry: off}", "did you mean `raw.inventory`"),
+        (STOCK, " {min: 10000, max: 100000}", "", "stock.yml:4: `value_range` is empty"),
         (STOCK, "metric: stock_value", "metric: stock_val", "stock.yml:2: unknown metric `stock_val`"),
         (STOCK, "metric: stock_value", "metric: revenue", "`revenue` already has contracts"),
         (STOCK, "metric_contracts", "metric_contract", "stock.yml:1: unknown key `metric_contract`"),

@@ -1,7 +1,6 @@
 """A metric's value stays inside its range."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
@@ -33,17 +32,13 @@ class InRange(Rule):
             level = contract.level(cls.kind, Status.FAIL)
             if level is None:
                 continue
-            alike: Counter[str] = Counter()
-            for bounds in contract.value_range:
-                # The bounds are no part of the variant: moving one does not make a breach a new problem.
-                scope = " ".join((bounds.grain or "all", *bounds.group_by))
-                alike[scope] += 1
+            for bounds, variant in _variants(contract.value_range):
                 settled, grain = context.now - bounds.settle, bounds.grain
                 yield cls(
                     context=context,
                     subject=metric,
                     metric=metric,
-                    variant=f"{scope} {alike[scope]}",
+                    variant=variant,
                     level=level,
                     location=bounds.location(),
                     bounds=bounds,
@@ -59,9 +54,9 @@ class InRange(Rule):
         points = self._with_empty_periods(measured[self.needs()[0]])
         breaches = [point for point in points if not self._holds(point.value)]
         judged = (breaches or points)[0]
-        value = None if self.bounds.group_by else _figure(judged.value)
+        values = () if self.bounds.group_by else (_figure(judged.value),)
         if not breaches:
-            return Verdict(value=value)
+            return Verdict(values=values)
 
         if self.bounds.group_by:
             breaches = self._without_personal_labels(breaches)
@@ -84,7 +79,7 @@ class InRange(Rule):
             alert=self.bounds.alert_on_breach,
             substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
         )
-        return Verdict((finding,), value=value)
+        return Verdict((finding,), values=values)
 
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
@@ -146,6 +141,17 @@ class InRange(Rule):
         scope = f"each {self.bounds.grain}" if self.bounds.grain else "over all data"
         groups = f", for each {' and '.join(self.bounds.group_by)}" if self.bounds.group_by else ""
         return f"{limits} {scope}{groups}"
+
+
+def _variants(ranges: Sequence[ValueRange]) -> Iterator[tuple[ValueRange, str]]:
+    """Names that survive reordering the list and moving a bound: neither makes a breach a new problem."""
+
+    def scope(bounds: ValueRange) -> str:
+        return " ".join((bounds.grain or "all", *bounds.group_by, "max" if bounds.min is None else "min"))
+
+    for bounds in ranges:
+        alike = sorted(f"{other.min} {other.max}" for other in ranges if scope(other) == scope(bounds))
+        yield bounds, f"{scope(bounds)} {alike.index(f'{bounds.min} {bounds.max}')}"
 
 
 def _figure(value: object) -> float | None:

@@ -152,8 +152,9 @@ class ValueSet(Rule):
             seen, expected = listed(each, total=strays.distinct), "one of " + listed(allowed, most=12)
             if strays.distinct == 1:
                 what = f"the unexpected value {quoted(strays.commonest[0][0])}"
-            if strays.distinct <= MAX_VALUES:
-                marks |= {digest(value) for value, _ in strays.commonest}
+            # Among very many values, which are the commonest varies by chance unless they stand out.
+            notable = 0 if strays.distinct <= MAX_VALUES else strays.rows / 10
+            marks |= {digest(value) for value, count in strays.commonest if count > notable}
         else:
             seen, expected = f"{what}, withheld as personal data", f"one of {counted(len(allowed), 'value')}"
         return self.breach(
