@@ -25,7 +25,7 @@ class CompiledQuery:
 
 
 def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
-    """Raises `InvalidError`, which is an `UnsupportedError` if the query is valid but cannot be built."""
+    """Raises `InvalidError` if the query cannot be answered rightly."""
     request = resolve_query(layer.resolver, query)
     return CompiledQuery(
         tree=render_request(layer.resolver.catalog, request),

@@ -48,7 +48,7 @@ class SemanticLayer:
         self.saved_queries: Mapping[str, SavedQuery] = {each.name: each for each in self._written_queries}
 
     def problems(self) -> list[Problem]:
-        """Every mistake. A metric that is valid but cannot be compiled, or needs a grain, has none."""
+        """Every mistake. A metric that needs a grain or a time spine has none."""
         return find_problems(
             self.resolver, self._written_models, self._written_metrics, self._written_queries
         )

@@ -1,4 +1,4 @@
-"""Gathering every mistake before giving up, and telling mistakes from what the compiler lacks."""
+"""Gathering every mistake before giving up."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,16 +9,8 @@ from semantic_lineage.problems import InvalidError, Location, Problem
 T = TypeVar("T")
 
 
-class UnsupportedError(InvalidError):
-    """Valid MetricFlow that cannot be compiled. It fails the queries that need it, not the project."""
-
-
 def invalid(message: str, location: Location | None = None, hint: str | None = None) -> InvalidError:
     return InvalidError(Problem(message, location, hint))
-
-
-def unsupported(feature: str) -> UnsupportedError:
-    return UnsupportedError(Problem(f"{feature} is not supported"))
 
 
 @contextmanager
@@ -27,7 +19,7 @@ def concerning(subject: str, location: Location | None) -> Iterator[None]:
     try:
         yield
     except InvalidError as error:
-        raise type(error)(
+        raise InvalidError(
             problem
             if isinstance(problem, Attributed)
             else Attributed(f"{subject}: {problem.message}", problem.location or location, problem.hint)

@@ -19,7 +19,7 @@ from semantic_metrics.extracts import Extract, extract, periods, time_of
 from semantic_metrics.grains import Grain
 from semantic_metrics.joins import Attribute
 from semantic_metrics.metrics import Window
-from semantic_metrics.mistakes import unsupported
+from semantic_metrics.mistakes import invalid
 from semantic_metrics.request import Group, Request
 from semantic_metrics.time_sql import earlier, reaching_back, start_of
 from semantic_metrics.timeline import beside_spine, filter_groups
@@ -31,7 +31,7 @@ def offset(build: Build, request: Request, node: Offset, label: str) -> exp.Sele
     if isinstance(node.input, Aggregate) and not (period and _moves_whole_periods(node, period)):
         return _moved_rows(build, request, node, node.input, label)
     if period is None:
-        raise unsupported("an offset of an offset or of a conversion, without a standard grain to group by,")
+        raise invalid("its offset needs a standard grain", hint="group by `metric_time__day` too")
     return _moved_values(build, request, node, period, label)
 
 
@@ -70,7 +70,10 @@ def _moved_values(build: Build, request: Request, node: Offset, period: Group, l
     of_time = [each for each in late if each.reads_only_time_of(source)]
     grouped = {group.attributes[source] for group in request.groups}
     if not set(operands_of(each for each in late if each not in of_time)) <= grouped:
-        raise unsupported("one filter on both the time and an ungrouped dimension, over this offset,")
+        raise invalid(
+            "its offset cannot apply one filter to both the time and an ungrouped dimension",
+            hint="split the filter, or group by the dimension",
+        )
     spine = periods(build, [group.attributes[source] for group in times], of_time, request.time_range)
     select = beside_spine(request, node, spine, values, label)
     moment, read = spine.sql(period.attributes[source]), column(period.name, values)

@@ -13,16 +13,12 @@ from semantic_metrics.definitions import (
     Conversion,
     Cumulative,
     Definition,
-    Filled,
     Formula,
     Matched,
     MetricValue,
     Offset,
-    OnSpine,
-    Percentile,
     Ratio,
     Running,
-    Snapshot,
     aggregates_of,
     grouped_aggregates,
     grouped_sources,
@@ -32,6 +28,7 @@ from semantic_metrics.expressions import columns_of, parse_scalar
 from semantic_metrics.filters import parse_filter
 from semantic_metrics.grains import Grain, coarsest
 from semantic_metrics.joins import Attribute, find_attribute
+from semantic_metrics.measures import Measured, percentile_of, snapshot_of
 from semantic_metrics.metrics import (
     ConversionParams,
     CumulativeParams,
@@ -44,7 +41,7 @@ from semantic_metrics.metrics import (
 )
 from semantic_metrics.mistakes import Attributed, concerning, gather, invalid
 from semantic_metrics.references import MetricReference, Reference
-from semantic_metrics.semantic_models import Aggregation, Measure, SemanticModel
+from semantic_metrics.semantic_models import SemanticModel
 
 
 @dataclass(frozen=True)
@@ -109,21 +106,6 @@ class Resolver:
         return MetricValue(metric.name, definition, entity, keys)
 
 
-@dataclass(frozen=True)
-class _Measured:
-    """A measure as a metric reads it: its aggregate, and what to make of the periods that have no rows."""
-
-    aggregate: Aggregate
-    given: MeasureInput
-    own: frozenset[Condition]
-
-    def padded(self, definition: Definition | None = None) -> Definition:
-        definition, fill = definition or self.aggregate, self.given.fill_nulls_with
-        if self.given.join_to_timespine:
-            definition = OnSpine(definition, self.own)
-        return definition if fill is None else Filled(definition, fill)
-
-
 class _Reading:
     """Resolves one metric, under the filters of the metrics that use it."""
 
@@ -155,7 +137,7 @@ class _Reading:
 
     def _measured(
         self, key: str, measure: MeasureInput | None, metric: MetricInput | None, filters: _Filters
-    ) -> _Measured:
+    ) -> Measured:
         """The input that one spelling gives as a measure, and the other as a simple metric."""
         with self._at(key, metric):
             if measure and not metric:
@@ -171,11 +153,11 @@ class _Reading:
             reading = _Reading(self.resolver, simple, self._written(metric) + filters, self.trail)
             return reading._read(given, reading.filters, self.metric.name)
 
-    def _read(self, given: MeasureInput, filters: _Filters, label: str) -> _Measured:
+    def _read(self, given: MeasureInput, filters: _Filters, label: str) -> Measured:
         own = self._written(self.metric) if self.metric.type is MetricType.SIMPLE else ()
         aggregate = self._aggregate(given, filters, label)
         conditions = (self._condition(each, aggregate.source) for each in self._written(given) + own)
-        return _Measured(aggregate, given, frozenset(conditions))
+        return Measured(aggregate, given, frozenset(conditions))
 
     def _aggregate(self, given: MeasureInput, filters: _Filters, label: str) -> Aggregate:
         model, measure = self.catalog.measure(given.name)
@@ -187,7 +169,7 @@ class _Reading:
             aggregation=measure.agg,
             value=self.catalog.element(model, measure).tree,
             conditions=tuple(dict.fromkeys(conditions)),
-            percentile=_percentile(measure),
+            percentile=percentile_of(measure),
             snapshot=snapshot_of(self.catalog, model, measure),
         )
 
@@ -312,25 +294,6 @@ class _Reading:
     def _at(self, key: str, given: MetricInput | None = None) -> AbstractContextManager[None]:
         location = (given and given.location("name")) or self.metric.type_params.location(key)
         return concerning(f"metric `{self.metric.name}`", location or self.metric.location())
-
-
-def snapshot_of(catalog: Catalog, model: SemanticModel, measure: Measure) -> Snapshot | None:
-    given = measure.non_additive_dimension
-    if given is None:
-        return None
-    with concerning(
-        f"measure `{measure.name}` of `{model.name}`", measure.location("non_additive_dimension")
-    ):
-        entities = tuple(catalog.entity(model, name) for name in given.window_groupings)
-        return Snapshot(catalog.time_dimension(model, given.name), given.window_choice, entities)
-
-
-def _percentile(measure: Measure) -> Percentile | None:
-    params = measure.agg_params
-    fraction = 0.5 if measure.agg is Aggregation.MEDIAN else params.percentile
-    if fraction is None:
-        return None
-    return Percentile(fraction, params.is_discrete, params.use_approximate_percentile)
 
 
 def _refuse_cycle(metric: Metric, trail: tuple[Metric, ...]) -> None:

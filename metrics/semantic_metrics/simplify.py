@@ -27,6 +27,10 @@ def simplified(request: Request, node: Definition) -> Definition:
             return simplified(request, with_inputs(node.input, lambda each: replace(node, input=each)))
         case Offset():
             return node
+        case Running() if any(
+            each.reads_only_time_of(node.input.source) for each in request.conditions_on(node.input)
+        ):
+            return node
         case OnSpine() | Running():
             # With no periods there are none to fill in or to look back from.
             return node if request.time_groups(node) else simplified(request, node.input)

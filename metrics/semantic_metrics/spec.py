@@ -7,12 +7,14 @@ spelling, and a field's annotation decides whether its text is a number, a flag 
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from semantic_lineage.problems import Location
 
 T = TypeVar("T")
 _ORIGIN = "__origin__"
+LENIENT = {"lenient": True}
+"""The validation context in which unknown keys are passed over."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,12 @@ class Spec(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _locate(cls, written: Any) -> Any:
+    def _locate(cls, written: Any, info: ValidationInfo) -> Any:
         data = cls.normalise(written)
         if not isinstance(data, dict):
             return data
         valid = tuple(field.alias or name for name, field in cls.model_fields.items() if name != "written_at")
-        strict = cls.model_config.get("extra") == "forbid"
+        strict = cls.model_config.get("extra") == "forbid" and info.context is not LENIENT
         # `key:` with nothing after it means that the key is not set.
         known = {key: value for key, value in data.items() if key in valid and value is not None}
         unknown = {key: UnknownKey(valid) for key in data if strict and key not in valid}

@@ -47,6 +47,10 @@ def running_total(build: Build, request: Request, running: Running, label: str) 
         if running.grain_to_date:
             bounds.append(exp.GTE(this=time, expression=start_of(end, Grain(running.grain_to_date))))
         join(select, table(spine.name), bounds)
+        if not request.time_groups(running):
+            # Running totals cannot be added up, so it is the one at the last moment that passes the filters.
+            last = select_from(spine.name, [exp.Max(this=end.copy())])
+            where(select, [exp.EQ(this=end.copy(), expression=last.subquery(copy=False))])
 
     reads = reaching_back(request.time_range, running.window, running.grain_to_date)
     return total(build, request, running.input, label, Retiming(attach, reads))

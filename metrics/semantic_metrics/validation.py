@@ -6,11 +6,12 @@ from functools import partial
 from semantic_lineage.problems import InvalidError, Problem
 from semantic_metrics.catalog import Catalog
 from semantic_metrics.definitions import aggregates_of
+from semantic_metrics.measures import snapshot_of
 from semantic_metrics.metrics import Metric
-from semantic_metrics.mistakes import UnsupportedError, concerning, invalid
+from semantic_metrics.mistakes import concerning, invalid
 from semantic_metrics.references import METRIC_TIME
 from semantic_metrics.request import resolve_query
-from semantic_metrics.resolver import Resolver, snapshot_of
+from semantic_metrics.resolver import Resolver
 from semantic_metrics.resources import Resource
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import Dimension, Entity, EntityType, Measure, SemanticModel
@@ -42,8 +43,6 @@ def find_problems(
 def _raised_by(check: Callable[[], object]) -> Sequence[Problem]:
     try:
         check()
-    except UnsupportedError:
-        pass
     except InvalidError as error:
         return error.problems
     return ()

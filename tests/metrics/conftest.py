@@ -4,9 +4,12 @@ import duckdb
 import pytest
 import yaml
 
+from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.metrics import Metric
+from semantic_metrics.query import Query
 from semantic_metrics.semantic_models import SemanticModel
+from semantic_metrics.time_spines import TimeSpine
 
 TABLES = """
 CREATE SCHEMA _ref;
@@ -21,6 +24,9 @@ INSERT INTO orders VALUES
     (6, NULL, NULL,               'open',  5,    NULL),
     (7, 2,    '2024-03-02 12:00', 'void',  7,    NULL);
 CREATE TABLE users AS FROM (VALUES (1, 'vip'), (2, NULL)) AS t(id, segment);
+CREATE TABLE days AS
+    SELECT d::DATE AS day, strftime(d + INTERVAL 3 DAY, 'P%m') AS fiscal
+    FROM range(DATE '2023-12-29', DATE '2024-04-28', INTERVAL 1 DAY) AS t(d);
 CREATE TABLE repeated_users AS FROM users UNION ALL FROM users;
 """
 
@@ -56,6 +62,19 @@ MODELS = """
     - {name: tier, type: categorical, expr: "coalesce(segment, 'basic')"}
 """
 
+SPINE = TimeSpine.model_validate(
+    {"model": "days", "standard_granularity_column": "day", "custom_granularities": ["fiscal"]}
+)
+
+
+@pytest.fixture
+def ask(orders_warehouse):
+    def rows(layer, *metrics, **options):
+        tree = compile_query(layer, Query(metrics, sort=True, **options)).tree
+        return orders_warehouse.execute(tree.sql("duckdb")).fetchall()
+
+    return rows
+
 
 @pytest.fixture(scope="session")
 def orders_warehouse():
@@ -67,7 +86,7 @@ def orders_warehouse():
 def layer_with():
     """Builds a layer from metrics, in YAML or as dicts, and replacements in the text of the models."""
 
-    def build(metrics=(), edits=None, dialect="duckdb"):
+    def build(metrics=(), edits=None, dialect="duckdb", spines=(SPINE,)):
         text = MODELS
         for old, new in (edits or {}).items():
             assert old in text
@@ -75,6 +94,6 @@ def layer_with():
         if isinstance(metrics, str):
             metrics = yaml.load(metrics, yaml.BaseLoader)
         models = map(SemanticModel.model_validate, yaml.load(text, yaml.BaseLoader))
-        return SemanticLayer(models, map(Metric.model_validate, metrics), dialect=dialect)
+        return SemanticLayer(models, map(Metric.model_validate, metrics), dialect=dialect, time_spines=spines)
 
     return build

@@ -25,15 +25,6 @@ def simple(name, measure, *filters):
     return {"name": name, "type": "simple", "type_params": {"measure": measure}, "filter": filters}
 
 
-@pytest.fixture
-def ask(orders_warehouse):
-    def rows(layer, *metrics, **options):
-        tree = compile_query(layer, Query(metrics, sort=True, **options)).tree
-        return orders_warehouse.execute(tree.sql("duckdb")).fetchall()
-
-    return rows
-
-
 @pytest.mark.parametrize("measure", BY_HAND)
 @pytest.mark.parametrize("statuses", [("paid", "Paid"), ("paid", "Paid", "open", "absent")])
 @pytest.mark.parametrize("group_by", [(), ("user",)])

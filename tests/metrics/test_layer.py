@@ -70,6 +70,29 @@ def test_json_changes_only_with_what_can_affect_numbers(layer_with):
     assert layer_with(PAID.replace("'vip'", "'VIP'")).to_json() != before
 
 
+def test_group_by_names_are_those_that_every_metric_has(layer_with):
+    edits = {
+        "  model: ref('users')\n": "  model: ref('users')\n  defaults: {agg_time_dimension: joined}\n"
+        "  measures: [{name: users, agg: sum, expr: 1, create_metric: true}]\n",
+        "    - {name: segment,": "    - {name: joined, type: time, type_params: {time_granularity: month}}\n"
+        "    - {name: segment,",
+    }
+    assert layer_with(edits=edits).group_by_names(["orders", "users"]) == [
+        ("metric_time", "time (month)"),
+        ("user", "entity"),
+        ("user__joined", "time (month)"),
+        ("user__segment", "categorical"),
+        ("user__tier", "categorical"),
+    ]
+
+
+def test_only_a_filled_metric_has_a_value_for_an_empty_period(layer_with):
+    layer = layer_with(
+        "[{name: filled, type: simple, type_params: {measure: {name: amount, fill_nulls_with: 0}}}]"
+    )
+    assert (layer.empty_value("filled"), layer.empty_value("amount")) == (0, None)
+
+
 def test_a_disabled_metric_does_not_exist(layer_with):
     layer = layer_with(PAID.replace("label: Share", "config: {enabled: false}"))
     assert set(layer.metrics) == {"paid", "orders", "amount"}
