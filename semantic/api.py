@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
+from semantic.arguments import Moment, Names, QueryOptions, as_tuple, build_query, clock, parse_kinds, split
+from semantic.project.layout import LoadOptions
 from semantic.project.loader import find_root, load_contents
-from semantic_contracts.findings import Kind
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Problem
 from semantic_metrics.query import Query
 
 if TYPE_CHECKING:
+    from semantic.jobs.lineage import LineageResult
+    from semantic.jobs.listing import MetricSummary
     from semantic.jobs.query import QueryResult
     from semantic.jobs.validate import Validation
     from semantic.project.contents import Contents
     from semantic.report.model import Notification, Report
     from semantic.state.baselines import Approval
-
-Names = str | Iterable[str]
-Moment = datetime | date | str
-_YEARS = range(1100, 9901)  # Leaves room for the windows and periods around a moment.
 
 
 class Project:
@@ -33,9 +29,19 @@ class Project:
         self._contents = contents
 
     @classmethod
-    def load(cls, path: str | PathLike[str] = ".", *, virtual: bool = False) -> Project:
+    def load(
+        cls,
+        path: str | PathLike[str] = ".",
+        *,
+        virtual: bool = False,
+        target: str | None = None,
+        profiles_dir: str | PathLike[str] | None = None,
+        compile: bool = False,
+    ) -> Project:
         """Read the project at or above `path`. Raises InvalidError with every mistake in it."""
-        return cls(load_contents(find_root(Path(path)), virtual=virtual))
+        profiles = None if profiles_dir is None else Path(profiles_dir)
+        options = LoadOptions(virtual=virtual, target=target, profiles_dir=profiles, compile=compile)
+        return cls(load_contents(find_root(Path(path)), options))
 
     @property
     def root(self) -> Path:
@@ -59,51 +65,47 @@ class Project:
         from semantic.jobs.check import CheckOptions, check
 
         options = CheckOptions(
-            now=self._clock(now), select=_tuple(select), kinds=_kinds(kinds), notify=notify, progress=progress
+            now=clock(now, self._contents.zone),
+            select=as_tuple(select),
+            kinds=parse_kinds(kinds),
+            notify=notify,
+            progress=progress,
         )
         return check(self._contents, options)
 
-    def query(
-        self,
-        metrics: Names,
-        *,
-        group_by: Names = (),
-        where: Names = (),
-        start_time: Moment | None = None,
-        end_time: Moment | None = None,
-        order: Names = (),
-        limit: int | None = None,
-    ) -> QueryResult:
+    def query(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> QueryResult:
         """Compute metrics, in MetricFlow's vocabulary."""
         from semantic.jobs.query import run_query
 
-        return run_query(
-            self._contents, self._query(metrics, group_by, where, start_time, end_time, order, limit)
-        )
+        return run_query(self._contents, self._query(metrics, options))
 
-    def query_sql(
-        self,
-        metrics: Names,
-        *,
-        group_by: Names = (),
-        where: Names = (),
-        start_time: Moment | None = None,
-        end_time: Moment | None = None,
-        order: Names = (),
-        limit: int | None = None,
-    ) -> str:
+    def query_sql(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> str:
         """The SQL that `query` would run."""
         from semantic.jobs.query import query_sql
 
-        return query_sql(
-            self._contents, self._query(metrics, group_by, where, start_time, end_time, order, limit)
-        )
+        return query_sql(self._contents, self._query(metrics, options))
+
+    def list_metrics(self) -> list[MetricSummary]:
+        from semantic.jobs.listing import list_metrics
+
+        return list_metrics(self._contents)
+
+    def list_dimensions(self, metrics: Names = ()) -> dict[str, str]:
+        """What all of these metrics can be grouped by, each with its type. With none, what any can."""
+        from semantic.jobs.listing import list_dimensions
+
+        return list_dimensions(self._contents, split(metrics))
+
+    def lineage(self) -> LineageResult:
+        from semantic.jobs.lineage import trace_lineage
+
+        return trace_lineage(self._contents)
 
     def approve(self, select: Names, *, by: str) -> list[Approval]:
         """Approve the lineage changes that were last reported for the selected metrics."""
         from semantic.jobs.review import approve
 
-        return approve(self._contents, _tuple(select), by)
+        return approve(self._contents, as_tuple(select), by)
 
     def status(self) -> Report | None:
         """The last run's report, if there was a run."""
@@ -121,57 +123,5 @@ class Project:
                 state.outbox.requeue_refused()
             return notify(state, self._contents)
 
-    def _query(
-        self,
-        metrics: Names,
-        group_by: Names,
-        where: Names,
-        start_time: Moment | None,
-        end_time: Moment | None,
-        order: Names,
-        limit: int | None,
-    ) -> Query:
-        start, end = (None if moment is None else self._local(moment) for moment in (start_time, end_time))
-        return Query(
-            _split(metrics), _split(group_by), _tuple(where), start, end, _split(order), limit, sort=True
-        )
-
-    def _clock(self, now: Moment | None) -> datetime:
-        moment = datetime.now(UTC) if now is None else _datetime(now)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=self._contents.zone)).astimezone(UTC)
-
-    def _local(self, moment: Moment) -> datetime:
-        parsed = _datetime(moment)
-        return parsed.astimezone(self._contents.zone).replace(tzinfo=None) if parsed.tzinfo else parsed
-
-
-def _tuple(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
-
-
-def _split(names: Names) -> tuple[str, ...]:
-    return tuple(name.strip() for several in _tuple(names) for name in several.split(","))
-
-
-def _kinds(names: Names) -> frozenset[Kind]:
-    valid = [kind.value for kind in Kind]
-    if unknown := [name for name in _split(names) if name not in valid]:
-        choices = "use one of: " + ", ".join(valid)
-        raise InvalidError(
-            Problem(f"unknown kind `{name}`", hint=did_you_mean(name, valid) or choices) for name in unknown
-        )
-    return frozenset(map(Kind, _split(names)))
-
-
-def _datetime(moment: Moment) -> datetime:
-    if isinstance(moment, date):
-        moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
-    else:
-        try:
-            moment = datetime.fromisoformat(moment)
-        except ValueError:
-            hint = "use ISO 8601, such as 2026-03-31 or 2026-03-31T12:00:00Z"
-            raise InvalidError(Problem(f"`{moment}` is not a time", hint=hint)) from None
-    if moment.year not in _YEARS:
-        raise InvalidError(Problem(f"the year {moment.year} is not between {_YEARS[0]} and {_YEARS[-1]}"))
-    return moment
+    def _query(self, metrics: Names, options: QueryOptions) -> Query:
+        return build_query(metrics, options, self._contents.layer, self._contents.zone)

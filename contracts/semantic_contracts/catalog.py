@@ -2,23 +2,39 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlglot import exp
 
 from semantic_contracts.definitions import Schemas
+from semantic_contracts.findings import Status
 from semantic_lineage.models import ref_table
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.types import family
 
+AFRESH = "afresh"
+
 
 @dataclass(frozen=True)
+class Build:
+    """What became of a model in dbt's last run."""
+
+    failure: str = ""
+    at: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class TableFacts:
     """What the project says about a table's loads."""
 
     loaded_at_field: str | None = None
+    loaded_at_query: str | None = None
+    freshness_filter: str | None = None
+    freshness_limits: Mapping[Status, timedelta] = field(default_factory=dict)
     freshness_exempt: bool = False
+    is_seed: bool = False
+    build: Build | None = None
     location: Location | None = None
 
 
@@ -65,6 +81,11 @@ class Catalog:
         return family(self.columns(name.table)[self.column(name).name], self.dialect)
 
 
-def read(table: str) -> exp.Select:
-    """The start of a query over a source or a model. The application binds the name to the warehouse."""
-    return exp.select().from_(ref_table(table), copy=False)
+def read(table: str, *, afresh: bool = False) -> exp.Select:
+    """The start of a query over a source or a model. The application binds the name to the warehouse.
+
+    With `afresh` it computes the models from their SQL, even where they are built.
+    """
+    query = exp.select().from_(ref_table(table), copy=False)
+    query.meta[AFRESH] = afresh
+    return query

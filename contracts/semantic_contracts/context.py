@@ -1,7 +1,7 @@
 """What the rules of one run may consult."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -9,6 +9,7 @@ from functools import cached_property
 
 from semantic_contracts.catalog import AbsentError, Catalog
 from semantic_contracts.definitions import Definitions
+from semantic_contracts.exposures import Exposure, Exposures
 from semantic_contracts.metric_contract import MetricContract, SourceColumn
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError, Location
@@ -24,6 +25,11 @@ class Metrics:
     """One for every metric: a metric without a block has an empty contract."""
     owners: Mapping[str, tuple[str, ...]]
     default_owners: tuple[str, ...] = ()
+    declared_exposures: Sequence[Exposure] = ()
+
+    @cached_property
+    def exposures(self) -> Exposures:
+        return Exposures(self.declared_exposures, self.definitions.lineage)
 
     def trace(self, metric: str) -> Trace:
         return self.definitions.trace(metric, self.contracts[metric].group_by)

@@ -110,6 +110,7 @@ def _merge(same: list[Finding], metrics: Metrics) -> Finding:
         if first.level == Status.WARN
         else first.level,
         metrics=affected,
+        exposures=metrics.exposures.below("" if first.subject in named else first.subject, affected),
         owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,
         paths={metric: path for finding in same for metric, path in finding.paths.items()},
         hint=first.hint.replace(" METRIC ", f" {affected[0]} ") if len(affected) == 1 else first.hint,

@@ -66,6 +66,7 @@ class Finding:
     causes: tuple[str, ...] = ()
     paths: Mapping[str, list[str]] = field(default_factory=dict)
     """For each affected metric, a chain of names from the subject down to it."""
+    exposures: tuple[str, ...] = ()
     location: Location | None = None
     hint: str = ""
     alert: bool = True
@@ -90,6 +91,7 @@ class Finding:
             "observed": dict(self.observed),
             "causes": list(self.causes),
             "paths": dict(self.paths),
+            "exposures": list(self.exposures),
             "location": self.location._asdict() if self.location else None,
             "hint": self.hint,
         }
@@ -100,7 +102,7 @@ class Finding:
             "kind": Kind(data["kind"]),
             "level": Status(data["level"]),
             "location": Location(**data["location"]) if data["location"] else None,
-            **{key: tuple(data[key]) for key in ("metrics", "owners", "causes")},
+            **{key: tuple(data[key]) for key in ("metrics", "owners", "causes", "exposures")},
         }
         return cls(**{**data, **typed})
 

@@ -34,20 +34,26 @@ class LoadTime:
     def since(self, moment: datetime) -> exp.Expr:
         return self.value >= self.literal(moment)
 
-    def instant(self, value: date) -> datetime:
-        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-        return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+
+def as_instant(value: date, zone: tzinfo) -> datetime:
+    """A date means the start of that day, and a time without a zone is the project's."""
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
-def find_load_time(table: str, catalog: Catalog, zone: tzinfo) -> LoadTime | None:
-    catalog.columns(table)
+def load_column(table: str, catalog: Catalog) -> str | None:
     usual = (name for name in USUAL_LOAD_COLUMNS if catalog.has(ColumnName(table, name)))
-    name = catalog.facts_of(table).loaded_at_field or next(usual, None)
+    return catalog.facts_of(table).loaded_at_field or next(usual, None)
+
+
+def find_load_time(table: str, catalog: Catalog, zone: tzinfo, name: str | None = None) -> LoadTime | None:
+    catalog.columns(table)
+    name = name or load_column(table, catalog)
     if name is None:
         return None
     column = ColumnName(table, name)
     if not catalog.has(column):
-        written = _parse(name, catalog.dialect)
+        written = parse_sql(name, catalog.dialect, "loaded_at_field")
         for read in written.find_all(exp.Column):
             if not catalog.has(ColumnName(table, read.name)):
                 raise EvaluationError(f"its `loaded_at_field` names `{read.name}`, which {table} lacks")
@@ -68,11 +74,11 @@ def find_load_time(table: str, catalog: Catalog, zone: tzinfo) -> LoadTime | Non
     )
 
 
-def _parse(expression: str, dialect: str) -> exp.Expr:
+def parse_sql(text: str, dialect: str, setting: str) -> exp.Expr:
     try:
-        return sqlglot.parse_one(expression, read=dialect)
+        return sqlglot.parse_one(text, read=dialect)
     except SqlglotError:
-        raise EvaluationError(f"its `loaded_at_field`, `{expression}`, is no column or expression") from None
+        raise EvaluationError(f"its `{setting}`, `{text}`, does not parse") from None
 
 
 def _parse_iso_text(text: exp.Column) -> exp.Expr:

@@ -21,6 +21,8 @@ class Aggregate(Measurement[Any]):
 
     table: str
     expression: exp.Expr
+    where: exp.Expr | None = None
+    afresh: bool = False
 
     @property
     def label(self) -> str:
@@ -28,12 +30,29 @@ class Aggregate(Measurement[Any]):
 
     @property
     def shared_by(self) -> Hashable:
+        return self.table, self.where, self.afresh
+
+    @classmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Any]:
+        first = batch[0]
+        query = read(first.table, afresh=first.afresh).select(*(each.expression.copy() for each in batch))
+        return list(execute(query.where(first.where.copy()) if first.where else query)[0])
+
+
+@dataclass(frozen=True)
+class Scalar(Measurement[Any]):
+    """The first value that a query gives, if it gives any."""
+
+    table: str
+    query: exp.Query
+
+    @property
+    def label(self) -> str:
         return self.table
 
     @classmethod
     def take(cls, batch: Sequence[Self], execute: Execute) -> list[Any]:
-        query = read(batch[0].table).select(*(aggregate.expression.copy() for aggregate in batch))
-        return list(execute(query)[0])
+        return [next((row[0] for row in execute(scalar.query)), None) for scalar in batch]
 
 
 def count_where(condition: exp.Expr | None = None) -> exp.Expr:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from semantic_contracts.durations import LONGEST, Duration
 from semantic_contracts.findings import Kind, Status
+from semantic_lineage.problems import Location
 from semantic_metrics.grains import Grain
 from semantic_metrics.spec import OneOrMany, Spec
 
@@ -85,6 +86,15 @@ class MetricContract(RuleSpec):
     def group_by(self) -> tuple[str, ...]:
         """What its rules group by, which is part of the metric's lineage."""
         return tuple(sorted({name.lower() for bounds in self.value_range for name in bounds.group_by}))
+
+    def limits_age_of(self, table: str) -> bool:
+        return self.freshness_sla_hours is not None or table in self.freshness_exceptions
+
+    def age_limit(self, table: str) -> tuple[timedelta | None, Location | None]:
+        """How old a table may be, and where that is said."""
+        hours = self.freshness_exceptions.get(table, self.freshness_sla_hours)
+        key = "freshness_exceptions" if table in self.freshness_exceptions else "freshness_sla_hours"
+        return None if hours is None else timedelta(hours=hours), self.location(key)
 
     def level(self, kind: Kind, default: Status) -> Status | None:
         """The level of this metric's findings of a kind, or None where that kind is off."""

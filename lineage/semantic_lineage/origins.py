@@ -11,3 +11,10 @@ def origins(value: Node) -> frozenset[ColumnName]:
         [value], lambda node: [edge.node for edge in node.inputs if edge.kind in VALUE_KINDS]
     )
     return frozenset(node.column for node in behind if node.column)
+
+
+def original(value: Node) -> ColumnName | None:
+    """The source column that a value is an untouched copy of."""
+    while value.copied:
+        value = value.copied
+    return value.column if value.is_source else None

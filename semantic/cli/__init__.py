@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import checking, demo, querying
+from semantic.cli import checking, demo, querying, tracing
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,8 +22,14 @@ for command in (
     checking.approve,
     checking.notify,
     querying.query,
+    tracing.lineage,
 ):
     app.command()(command)
+
+_lists = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Find the names that a query may use.")
+_lists.command("metrics")(querying.list_metrics)
+_lists.command("dimensions")(querying.list_dimensions)
+app.add_typer(_lists, name="list")
 
 
 def _print_version(asked: bool) -> None:

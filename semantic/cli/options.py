@@ -1,10 +1,16 @@
 """The options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+import semantic
+from semantic.cli.output import reporting_errors
 
 
 class Format(StrEnum):
@@ -12,14 +18,49 @@ class Format(StrEnum):
     JSON = "json"
 
 
-ProjectDir = Annotated[
-    Path,
-    typer.Option(
-        "--project", metavar="DIR", show_default="the nearest one upward", help="The project's folder."
-    ),
-]
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
-Virtual = Annotated[
-    bool, typer.Option("--virtual", help="Compute models from their SQL, even where they are built.")
-]
+FORMAT = typer.Option("--format", help="How to print the result.")
+FormatOption = Annotated[Format, FORMAT]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every check, passed ones too.")]
+Repeated = list[str] | None
+SELECTORS = "Metrics, patterns such as 'order_*', tag:NAME, owner:NAME, tables or models."
+
+
+def _load(
+    *,
+    folder: Annotated[
+        Path,
+        typer.Option(
+            "--project", metavar="DIR", show_default="the nearest upward", help="The project's folder."
+        ),
+    ] = Path(),
+    virtual: Annotated[
+        bool, typer.Option("--virtual", help="Compute models from their SQL, even where they are built.")
+    ] = False,
+    target: Annotated[
+        str | None, typer.Option("--target", "-t", metavar="NAME", help="The dbt target.")
+    ] = None,
+    profiles_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where dbt's profiles.yml is.")
+    ] = None,
+    compile: Annotated[
+        bool, typer.Option("--compile", help="Run `dbt compile` first, for models that need macros.")
+    ] = False,
+) -> "semantic.Project":
+    return semantic.Project.load(
+        folder, virtual=virtual, target=target, profiles_dir=profiles_dir, compile=compile
+    )
+
+
+def on_project(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options that load a project, and hands it that project as its first argument."""
+    shared = inspect.signature(_load).parameters
+
+    @functools.wraps(command)
+    def loading(**options: Any) -> None:
+        with reporting_errors(options.get("output", "text")):
+            command(_load(**{name: options.pop(name) for name in shared}), **options)
+
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+    vars(loading)["__signature__"] = inspect.Signature(parameters)
+    loading.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return loading

@@ -1,22 +1,33 @@
-"""The commands that compute metrics."""
+"""The commands that compute metrics, and that find their names."""
 
-from decimal import Decimal
-from pathlib import Path
-from typing import Annotated, Any
+import csv
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import semantic
-from semantic.cli.options import Format, FormatOption, ProjectDir, Virtual
-from semantic.cli.output import reporting_errors, show, show_json
+from semantic.cli.options import FORMAT, Format, FormatOption, Repeated, on_project
+from semantic.cli.output import show, show_json
 from semantic.report.lines import table
-from semantic_contracts.wording import json_value
+from semantic.report.rows import csv_rows, result_lines
 
-Repeated = list[str] | None
+if TYPE_CHECKING:
+    from semantic.api import Project
 
 
+class TableFormat(StrEnum):
+    TEXT = "text"
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+@on_project
 def query(
-    metrics: Annotated[list[str], typer.Argument(metavar="METRIC...")],
+    project: "Project",
+    metrics: Annotated[Repeated, typer.Argument(metavar="METRIC...")] = None,
     group_by: Annotated[
         Repeated, typer.Option(metavar="NAME", help="Such as metric_time__month or order__country.")
     ] = None,
@@ -28,10 +39,9 @@ def query(
     end_time: Annotated[str | None, typer.Option(metavar="TIME", help="Inclusive, in ISO 8601.")] = None,
     order: Annotated[Repeated, typer.Option(metavar="NAME", help="Sort by this; -NAME descends.")] = None,
     limit: Annotated[int | None, typer.Option(min=0, help="At most this many rows.")] = None,
+    saved_query: Annotated[str | None, typer.Option(metavar="NAME", help="Start from a saved query.")] = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print the SQL, and do not run it.")] = False,
-    virtual: Virtual = False,
-    project: ProjectDir = Path(),
-    output: FormatOption = Format.TEXT,
+    output: Annotated[TableFormat, FORMAT] = TableFormat.TEXT,
 ) -> None:
     """Compute metrics, in MetricFlow's vocabulary."""
     asked: dict[str, Any] = {
@@ -41,29 +51,42 @@ def query(
         "end_time": end_time,
         "order": order or (),
         "limit": limit,
+        "saved_query": saved_query,
     }
-    with reporting_errors(output):
-        loaded = semantic.Project.load(project, virtual=virtual)
-        if sql:
-            text = loaded.query_sql(metrics, **asked)
-            show_json({"sql": text}) if output == Format.JSON else print(text)
-            return
-        result = loaded.query(metrics, **asked)
-    if output == Format.JSON:
-        show_json(result.to_json())
+    if sql and output == TableFormat.JSON:
+        show_json({"sql": project.query_sql(metrics or (), **asked)})
+    elif sql:
+        print(project.query_sql(metrics or (), **asked))
+    elif output == TableFormat.JSON:
+        show_json(project.query(metrics or (), **asked).to_json())
+    elif output == TableFormat.CSV:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(csv_rows(project.query(metrics or (), **asked)))
     else:
-        numeric = frozenset(n for row in result.rows for n, cell in enumerate(row) if _is_number(cell))
-        show(table([list(result.columns), *([_cell(cell) for cell in row] for row in result.rows)], numeric))
+        show(result_lines(project.query(metrics or (), **asked)))
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+@on_project
+def list_metrics(project: "Project", output: FormatOption = Format.TEXT) -> None:
+    """List the metrics, with their types and owners."""
+    metrics = project.list_metrics()
+    if output == Format.JSON:
+        show_json({"metrics": list(map(asdict, metrics))})
+    else:
+        rows = (
+            [metric.name, metric.type, ", ".join(metric.owners), metric.label or ""] for metric in metrics
+        )
+        show(table([["metric", "type", "owners", "label"], *rows]))
 
 
-def _cell(value: object) -> str:
-    shown = json_value(value)
-    if shown is None:
-        return "NULL"
-    if isinstance(value, float):
-        return f"{value:.6g}" if abs(value) < 1000 else f"{value:.2f}"
-    return str(value if isinstance(value, Decimal) else shown)
+@on_project
+def list_dimensions(
+    project: "Project",
+    metrics: Annotated[Repeated, typer.Argument(metavar="[METRIC...]")] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """List what all of these metrics can be grouped and filtered by, or what any metric can."""
+    dimensions = project.list_dimensions(metrics or ())
+    if output == Format.JSON:
+        show_json({"dimensions": [{"name": name, "type": type} for name, type in dimensions.items()]})
+    else:
+        show(table([["dimension", "type"], *map(list, dimensions.items())]))

@@ -60,6 +60,7 @@ def check(contents: Contents, options: CheckOptions) -> Report:
         evaluation.findings,
         evaluation.checks,
         errors=errors,
+        contacts={name: contact for name, contact in contents.contacts.items() if contact},
     )
     if errors:
         return report

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from sqlglot import exp
 
@@ -23,7 +22,7 @@ class Executor:
     """Called only after a failure, since a healthy query needs no lineage."""
 
     def bound(self, query: exp.Query) -> exp.Query:
-        return bind(query, self.contents, self.warehouse, self.contents.models.tree)
+        return bind(query, self.contents, self.warehouse, self.contents.executable)
 
     def __call__(self, query: exp.Query) -> Rows:
         bound = self.bound(query)
@@ -33,7 +32,12 @@ class Executor:
             # A column that was dropped or retyped must not break the queries that do not read it.
             lineage = self.lineage()
             trace = lineage.trace("query", query)
-            pruned = bind(query, self.contents, self.warehouse, partial(lineage.pruned, trace=trace))
+
+            def model_tree(model: str) -> exp.Query:
+                is_masked = model in self.contents.exact_sql
+                return self.contents.executable(model) if is_masked else lineage.pruned(model, trace)
+
+            pruned = bind(query, self.contents, self.warehouse, model_tree)
             if pruned == bound:
                 raise
             if trace.missing:

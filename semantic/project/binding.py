@@ -6,12 +6,13 @@ from sqlglot import exp
 
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
+from semantic_contracts.catalog import AFRESH
 
 
 def bind(
     query: exp.Query, contents: Contents, warehouse: Warehouse, model_tree: Callable[[str], exp.Query]
 ) -> exp.Query:
-    models = contents.models
+    models, afresh = contents.models, bool(query.meta.get(AFRESH))
     computed: dict[str, exp.Query] = {}
     references: list[tuple[exp.Table, str]] = []
 
@@ -20,7 +21,7 @@ def bind(
         tables = models.tables_in(tree)
         _drop_schema_qualifiers(tree, [table for table, _ in tables])
         for table, name in tables:
-            if contents.is_computed(name) and name != own_name and name not in computed:
+            if contents.is_computed(name, afresh=afresh) and name != own_name and name not in computed:
                 computed[name] = gather(model_tree(name), name)  # Parents are stored first.
             references.append((table, name if name != own_name else ""))
         return tree

@@ -1,37 +1,57 @@
 """A loaded project."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from sqlglot import exp
+
+from semantic.project.layout import Layout
 from semantic.project.settings import Settings
-from semantic.project.tables import Tables
-from semantic.warehouse.settings import Connection
+from semantic_contracts.exposures import Exposure
 from semantic_contracts.metric_contract import MetricContract
-from semantic_lineage.models import Models
+from semantic_lineage.models import Model, Models
 from semantic_metrics.layer import SemanticLayer
 
 
-@dataclass(frozen=True)
-class Contents:
+@dataclass(frozen=True, kw_only=True)
+class Contents(Layout):
     root: Path
     settings: Settings
-    connection: Connection
-    tables: Tables
-    models: Models
     layer: SemanticLayer
     contracts: Mapping[str, MetricContract]
     owners: Mapping[str, tuple[str, ...]]
     """Of each metric."""
-    is_virtual: bool
-    """Whether models are computed from their SQL, not read from the warehouse."""
-    scope: str = "default"
-    """Keeps apart the projects and targets that share a state."""
+    exposures: Sequence[Exposure]
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.timezone)
 
-    def is_computed(self, table: str) -> bool:
-        return self.is_virtual and table in self.models
+    @cached_property
+    def contacts(self) -> dict[str, str]:
+        """How to reach the owner of each dbt group."""
+        details = {
+            group.name: (group.owner.get(key) for key in ("name", "email")) for group in self.documents.groups
+        }
+        return {
+            name: ", ".join(part for part in parts if isinstance(part, str))
+            for name, parts in details.items()
+        }
+
+    def is_computed(self, table: str, *, afresh: bool = False) -> bool:
+        """Whether it is computed from its SQL. With `afresh` every model is, if it can be."""
+        if table not in self.models:
+            return False
+        storage = self.tables.by_name[table].storage
+        return storage == "computed" or (storage == "either" and (self.is_virtual or afresh))
+
+    def executable(self, model: str) -> exp.Query:
+        return (self._exact_models if model in self.exact_sql else self.models).tree(model)
+
+    @cached_property
+    def _exact_models(self) -> Models:
+        exact = (Model(name, sql, self.models[name].file) for name, sql in self.exact_sql.items())
+        return Models(exact, self.models.dialect)

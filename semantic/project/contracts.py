@@ -1,9 +1,9 @@
 """Gives each metric its one contract and its owners."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from semantic.project.documents import Documents
+from semantic.project.properties import owners_in
 from semantic.project.tables import Tables
 from semantic_contracts.metric_contract import MetricContract
 from semantic_lineage.names import did_you_mean, find_name
@@ -20,7 +20,9 @@ def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables)
         metric = typed if typed in layer.metrics else find_name(typed, layer.metrics)
         if metric is None and typed not in disabled:
             hint = did_you_mean(typed, layer.metrics)
-            documents.problems.append(Problem(f"unknown metric `{typed}`", contract.location("metric"), hint))
+            documents.references.append(
+                Problem(f"unknown metric `{typed}`", contract.location("metric"), hint)
+            )
         elif metric in declared:
             message = f"`{metric}` already has contracts, at {declared[metric].location()}"
             documents.problems.append(Problem(message, contract.location(), "keep them in one place"))
@@ -74,12 +76,15 @@ def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: Semantic
     return problems
 
 
-def find_owners(contract: MetricContract, metric: str, layer: SemanticLayer) -> tuple[str, ...]:
+def find_owners(
+    contract: MetricContract, metric: str, layer: SemanticLayer, tables: Tables
+) -> tuple[str, ...]:
+    """The nearest that is named: by the contract, the metric, its semantic models, or their models."""
     spec = layer.metrics[metric]
-    return contract.owner or _names(spec.all_meta.get("owner")) or _names(spec.group)
-
-
-def _names(written: Any) -> tuple[str, ...]:
-    return tuple(
-        name for name in (written if isinstance(written, list) else [written]) if isinstance(name, str)
+    if own := contract.owner or owners_in(spec.all_meta, spec.group):
+        return own
+    inherited = (
+        owners_in(model.all_meta, model.group) or tables.by_name[model.model_name].owners
+        for model in layer.models_of(metric)
     )
+    return tuple(dict.fromkeys(owner for owners in inherited for owner in owners))

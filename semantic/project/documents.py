@@ -1,43 +1,42 @@
 """Sorts a project's YAML files into the specs that they declare."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from semantic.project.properties import Group, ModelProperties, Source
+from semantic.project.properties import Exposure, Group, ModelProperties, Source
 from semantic.project.text import read_text
 from semantic.project.validation import S, unknown_key, validate
 from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.metric_contract import MetricContract, SideContract
+from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.metrics import Metric
+from semantic_metrics.model_spelling import split_model
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import SemanticModel
 from semantic_metrics.spec import LocatedDict, LocatedList, without
+from semantic_metrics.time_spines import TimeSpine
 
-_SECTIONS = ("sources", "models", "groups", "semantic_models", "metrics", "saved_queries", "metric_contracts")
-_DBT_ONLY = (
-    "version",
-    "analyses",
-    "anchors",
-    "data_tests",
-    "exposures",
-    "macros",
-    "seeds",
-    "snapshots",
-    "unit_tests",
-)
+_SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures")
+_SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_contracts")
+_UNUSED = ("version", "analyses", "anchors", "data_tests", "functions", "macros", "unit_tests")
+_CONTRACTS_FOR_DBT = "move it to `config.meta.contracts`:\nconfig:\n  meta:\n    contracts:\n      owner: ..."
 
 
 @dataclass
 class Documents:
     problems: list[Problem]
+    references: list[Problem] = field(default_factory=list)
+    """Mistakes in what one entry says of another."""
     sources: list[Source] = field(default_factory=list)
     models: list[ModelProperties] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)
     semantic_models: list[SemanticModel] = field(default_factory=list)
     metrics: list[Metric] = field(default_factory=list)
+    time_spines: list[TimeSpine] = field(default_factory=list)
     saved_queries: list[SavedQuery] = field(default_factory=list)
     contracts: list[tuple[str, MetricContract]] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
@@ -45,37 +44,76 @@ class Documents:
     is_complete: bool = True
     """False once a whole file could not be read, since it may have declared anything."""
 
-    def read(self, root: Path, file: str) -> None:
+    def read(self, root: Path, file: str, as_dbt_would: Callable[[LocatedDict], None] | None = None) -> None:
+        """`as_dbt_would` is given for a file that dbt reads too, and prepares each of its documents."""
         try:
-            documents = parse_yaml(read_text(root, file), file, self.problems)
+            documents = parse_yaml(read_text(root, file), file, self.problems, as_dbt=bool(as_dbt_would))
         except InvalidError as error:
             self.problems.extend(error.problems)
             self.is_complete = False
             return
         for document in documents:
             if isinstance(document, LocatedDict):
-                self._add(document)
+                if as_dbt_would:
+                    as_dbt_would(document)
+                _Sorter(self, document, is_dbts=bool(as_dbt_would)).sort()
             elif document is not None:
                 self.problems.append(Problem("must hold a mapping, such as `metrics: [...]`", Location(file)))
 
-    def _add(self, document: LocatedDict) -> None:
-        for key in document:
-            if key not in _SECTIONS + _DBT_ONLY:
-                self.problems.append(unknown_key(key, _SECTIONS, document.origin.of(key)))
-                self.unreadable.update(_names_in(document[key]))
-        self.sources += self._section(document, "sources", Source)
-        self.models += self._section(document, "models", ModelProperties)
-        self.groups += self._section(document, "groups", Group)
-        self.semantic_models += self._section(document, "semantic_models", SemanticModel)
-        self.saved_queries += self._section(document, "saved_queries", SavedQuery)
-        self.contracts += [
-            (side.metric, side) for side in self._section(document, "metric_contracts", SideContract)
-        ]
-        for entry, where in self._entries(document, "metrics"):
+
+@dataclass(frozen=True)
+class _Sorter:
+    into: Documents
+    document: LocatedDict
+    is_dbts: bool
+    """Keys that cannot bear on a metric or a contract are then dbt's to refuse, not ours."""
+
+    def sort(self) -> None:
+        into = self.into
+        for key in self.document:
+            if key not in _SECTIONS + _SEMANTIC_SECTIONS + _UNUSED and self._is_ours_to_refuse(key):
+                into.problems.append(
+                    unknown_key(key, _SECTIONS + _SEMANTIC_SECTIONS, self.document.origin.of(key))
+                )
+                into.unreadable.update(_names_in(self.document[key]))
+        for section, spec, specs in (
+            ("sources", Source, into.sources),
+            ("seeds", ModelProperties, into.models),
+            ("snapshots", ModelProperties, into.models),
+            ("groups", Group, into.groups),
+            ("exposures", Exposure, into.exposures),
+        ):
+            self._add_section(section, spec, specs, lenient=self.is_dbts)
+        self._add_section("semantic_models", SemanticModel, into.semantic_models)
+        self._add_section("saved_queries", SavedQuery, into.saved_queries)
+        sides: list[SideContract] = []
+        self._add_section("metric_contracts", SideContract, sides)
+        into.contracts += [(side.metric, side) for side in sides]
+        for entry, where in self._entries("models"):
+            self._add_model(entry, where)
+        for entry, where in self._entries("metrics"):
             self._add_metric(entry, where)
+
+    def _is_ours_to_refuse(self, key: str) -> bool:
+        return not self.is_dbts or bool(did_you_mean(key, _SEMANTIC_SECTIONS))
+
+    def _add_model(self, entry: Any, where: Location) -> None:
+        if isinstance(entry, LocatedDict):
+            parts = split_model(entry)
+            entry = parts.rest
+            if parts.semantic_model:
+                self._add(SemanticModel, parts.semantic_model, where, self.into.semantic_models)
+            if parts.time_spine:
+                self._add(TimeSpine, parts.time_spine, where, self.into.time_spines)
+            for metric in parts.metrics:
+                self._add_metric(metric, where)
+        self._add(ModelProperties, entry, where, self.into.models, lenient=self.is_dbts)
 
     def _add_metric(self, entry: Any, where: Location) -> None:
         if isinstance(entry, LocatedDict):
+            if self.is_dbts and "contracts" in entry:
+                message = "dbt refuses a `contracts` key on a metric, so `dbt parse` would fail"
+                self.into.problems.append(Problem(message, entry.origin.of("contracts"), _CONTRACTS_FOR_DBT))
             config = entry.get("config")
             for holder in (
                 entry,
@@ -84,35 +122,32 @@ class Documents:
             ):
                 if isinstance(holder, LocatedDict) and holder.get("contracts") is not None:
                     block, at = holder["contracts"], holder.origin.of("contracts")
-                    if contract := validate(MetricContract, block, at, self.problems, "contracts"):
-                        self.contracts.append((str(entry.get("name")), contract))
+                    if contract := validate(MetricContract, block, at, self.into.problems, "contracts"):
+                        self.into.contracts.append((str(entry.get("name")), contract))
             entry = without(entry, "contracts")
-        if metric := self._spec(Metric, entry, where):
-            self.metrics.append(metric)
+        self._add(Metric, entry, where, self.into.metrics)
 
-    def _section(self, document: LocatedDict, key: str, spec: type[S]) -> list[S]:
-        return [
-            valid
-            for entry, where in self._entries(document, key)
-            if (valid := self._spec(spec, entry, where))
-        ]
+    def _add_section(self, key: str, spec: type[S], specs: list[Any], *, lenient: bool = False) -> None:
+        for entry, where in self._entries(key):
+            self._add(spec, entry, where, specs, lenient=lenient)
 
-    def _entries(self, document: LocatedDict, key: str) -> list[tuple[Any, Location]]:
-        entries = document.get(key)
+    def _add(
+        self, spec: type[S], entry: Any, where: Location, specs: list[S], *, lenient: bool = False
+    ) -> None:
+        if valid := validate(spec, entry, where, self.into.problems, lenient=lenient):
+            specs.append(valid)
+        else:
+            self.into.unreadable.update(_names_in(entry))
+
+    def _entries(self, key: str) -> list[tuple[Any, Location]]:
+        entries = self.document.get(key)
         if isinstance(entries, LocatedList):
             return [(entry, entries.origin.of(index)) for index, entry in enumerate(entries)]
         if entries is not None:
-            self.problems.append(
-                Problem(f"`{key}` must be a list", document.origin.of(key), "start each entry with `- `")
-            )
-            self.is_complete = False
+            where = self.document.origin.of(key)
+            self.into.problems.append(Problem(f"`{key}` must be a list", where, "start each entry with `- `"))
+            self.into.is_complete = False
         return []
-
-    def _spec(self, spec: type[S], entry: Any, where: Location) -> S | None:
-        valid = validate(spec, entry, where, self.problems)
-        if valid is None:
-            self.unreadable.update(_names_in(entry))
-        return valid
 
 
 def _names_in(entry: Any) -> Iterator[str]:

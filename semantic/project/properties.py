@@ -1,8 +1,9 @@
-"""dbt's `sources:`, `models:` and `groups:`. Keys that mean nothing to a contract are known, and unused."""
+"""dbt's `sources:`, `models:`, `groups:` and the like. Keys that mean nothing to a contract are unused."""
 
-from typing import Any
+from datetime import timedelta
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from semantic_metrics.spec import LocatedDict, Spec
 
@@ -22,7 +23,21 @@ class _Described(Spec):
 
     @property
     def enabled(self) -> bool:
-        return str(self.config.get("enabled")).lower() != "false"
+        return is_enabled(self.config)
+
+
+def is_enabled(config: dict[str, Any]) -> bool:
+    return str(config.get("enabled")).strip().lower() not in ("false", "no", "off")
+
+
+def owners_in(meta: Any, group: Any = None) -> tuple[str, ...]:
+    """`meta.owner`, which is one name or a list, else the group."""
+    written = (meta.get("owner") if isinstance(meta, dict) else None) or group
+    owners = written if isinstance(written, list) else [written]
+    names = (
+        owner.get("name") or owner.get("email") if isinstance(owner, dict) else owner for owner in owners
+    )
+    return tuple(name for name in names if isinstance(name, str))
 
 
 class _Tested(_Described):
@@ -35,14 +50,36 @@ class Column(_Tested):
     data_type: str | None = None
     quote: Any = None
     policy_tags: Any = None
-    granularity: str | None = None
+
+
+class Threshold(Spec):
+    count: float | None = Field(default=None, ge=0, lt=300_000)
+    period: Literal["minute", "hour", "day"] | None = None
+
+    @property
+    def length(self) -> timedelta | None:
+        return timedelta(**{f"{self.period}s": self.count}) if self.period and self.count else None
+
+
+class Freshness(Spec):
+    warn_after: Threshold | None = None
+    error_after: Threshold | None = None
+    filter: str | None = None
+
+    @classmethod
+    def normalise(cls, data: Any) -> Any:
+        """`error_after: null` on a table takes back what its source sets."""
+        if not isinstance(data, dict):
+            return data
+        return data | {key: {} for key in ("warn_after", "error_after") if key in data and data[key] is None}
 
 
 class _Loaded(_Tested):
     """What a source and its tables both set, directly or under `config`."""
 
     loaded_at_field: str | None = None
-    freshness: Any = None
+    loaded_at_query: str | None = None
+    freshness: Freshness | Literal[False] | None = None
     quoting: Any = None
 
     @classmethod
@@ -50,9 +87,12 @@ class _Loaded(_Tested):
         if not isinstance(data, LocatedDict):
             return data
         config = data["config"] if isinstance(data.get("config"), dict) else {}
-        merged = data | {key: config[key] for key in ("loaded_at_field", "freshness") if key in config}
+        merged = data | {key: config[key] for key in LOAD_SETTINGS if key in config}
         # `freshness: null` exempts a table, so it must not read as unset.
-        return merged | {"freshness": merged["freshness"] or False} if "freshness" in merged else merged
+        return merged | {"freshness": False} if merged.get("freshness", ...) is None else merged
+
+
+LOAD_SETTINGS = ("loaded_at_field", "loaded_at_query", "freshness")
 
 
 class SourceTable(_Loaded):
@@ -68,13 +108,40 @@ class Source(_Loaded):
     tables: tuple[SourceTable, ...] = ()
 
 
+class Version(Spec):
+    v: str
+    defined_in: str | None = None
+    config: dict[str, Any] = Field(default_factory=dict)
+    columns: Any = None
+    description: Any = None
+    deprecation_date: Any = None
+
+
 class ModelProperties(_Tested):
-    columns: tuple[Column, ...] = ()
+    """Of a model, a seed or a snapshot."""
+
+    columns: Annotated[tuple[Column, ...], BeforeValidator(lambda columns: columns or ())] = ()
     group: str | None = None
+    versions: tuple[Version, ...] = ()
+    latest_version: str | None = None
+    relation: str | None = None
+    """What a snapshot that has no SQL file takes its rows from."""
     access: Any = None
     deprecation_date: Any = None
-    time_spine: Any = None
+
+    @property
+    def all_config(self) -> dict[str, Any]:
+        return ({"group": self.group} if self.group else {}) | self.config | {"meta": self.all_meta}
 
 
 class Group(_Described):
     owner: dict[str, Any] = Field(default_factory=dict)
+
+
+class Exposure(_Described):
+    type: str = "dashboard"
+    label: str | None = None
+    url: str | None = None
+    owner: dict[str, Any] = Field(default_factory=dict)
+    depends_on: tuple[str, ...] = ()
+    maturity: Any = None

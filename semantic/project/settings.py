@@ -2,17 +2,18 @@
 
 import os
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from semantic.warehouse.settings import FileTable
+from semantic.warehouse.settings import FileTable, parse_url
 from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import SemanticError
+from semantic_lineage.problems import Problem, SemanticError
 from semantic_metrics.spec import OneOrMany, Spec
 
 SETTINGS_FILE = "semantic.yml"
+DBT_PROJECT_FILE = "dbt_project.yml"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -79,3 +80,12 @@ class Settings(Spec):
     owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
         default_factory=dict
     )
+
+
+def warehouse_address(settings: Settings, problems: list[Problem]) -> dict[str, Any]:
+    """The fields of a `Connection` that `warehouse:` sets."""
+    try:
+        return parse_url(expand(settings.warehouse)) if settings.warehouse else {}
+    except (ValueError, UnsetVariableError) as error:
+        problems.append(Problem(f"`warehouse`: {error}", settings.location("warehouse")))
+        return {}

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from semantic.project.properties import Source
+from semantic.project.properties import Freshness, Source, SourceTable
 from semantic.warehouse.base import Relation
 from semantic_contracts.catalog import TableFacts
+from semantic_contracts.findings import Status
 from semantic_lineage.problems import Problem
 
 
@@ -15,6 +17,9 @@ class Table:
     facts: TableFacts = field(default_factory=TableFacts)
     columns: Mapping[str, str] = field(default_factory=dict)
     """As declared, with their types where those are given."""
+    storage: Literal["either", "built", "computed"] = "either"
+    """A snapshot can only be read from the warehouse, and an ephemeral model only computed."""
+    owners: tuple[str, ...] = ()
 
 
 @dataclass
@@ -22,26 +27,25 @@ class Tables:
     by_name: dict[str, Table] = field(default_factory=dict)
     sources: dict[tuple[str, str], str] = field(default_factory=dict)
     """The name of each `source(a, b)`, which differs from `a.b` where it sets a schema or an identifier."""
+    latest_versions: dict[str, str] = field(default_factory=dict)
 
     def add_sources(self, sources: Iterable[Source], problems: list[Problem]) -> None:
         for source in sources:
-            for table in source.tables if source.enabled else ():
-                relation = Relation(
-                    source.database, source.schema_name or source.name, table.identifier or table.name
-                )
-                name = f"{relation.schema}.{relation.name}".lower()
+            for table in (table for table in source.tables if source.enabled and table.enabled):
                 key = (source.name.lower(), table.name.lower())
                 if key in self.sources:
                     problems.append(
                         Problem(f"the source `{'.'.join(key)}` is declared twice", table.location())
                     )
-                freshness = source.freshness if table.freshness is None else table.freshness
-                facts = TableFacts(
-                    table.loaded_at_field or source.loaded_at_field, freshness is False, table.location()
+                relation = Relation(
+                    source.database, source.schema_name or source.name, table.identifier or table.name
                 )
+                name = f"{relation.schema}.{relation.name}".lower()
+                if name in self.by_name and self.by_name[name].relation.catalog != relation.catalog:
+                    name = str(relation).lower()
                 columns = {column.name: column.data_type or "" for column in table.columns}
                 self.sources[key] = name
-                self.by_name.setdefault(name, Table(relation, facts, columns))
+                self.by_name.setdefault(name, Table(relation, _facts(source, table), columns))
 
     def relation(self, name: str) -> Relation:
         if name in self.by_name:
@@ -49,11 +53,32 @@ class Tables:
         schema, _, table = name.rpartition(".")
         return Relation(None, schema or None, table)
 
+    def ref_name(self, typed: str) -> str:
+        """A versioned model is named `model.v2`, and its bare name means its latest version."""
+        return self.latest_versions.get(typed.lower(), typed.lower())
+
     def name_of(self, typed: str) -> str:
         """The name of a table that a user gave as `schema.table`, `source.table` or `model`."""
-        source, _, table = typed.lower().partition(".")
-        return (
-            typed.lower()
-            if typed.lower() in self.by_name
-            else self.sources.get((source, table), typed.lower())
-        )
+        name = self.ref_name(typed)
+        source, _, table = name.partition(".")
+        return name if name in self.by_name else self.sources.get((source, table), name)
+
+
+def _facts(source: Source, table: SourceTable) -> TableFacts:
+    """What a table sets overrides what its source sets."""
+    timed = table if table.loaded_at_field or table.loaded_at_query else source
+    is_exempt = (source.freshness if table.freshness is None else table.freshness) is False
+    freshness: dict[str, Any] = {}
+    for own in (source.freshness, table.freshness):
+        if isinstance(own, Freshness) and not is_exempt:
+            freshness |= {key: value for key, value in own if value is not None}
+    levels = {"warn_after": Status.WARN, "error_after": Status.FAIL}
+    limits = {level: freshness[key].length for key, level in levels.items() if key in freshness}
+    return TableFacts(
+        loaded_at_field=timed.loaded_at_field,
+        loaded_at_query=timed.loaded_at_query,
+        freshness_filter=freshness.get("filter"),
+        freshness_limits={level: limit for level, limit in limits.items() if limit},
+        freshness_exempt=is_exempt,
+        location=table.location(),
+    )

@@ -1,26 +1,20 @@
-"""Renders the Jinja in a model's SQL, as far as that needs no dbt."""
+"""Renders a model's SQL, as far as that needs no dbt."""
 
-import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlglot import exp
 
+from semantic.project.jinja import JINJA, render, var_reader
 from semantic.project.tables import Tables
 from semantic_lineage.names import REF_SCHEMA, did_you_mean
-from semantic_lineage.problems import EvaluationError, Location, Problem
-
-if TYPE_CHECKING:
-    from jinja2.sandbox import SandboxedEnvironment
+from semantic_lineage.problems import Location, Problem
 
 _PLAIN_CALL = re.compile(
     r"""\{\{\s*(?:ref\(\s*['"](\w+)['"]\s*\)|source\(\s*['"](\w+)['"]\s*,\s*['"](\w+)['"]\s*\))\s*\}\}"""
 )
-_JINJA = re.compile(r"\{[{%#]")
-_UNSET: Any = object()
 
 
 @dataclass(frozen=True)
@@ -28,9 +22,10 @@ class Names:
     """What a template may refer to."""
 
     dialect: str
-    models: Collection[str]
+    refs: Collection[str]
     tables: Tables
     variables: Mapping[str, Any]
+    target: Mapping[str, Any] | None = None
 
 
 @dataclass
@@ -38,6 +33,7 @@ class Rendering:
     """One model's template. It collects what the template reads and configures."""
 
     names: Names
+    model: str
     file: str
     text: str
     inputs: list[str] = field(default_factory=list)
@@ -45,29 +41,30 @@ class Rendering:
     problems: list[Problem] = field(default_factory=list)
 
     def sql(self) -> str:
-        """Raises EvaluationError where the template needs more than we can give it."""
+        """As on a first build. Raises EvaluationError where the template needs more than we can give it."""
         # Most models hold only `ref` and `source`, and those are spared the cost of Jinja.
-        if not _JINJA.search(_PLAIN_CALL.sub("", self.text)):
+        if not JINJA.search(_PLAIN_CALL.sub("", self.text)):
             return _PLAIN_CALL.sub(
                 lambda call: self._ref(call[1]) if call[1] else self._source(call[2], call[3]), self.text
             )
-        calls = {
+        names: dict[str, Any] = {
             "ref": self._ref,
             "source": self._source,
             "config": self._config,
-            "var": self._var,
-            "env_var": env_var,
+            "is_incremental": lambda: False,
+            "this": table_sql(self.model, self.names.dialect),
+            **({"target": self.names.target} if self.names.target else {}),
         }
-        try:
-            return _environment().from_string(self.text).render(calls)
-        except Exception as error:  # A template can raise anything that Python can.
-            line = f":{error.lineno}" if hasattr(error, "lineno") else ""
-            raise EvaluationError(f"{self.file}{line} cannot be rendered: {error}") from None
+        names["var"] = var_reader(self.names.variables, names)
+        return render(self.text, names)
 
-    def _ref(self, name: str) -> str:
-        if name.lower() not in self.names.models:
-            self._unknown("model", name, name, self.names.models)
-        return self._reads(name.lower(), REF_SCHEMA, name.lower())
+    def _ref(self, *package_and_name: str, v: object = None, version: object = None) -> str:
+        written, wanted = package_and_name[-1], version if v is None else v
+        name = self.names.tables.ref_name(written if wanted is None else f"{written}.v{wanted}")
+        if name not in self.names.refs:
+            self._unknown("model", name, written, self.names.refs)
+        self.inputs.append(name)
+        return table_sql(name, self.names.dialect)
 
     def _source(self, source: str, table: str) -> str:
         sources = self.names.tables.sources
@@ -75,25 +72,13 @@ class Rendering:
         if name is None:
             name = f"{source}.{table}"
             self._unknown("source", name, table, [".".join(key) for key in sources])
-        return self._reads(name, *name.split(".", 1))
-
-    def _reads(self, name: str, *parts: str) -> str:
         self.inputs.append(name)
-        return ".".join(
-            part if part.isidentifier() else exp.to_identifier(part, quoted=True).sql(self.names.dialect)
-            for part in parts
-        )
+        return table_sql(name, self.names.dialect, is_source=True)
 
     def _config(self, *mappings: Mapping[str, Any], **settings: Any) -> str:
         for mapping in (*mappings, settings):
             self.config.update(mapping)
         return ""
-
-    def _var(self, name: str, default: Any = _UNSET) -> Any:
-        value = self.names.variables.get(name, default)
-        if value is _UNSET:
-            raise LookupError(f"the variable `{name}` has no value; set it under `vars:`")
-        return value
 
     def _unknown(self, noun: str, name: str, written: str, known: Collection[str]) -> None:
         call = re.search(f"['\"]{re.escape(written)}['\"]", self.text)
@@ -103,18 +88,9 @@ class Rendering:
         )
 
 
-def env_var(name: str, default: Any = _UNSET) -> Any:
-    value = os.environ.get(name, default)
-    if value is _UNSET:
-        raise LookupError(f"the environment variable {name} is not set")
-    return value
-
-
-@cache
-def _environment() -> "SandboxedEnvironment":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import SandboxedEnvironment
-
-    return SandboxedEnvironment(
-        undefined=StrictUndefined, extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]
+def table_sql(name: str, dialect: str, *, is_source: bool = False) -> str:
+    """How SQL names a table here: the same for every target."""
+    parts = name.split(".") if is_source and name.count(".") == 1 else (REF_SCHEMA, name)
+    return ".".join(
+        part if part.isidentifier() else exp.to_identifier(part, quoted=True).sql(dialect) for part in parts
     )

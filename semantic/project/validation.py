@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from semantic_contracts.metric_contract import Empty
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import Location, Problem
-from semantic_metrics.spec import LocatedDict, LocatedList, Spec, UnknownKey
+from semantic_metrics.spec import LENIENT, LocatedDict, LocatedList, Spec, UnknownKey
 
 S = TypeVar("S", bound=Spec)
 
@@ -28,10 +28,18 @@ _EXPECTED = {
 }
 
 
-def validate(spec: type[S], data: Any, where: Location, problems: list[Problem], name: str = "") -> S | None:
-    """`data` as a spec, or None after adding each of its mistakes to `problems`."""
+def validate(
+    spec: type[S],
+    data: Any,
+    where: Location,
+    problems: list[Problem],
+    name: str = "",
+    *,
+    lenient: bool = False,
+) -> S | None:
+    """`data` as a spec, or None after adding its mistakes to `problems`. `lenient` lets unknown keys pass."""
     try:
-        return spec.model_validate(data)
+        return spec.model_validate(data, context=LENIENT if lenient else None)
     except ValidationError as error:
         errors = error.errors()
     # A misspelt key is one mistake, although it also leaves the right key missing.

@@ -3,21 +3,35 @@
 Every scalar but null stays text: YAML 1.1 would turn `NO` into false, `010` into 8 and `12:30` into 750.
 """
 
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from semantic.project.text import read_text
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.spec import LocatedDict, LocatedList, Origin
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_OUR_KEYS = ("contracts", "metric_contracts")
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 
 
-def parse_yaml(text: str, file: str, problems: list[Problem]) -> list[Any]:
-    """The file's documents. Mistakes that leave the rest readable go to `problems`; others are raised."""
-    builder = _Builder(file, problems)
+def read_mapping(root: Path, file: str, problems: list[Problem], *, as_dbt: bool = False) -> dict[str, Any]:
+    """A file of settings."""
+    first, *others = parse_yaml(read_text(root, file), file, problems, as_dbt=as_dbt) or [None]
+    if any(others) or not isinstance(first or {}, dict):
+        raise InvalidError(Problem("must hold one mapping of settings", Location(file)))
+    return first or {}
+
+
+def parse_yaml(text: str, file: str, problems: list[Problem], *, as_dbt: bool = False) -> list[Any]:
+    """The file's documents. Mistakes that leave the rest readable go to `problems`; others are raised.
+
+    dbt lets the last of a repeated key win. So does `as_dbt`, except inside contracts.
+    """
+    builder = _Builder(file, problems, allows_repeats=as_dbt)
     try:
         return [builder.build(node) for node in yaml.compose_all(text, _Loader)]
     except yaml.MarkedYAMLError as error:
@@ -41,7 +55,8 @@ def _hint(text: str, line: int) -> str | None:
 
 
 class _Builder:
-    def __init__(self, file: str, problems: list[Problem]) -> None:
+    def __init__(self, file: str, problems: list[Problem], *, allows_repeats: bool) -> None:
+        self._allows_repeats = allows_repeats
         self._file = file
         self._problems = problems
         self._built: dict[yaml.Node, Any] = {}
@@ -70,13 +85,16 @@ class _Builder:
                 raise InvalidError(Problem("a key must be plain text", self._at(key), hint))
             if key.tag == _MERGE:
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
-            elif key.value in mapping:
+            elif key.value in mapping and (key.value in _OUR_KEYS or not self._allows_repeats):
                 first = mapping.origin.lines[key.value]
                 self._problems.append(
                     Problem(f"`{key.value}` is repeated; it is also on line {first}", self._at(key))
                 )
             else:
+                outside = self._allows_repeats
+                self._allows_repeats = outside and key.value not in _OUR_KEYS
                 mapping[key.value] = self.build(value)
+                self._allows_repeats = outside
                 mapping.origin.lines[key.value] = _line(key)
         for source in merged:
             defaults = self.build(source)

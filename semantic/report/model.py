@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -47,6 +47,8 @@ class Report:
     notifications: Sequence[Notification] = ()
     errors: Sequence[str] = ()
     """What went wrong with the run itself, such as state that could not be written."""
+    contacts: Mapping[str, str] = field(default_factory=dict)
+    """How to reach the owners that are dbt groups."""
 
     @property
     def status(self) -> Status:
@@ -70,6 +72,7 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "notifications": [asdict(notification) for notification in self.notifications],
             "errors": list(self.errors),
+            "contacts": dict(self.contacts),
         }
 
     @classmethod
@@ -86,6 +89,7 @@ class Report:
             [Check.from_json(check) for check in data["checks"]],
             [Notification(**notification) for notification in data["notifications"]],
             data["errors"],
+            data["contacts"],
         )
 
 

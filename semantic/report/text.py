@@ -90,9 +90,10 @@ def _without_consequences(findings: Sequence[Finding]) -> list[Finding]:
 def _heading(report: Report, metrics: list[str], findings: list[Finding], width: int) -> Iterator[Line]:
     results = [report.metrics[metric] for metric in metrics]
     owners = dict.fromkeys(owner for result in results for owner in result.owners) or findings[0].owners
+    contacts = (f"{name} ({report.contacts[name]})" if name in report.contacts else name for name in owners)
     title = listed(metrics, most=6) or findings[0].subject
     badge = _badge(worst(finding.level for finding in findings))
-    ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(owners) or 'nobody'}"
+    ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(contacts) or 'nobody'}"
     if len(badge.text + title + ownership) + 2 <= width:
         yield [badge, Span(title, "bold"), Span(f"  {ownership}")]
     else:
@@ -124,6 +125,7 @@ def _details(finding: Finding, metrics: list[str], report: Report, is_repeat: bo
         ("now" if is_edit else "seen", finding.seen),
         ("cause", listed(finding.causes, most=3)),
         route,
+        ("reaches", listed(finding.exposures)),
         ("unchecked", listed(blocked) if finding.kind == Kind.SCHEMA else ""),
         ("at", str(finding.location or "")),
         ("next", finding.hint),

@@ -6,6 +6,8 @@ from semantic_lineage.problems import EvaluationError
 
 
 def connect(connection: Connection) -> Warehouse:
+    if connection.problem:
+        raise EvaluationError(connection.problem)
     if connection.engine == "duckdb":
         from semantic.warehouse.duckdb_adapter import DuckDBWarehouse
 

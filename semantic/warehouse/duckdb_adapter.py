@@ -10,7 +10,7 @@ from sqlglot import exp
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.duckdb_session import FILES_CATALOG, Session, identifier, literal
 from semantic.warehouse.files.loading import find_files, load_table
-from semantic.warehouse.settings import Connection, FileTable
+from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
 
 Address = tuple[str, str, str]
@@ -25,10 +25,12 @@ class DuckDBWarehouse(Warehouse):
         self._session = Session(connection)
         self._schema = connection.schema or "main"
         self._catalogs = {name.lower() for name in (self._session.catalog, *connection.attach)}
-        self._files: dict[Address, FileTable] = {}
-        for key, file in connection.files.items():
-            schema, _, name = key.rpartition(".")
-            self._files[_folded((FILES_CATALOG, schema or self._schema, name))] = file
+        self._files = {_file_address(key, self._schema): file for key, file in connection.files.items()}
+        stand_ins = {_file_address(key, self._schema): file for key, file in connection.stand_ins.items()}
+        built = self._catalog_entries({name for _, _, name in stand_ins})[0] if stand_ins else {}
+        for address, file in stand_ins.items():
+            if _folded((self._session.catalog, *address[1:])) not in built:
+                self._files.setdefault(address, file)
         # For each file table that was asked for: None once it is loaded, else why it is not.
         self._outcomes: dict[Address, str | None] = {}
         self._schemas = {
@@ -122,6 +124,11 @@ class DuckDBWarehouse(Warehouse):
             tables[_folded((catalog, schema, name))][column] = kind
         views = self._session.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
         return tables, {_folded(view) for view in views}
+
+
+def _file_address(key: str, default_schema: str) -> Address:
+    schema, _, name = key.rpartition(".")
+    return _folded((FILES_CATALOG, schema or default_schema, name))
 
 
 def _folded(address: Address) -> Address:

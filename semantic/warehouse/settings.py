@@ -11,6 +11,8 @@ from pydantic import Field, field_validator, model_validator
 
 from semantic_metrics.spec import OneOrMany, Spec
 
+_DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "glue": "spark"}
+"""dbt's adapters that sqlglot knows by another name."""
 _URL_FORMS = "duckdb:///relative.duckdb, duckdb:////absolute.duckdb or duckdb:///:memory:"
 
 
@@ -81,14 +83,18 @@ class Connection:
     timezone: str = "UTC"
     files: Mapping[str, FileTable] = field(default_factory=dict)
     """By `schema.table` or `table`."""
+    stand_ins: Mapping[str, FileTable] = field(default_factory=dict)
+    """Like `files`, but read only where the database has no such table."""
     attach: Mapping[str, str] = field(default_factory=dict)
     """Other DuckDB files, by the catalog name that queries give them."""
     schema: str | None = None
     """Of tables that are named without one."""
+    problem: str = ""
+    """Why it cannot be opened, where that is known beforehand."""
 
     @property
     def dialect(self) -> str:
-        return self.engine
+        return _DIALECTS.get(self.engine, self.engine)
 
 
 def parse_url(url: str) -> dict[str, Any]:

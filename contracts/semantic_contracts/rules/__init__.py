@@ -1,7 +1,8 @@
 """One file for each kind of rule."""
 
 from semantic_contracts.rule import Rule
-from semantic_contracts.rules.freshness import Freshness
+from semantic_contracts.rules.builds import BuildIsRecent, BuildSucceeded
+from semantic_contracts.rules.freshness import SourceFreshness
 from semantic_contracts.rules.lineage_change import LineageChange
 from semantic_contracts.rules.lineage_mismatch import LineageMismatch
 from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist
@@ -16,6 +17,8 @@ RULES: tuple[type[Rule], ...] = (
     LineageMismatch,
     ValueSet,
     Required,
-    Freshness,
+    SourceFreshness,
+    BuildSucceeded,
+    BuildIsRecent,
     InRange,
 )

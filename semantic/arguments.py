@@ -1,0 +1,90 @@
+"""Reads the Python API's arguments, which take the same spellings as the command's options."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import TypedDict
+
+from semantic_contracts.findings import Kind
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import InvalidError, Problem
+from semantic_metrics.layer import SemanticLayer
+from semantic_metrics.query import Query
+
+Names = str | Iterable[str]
+Moment = datetime | date | str
+_COMMA = re.compile(r",(?![^(]*\))")  # Not one inside `TimeDimension('metric_time', 'month')`.
+_YEARS = range(1100, 9901)  # Leaves room for the windows and periods around a moment.
+
+
+class QueryOptions(TypedDict, total=False):
+    group_by: Names
+    where: Names
+    start_time: Moment | None
+    end_time: Moment | None
+    order: Names
+    limit: int | None
+    saved_query: str | None
+
+
+def build_query(metrics: Names, options: QueryOptions, layer: SemanticLayer, zone: tzinfo) -> Query:
+    """What is asked adds to a saved query, whose order and limit it may replace."""
+    name, saved = options.get("saved_query"), Query(())
+    if name is not None:
+        if name not in layer.saved_queries:
+            raise InvalidError(
+                Problem(f"unknown saved query `{name}`", hint=did_you_mean(name, layer.saved_queries))
+            )
+        saved = layer.saved_queries[name].query
+    limit = options.get("limit")
+    return Query(
+        metrics=saved.metrics + split(metrics),
+        group_by=saved.group_by + split(options.get("group_by", ())),
+        where=saved.where + as_tuple(options.get("where", ())),
+        start_time=_local_time(options.get("start_time"), zone),
+        end_time=_local_time(options.get("end_time"), zone),
+        order=split(options.get("order", ())) or saved.order,
+        limit=saved.limit if limit is None else limit,
+        sort=True,
+    )
+
+
+def clock(now: Moment | None, zone: tzinfo) -> datetime:
+    moment = datetime.now(UTC) if now is None else _datetime(now)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _local_time(moment: Moment | None, zone: tzinfo) -> datetime | None:
+    return None if moment is None else clock(moment, zone).astimezone(zone).replace(tzinfo=None)
+
+
+def as_tuple(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def split(names: Names) -> tuple[str, ...]:
+    return tuple(name.strip() for several in as_tuple(names) for name in _COMMA.split(several))
+
+
+def parse_kinds(names: Names) -> frozenset[Kind]:
+    valid = [kind.value for kind in Kind]
+    if unknown := [name for name in split(names) if name not in valid]:
+        choices = "use one of: " + ", ".join(valid)
+        raise InvalidError(
+            Problem(f"unknown kind `{name}`", hint=did_you_mean(name, valid) or choices) for name in unknown
+        )
+    return frozenset(map(Kind, split(names)))
+
+
+def _datetime(moment: Moment) -> datetime:
+    if isinstance(moment, date):
+        moment = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+    else:
+        try:
+            moment = datetime.fromisoformat(moment)
+        except ValueError:
+            hint = "use ISO 8601, such as 2026-03-31 or 2026-03-31T12:00:00Z"
+            raise InvalidError(Problem(f"`{moment}` is not a time", hint=hint)) from None
+    if moment.year not in _YEARS:
+        raise InvalidError(Problem(f"the year {moment.year} is not between {_YEARS[0]} and {_YEARS[-1]}"))
+    return moment

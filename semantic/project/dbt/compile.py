@@ -1,0 +1,40 @@
+"""`--compile`: the user's own dbt, as a subprocess, into a folder of ours."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from semantic.project.dbt.profiles import Target
+from semantic_lineage.problems import EvaluationError
+
+OUR_TARGET_FOLDER = ".semantic/dbt"
+_LINES_SHOWN = 12
+
+
+def run_dbt_compile(root: Path, target: Target | None) -> None:
+    """dbt's own `target/` is left alone, since other tools read the last build's results from it."""
+    program = shutil.which("dbt") or shutil.which("dbt", path=Path(sys.executable).parent)
+    if program is None:
+        raise EvaluationError("--compile needs the `dbt` command on the PATH")
+    folder = str(root / OUR_TARGET_FOLDER)
+    command = [program, "--no-use-colors", "compile", "--target-path", folder, "--log-path", folder]
+    if target:
+        command += ["--profiles-dir", str(target.folder), "--target", target.name]
+    environment = {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", **os.environ}
+    done = subprocess.run(
+        command,
+        cwd=root,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        lines = [re.sub(r"^\d\d:\d\d:\d\d +", "", line) for line in (done.stdout + done.stderr).splitlines()]
+        raise EvaluationError(
+            "\n".join(["`dbt compile` failed:", *[line for line in lines if line][-_LINES_SHOWN:]])
+        )

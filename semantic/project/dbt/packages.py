@@ -1,0 +1,127 @@
+"""`dbt_project.yml`, of the project and of each installed package."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from semantic.project.jinja import render, var_reader
+from semantic.project.settings import DBT_PROJECT_FILE
+from semantic.project.text import files_under
+from semantic.project.yaml_reader import read_mapping, typed
+from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_metrics.spec import LocatedDict, without
+
+_SETTINGS_THAT_ARE_MAPPINGS = ("meta", "freshness", "column_types", "snapshot_meta_column_names")
+
+
+@dataclass(frozen=True)
+class Package:
+    root: Path
+    """Of the whole project."""
+    folder: str
+    """Where the package is, from the root. Empty for the project itself."""
+    settings: Mapping[str, Any]
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.settings.get("name"))
+
+    def path(self, relative: str) -> str:
+        return PurePosixPath(self.folder, relative).as_posix()
+
+    def setting(self, key: str, default: str) -> str:
+        try:
+            return render(str(self.settings.get(key) or default), {})
+        except EvaluationError as error:
+            raise InvalidError(Problem(f"`{key}`: {error}", Location(self.path(DBT_PROJECT_FILE)))) from None
+
+    def files(self, kind: str, suffixes: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+        """The files under `model-paths` or the like, each with the folders that its config is nested by."""
+        written = self.settings.get(f"{kind}-paths") or [f"{kind}s"]
+        folders = [self.path(str(folder)) for folder in (written if isinstance(written, list) else [written])]
+        return {
+            file: PurePosixPath(file).relative_to(folder).parts[:-1]
+            for folder in folders
+            for file in files_under(self.root, [folder], suffixes)
+        }
+
+
+class Packages:
+    """The project comes first, and what it sets for a package overrides the package's own."""
+
+    def __init__(self, root: Path, overrides: Mapping[str, Any]) -> None:
+        self.project = Package(root, "", read_mapping(root, DBT_PROJECT_FILE, [], as_dbt=True))
+        folder = self.project.setting("packages-install-path", "dbt_packages")
+        found = sorted(path.parent.name for path in (root / folder).glob(f"*/{DBT_PROJECT_FILE}"))
+        installed = [
+            Package(
+                root,
+                f"{folder}/{name}",
+                read_mapping(root, f"{folder}/{name}/{DBT_PROJECT_FILE}", [], as_dbt=True),
+            )
+            for name in found
+        ]
+        self.all = [self.project, *installed]
+        self.target: Mapping[str, Any] | None = None
+        self._overrides = overrides
+        self._variables: dict[str, dict[str, Any]] = {}
+        self._rendered: dict[tuple[str, str], str] = {}
+
+    def variables(self, package: Package) -> dict[str, Any]:
+        if package.name not in self._variables:
+            merged: dict[str, Any] = {}
+            for written in (package.settings.get("vars"), self.project.settings.get("vars"), self._overrides):
+                if isinstance(written, dict):
+                    scoped = written.get(package.name)
+                    merged |= written | (scoped if isinstance(scoped, dict) else {})
+            self._variables[package.name] = typed(merged)
+        return self._variables[package.name]
+
+    def rendered(self, text: str, package: Package) -> str:
+        """A YAML value as dbt renders it. One that needs more than we have stays as it is written."""
+        if (package.name, text) not in self._rendered:
+            names: dict[str, Any] = {"target": self.target} if self.target else {}
+            names["var"] = var_reader(self.variables(package), names)
+            self._rendered[package.name, text] = text
+            with suppress(EvaluationError):
+                self._rendered[package.name, text] = render(text, names)
+        return self._rendered[package.name, text]
+
+    def config(self, section: str, package: Package, path: Sequence[str]) -> dict[str, Any]:
+        """What `models:` or another section sets for a resource, from the outermost folder inward."""
+        config: dict[str, Any] = {}
+        for owner in (package, self.project) if package is not self.project else (package,):
+            level = owner.settings.get(section)
+            for step in (package.name, *path, None):
+                if not isinstance(level, dict):
+                    break
+                config = merge_configs(config, self._settings_at(level, package))
+                level = level.get(step)
+        return config
+
+    def _settings_at(self, level: Mapping[str, Any], package: Package) -> dict[str, Any]:
+        return {
+            key.lstrip("+"): self.rendered(value, package) if isinstance(value, str) else value
+            for key, value in level.items()
+            if key.startswith("+") or not isinstance(value, dict) or key in _SETTINGS_THAT_ARE_MAPPINGS
+        }
+
+
+def merge_configs(*configs: Mapping[str, Any]) -> dict[str, Any]:
+    """Later ones win, but `meta` is merged by key and tags add up."""
+    merged: dict[str, Any] = {}
+    for config in configs:
+        for key, value in config.items():
+            earlier = merged.get(key)
+            if key == "meta" and isinstance(earlier, dict) and isinstance(value, dict):
+                value = without(value if isinstance(value, LocatedDict) else earlier)
+                value.update(earlier | config[key])
+            elif key == "tags" and earlier and value:
+                value = [
+                    tag for tags in (earlier, value) for tag in (tags if isinstance(tags, list) else [tags])
+                ]
+            merged[key] = value
+    return merged

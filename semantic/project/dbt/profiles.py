@@ -1,0 +1,104 @@
+"""`profiles.yml`: which warehouse a dbt target means."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from semantic.project.dbt.packages import Package
+from semantic.project.jinja import env_var, render
+from semantic.project.layout import LoadOptions
+from semantic.project.yaml_reader import read_mapping
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+
+_PROFILES_FILE = "profiles.yml"
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    output: Mapping[str, Any]
+    """Its settings, rendered. They may hold secrets."""
+    folder: Path
+    problem: str = ""
+    """Why it cannot be connected to. Commands that need no warehouse still work."""
+
+    @property
+    def type(self) -> str:
+        return str(self.output.get("type", ""))
+
+    @property
+    def schema(self) -> str:
+        return str(self.output.get("schema") or self.output.get("dataset") or "main")
+
+    @property
+    def database(self) -> str | None:
+        named = next(filter(None, map(self.output.get, ("database", "dbname", "project", "catalog"))), None)
+        if named or self.type != "duckdb":
+            return named
+        path = str(self.output.get("path") or ":memory:")
+        return "memory" if path == ":memory:" else Path(path).stem
+
+    @property
+    def for_templates(self) -> dict[str, Any]:
+        return {"name": self.name, "type": self.type, "schema": self.schema, "database": self.database}
+
+    def address(self) -> dict[str, Any]:
+        """The fields of its `Connection`."""
+        if self.type != "duckdb":
+            return {"engine": self.type or "duckdb", "schema": self.schema, "problem": self.problem}
+        path = self.output.get("path")
+        attached = (
+            entry for entry in self.output.get("attach") or () if isinstance(entry, dict) and "path" in entry
+        )
+        return {
+            "database": None if path in (None, ":memory:") else str(Path(path).expanduser()),
+            "schema": self.schema,
+            "attach": {entry.get("alias") or Path(entry["path"]).stem: entry["path"] for entry in attached},
+            "problem": self.problem,
+        }
+
+
+def find_target(project: Package, options: LoadOptions) -> Target | str:
+    """The target, or why there is none. One that was asked for by name must exist."""
+    chosen = options.profiles_dir or os.environ.get("DBT_PROFILES_DIR")
+    asked = options.target or os.environ.get("DBT_TARGET")
+    folders = [Path(chosen).absolute()] if chosen else [project.root, Path.home() / ".dbt"]
+    folder = next((folder for folder in folders if (folder / _PROFILES_FILE).is_file()), None)
+    name = os.environ.get("DBT_PROFILE") or project.setting("profile", "default")
+    if folder is None:
+        absence = f"there is no {_PROFILES_FILE} in {' or '.join(map(str, folders))}"
+    else:
+        file = _PROFILES_FILE if folder == project.root else str(folder / _PROFILES_FILE)
+        profile = read_mapping(project.root, file, [], as_dbt=True).get(name)
+        if isinstance(profile, dict):
+            return _target(profile, asked, folder, Location(file))
+        absence = f"{file} has no profile `{name}`"
+    if options.profiles_dir or options.target:
+        raise InvalidError(Problem(absence))
+    return f"{absence}; pass --profiles-dir, or set `warehouse:` in semantic.yml"
+
+
+def _target(profile: Mapping[str, Any], asked: str | None, folder: Path, file: Location) -> Target:
+    unset: list[str] = []
+
+    def rendered(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: rendered(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(rendered, value))
+        try:
+            return render(value, {"env_var": env_var}) if isinstance(value, str) else value
+        except EvaluationError as error:
+            unset.append(f"{file.file}: {error}")
+            return None
+
+    name = str(asked or rendered(profile.get("target")) or "default")
+    outputs = profile["outputs"] if isinstance(profile.get("outputs"), dict) else {}
+    if not isinstance(outputs.get(name), dict):
+        hint = did_you_mean(name, outputs) or "use one of: " + ", ".join(outputs)
+        raise InvalidError(Problem(next(iter(unset), f"the profile has no target `{name}`"), file, hint))
+    output = rendered(outputs[name])
+    return Target(name, output, folder, next(iter(unset), ""))

@@ -1,0 +1,66 @@
+"""The semantic layer and the exposures, with their `ref()`s resolved to the project's tables."""
+
+import re
+
+from semantic.project.layout import Layout
+from semantic.project.tables import Tables
+from semantic_contracts.exposures import Exposure
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import Problem
+from semantic_metrics.layer import SemanticLayer
+from semantic_metrics.semantic_models import SemanticModel
+from semantic_metrics.time_spines import TimeSpine
+
+_LEGACY_TIME_SPINE = TimeSpine(model="metricflow_time_spine", standard_granularity_column="date_day")
+_CALL = re.compile(r"(ref|source|metric)\s*\((.*)\)")
+
+
+def build_layer(layout: Layout) -> SemanticLayer:
+    documents, tables = layout.documents, layout.tables
+    declared = [
+        spine.model_copy(update={"model": tables.ref_name(spine.model)}) for spine in documents.time_spines
+    ]
+    spines = [spine for spine in declared if spine.model in tables.by_name]
+    if _LEGACY_TIME_SPINE.model in layout.models and not any(spine.granularity == "day" for spine in spines):
+        spines.append(_LEGACY_TIME_SPINE)
+    return SemanticLayer(
+        (_on_latest_version(model, tables) for model in documents.semantic_models),
+        documents.metrics,
+        dialect=layout.models.dialect,
+        time_spines=spines,
+        saved_queries=documents.saved_queries,
+    )
+
+
+def _on_latest_version(model: SemanticModel, tables: Tables) -> SemanticModel:
+    latest = tables.latest_versions.get(model.model_name)
+    return model.model_copy(update={"model": f"ref('{latest}')"}) if latest else model
+
+
+def unknown_models(layer: SemanticLayer, layout: Layout) -> list[Problem]:
+    known = layout.tables.by_name
+    return [
+        Problem(
+            f"unknown model `{spec.model_name}`", spec.location("model"), did_you_mean(spec.model_name, known)
+        )
+        for spec in layer.semantic_models.values()
+        if spec.model_name not in known
+    ]
+
+
+def find_exposures(layout: Layout) -> list[Exposure]:
+    exposures = []
+    for spec in (spec for spec in layout.documents.exposures if spec.enabled):
+        metrics, tables = set(), set()
+        for call in filter(None, map(_CALL.search, spec.depends_on)):
+            arguments, _, version = re.sub(r",\s*(v|version)\s*=", "=", call[2]).partition("=")
+            words = [word.strip("'\" ") for word in arguments.split(",")]
+            if call[1] == "metric":
+                metrics.add(words[-1])
+            elif call[1] == "source":
+                tables.add(layout.tables.name_of(".".join(words)))
+            else:
+                version = version.strip("'\" ")
+                tables.add(layout.tables.ref_name(f"{words[-1]}.v{version}" if version else words[-1]))
+        exposures.append(Exposure(spec.name, frozenset(metrics), frozenset(tables)))
+    return exposures

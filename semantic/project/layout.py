@@ -1,0 +1,33 @@
+"""What differs between a plain project and a dbt project."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from semantic.project.documents import Documents
+from semantic.project.tables import Tables
+from semantic.warehouse.settings import Connection
+from semantic_lineage.models import Models
+
+YAML_FOLDERS = ["models", "metrics", "contracts"]
+YAML_SUFFIXES = (".yml", ".yaml")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions:
+    virtual: bool = False
+    target: str | None = None
+    profiles_dir: Path | None = None
+    compile: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    documents: Documents
+    tables: Tables
+    models: Models
+    connection: Connection
+    is_virtual: bool
+    scope: str = "default"
+    """Keeps apart the projects and targets that share a state."""
+    exact_sql: dict[str, str] = field(default_factory=dict)
+    """For models whose SQL in `models` masks what varies between compiles: the SQL to run."""

@@ -1,0 +1,94 @@
+"""Against real dbt. Each of its commands takes seconds, so a test follows one project through several."""
+
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.slow
+REVENUE = "select sum(cents / 100 * if(country = 'NO', 2, 1)) from raw.payments where country <> 'XX'"
+
+
+def assert_healthy(ledger, **options):
+    report = ledger.project(**options).check(now="2026-03-31T12:00:00Z")
+    assert report.findings == []
+    assert report.metrics["revenue"].value == ledger.sql(REVENUE)[0][0]
+    assert report.metrics["pro_accounts"].value == 2
+    return report
+
+
+def test_no_dbt_command_looks_like_a_change(ledger):
+    ledger.dbt("build")
+    report = assert_healthy(ledger)
+    assert [metric.owners for metric in report.metrics.values()] == [("billing",), ("growth",)]
+    assert report.contacts == {"billing": "Billing, billing@example.com"}
+
+    lineage = ledger.project().lineage().to_json()
+    assert lineage["unresolved"] == []
+    assert lineage["metrics"]["revenue"]["sources"] == [
+        "rates.country",
+        "rates.rate",
+        "raw.payments.cents",
+        "raw.payments.country",
+        "raw.payments.paid_at",
+    ]
+    assert lineage["metrics"]["pro_accounts"]["sources"] == [
+        f"raw.accounts.{c}" for c in ("changed_at", "id", "plan")
+    ]
+
+    # The second build takes the incremental branch, at another time.
+    for command in ("build", "test", "build --select days"):
+        ledger.dbt(command)
+        assert_healthy(ledger)
+    assert_healthy(ledger, virtual=True)
+
+
+def test_missing_sql_is_an_error_and_keeps_the_approved_state(ledger):
+    assert "run `dbt compile`" in ledger.findings()["lineage_change", "fct_payments"].seen
+    ledger.dbt("build")
+    assert_healthy(ledger)
+
+    ledger.edit("macros/to_units.sql", "/ 100", "/ 1000")
+    report = ledger.check()
+    [finding] = report.findings
+    assert (finding.level, finding.subject, finding.metrics) == ("error", "stg_payments", ("revenue",))
+    assert "macros/to_units.sql was edited" in finding.seen
+    assert not report.metrics["revenue"].needs_review
+
+    ledger.dbt("parse")  # The manifest is current again, and the files in target/compiled are not.
+    assert {finding.level for finding in ledger.check().findings} == {"error"}
+
+    manifest = ledger.read("target/manifest.json")
+    [finding] = ledger.project(compile=True).check(now="2026-03-31T12:00:00Z").findings
+    assert (finding.level, finding.subject, finding.exposures) == (
+        "warn",
+        "stg_payments.units",
+        ("board_pack",),
+    )
+    assert ledger.read("target/manifest.json") == manifest
+
+
+def test_a_mart_that_stops_building_is_stale(ledger):
+    ledger.dbt("build --target prod")
+    assert_healthy(ledger, target="prod")
+    assert ("schema", "fct_payments") in ledger.findings()
+
+    def stale():
+        report = ledger.project(target="prod").check(kinds="freshness", now="2026-04-01T12:00:00Z")
+        return {finding.subject: finding.message for finding in report.findings}
+
+    assert list(stale()) == ["raw.payments"]
+    ledger.sql("update raw.payments set synced = '2026-04-01 11:00:00'")
+    assert list(stale()) == ["fct_payments"]
+
+    ledger.sql("alter table raw.accounts rename changed_at to updated")
+    ledger.dbt("build --target prod", succeeds=False)
+    assert stale() == {"account_history": "account_history is stale: it failed in dbt's last run"}
+
+
+def test_the_catalog_stands_in_for_the_warehouse(ledger):
+    ledger.dbt("build")
+    ledger.dbt("docs generate")
+    expected = ledger.project().lineage().to_json()
+    shutil.move(ledger.root / "warehouse.duckdb", ledger.root / "moved")
+    assert ledger.project().lineage().to_json() == expected
+    assert "account_history.plan" in expected["columns"]
