@@ -63,6 +63,12 @@ class Models(Mapping[str, Model]):
     def __len__(self) -> int:
         return len(self._models)
 
+    def without(self, name: str) -> "Models":
+        """The same models, already parsed, with this one as a leaf."""
+        others = Models((model for model in self.values() if model.name != name), self.dialect)
+        others._trees = self._trees
+        return others
+
     def tree(self, name: str) -> exp.Query:
         """The model's query. It is shared, so copy it before changing it."""
         if name not in self._trees:
