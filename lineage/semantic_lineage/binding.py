@@ -6,19 +6,13 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from semantic_lineage.calls import follows_row_order, is_aggregate, is_json_arrow, is_windowed, listed_cells
 from semantic_lineage.nodes import Edge, Kind, Node, edges
-from semantic_lineage.relations import UntraceableError
+from semantic_lineage.relations import UntraceableError, part_of
+from semantic_lineage.rows import carried_sorts
 from semantic_lineage.scope import Scope
 from semantic_lineage.stars import chosen_columns, is_star, star_fields
-
-_WINDOW_WRAPPERS = (exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
-
-# sqlglot takes these for ordinary functions, which GROUP BY ALL would then group by.
-_OTHER_AGGREGATES = frozenset(
-    {"product", "fsum", "favg", "kahan_sum", "sumkahan", "geomean", "geometric_mean", "mean", "mad", "sem"}
-    | {"histogram", "entropy", "arbitrary", "bitstring_agg", "weighted_avg", "wavg", "reservoir_quantile"}
-    | {"count_star", "arg_max_null", "arg_min_null", "json_group_array", "json_group_object", "every"}
-)
+from semantic_lineage.structs import struct_members
 
 
 class _Visit(NamedTuple):
@@ -40,6 +34,14 @@ def bind(
     return _Binder(scope, given or {}).bind(expression, aliases_first)
 
 
+def made_columns(call: exp.Expr, value: Node, width: int, scope: Scope) -> list[Node]:
+    """The columns of a function that makes several. Each is a part of `value`, unless the SQL lists it."""
+    if cells := listed_cells(call, width):
+        columns = [edges((bind(cell, scope) for cell in column), Kind.TRANSFORMATION) for column in cells]
+        return [Node(f"cells of {call.key}", inputs, written=call) for inputs in columns]
+    return [part_of(value, str(position)) for position in range(width)]
+
+
 @dataclass
 class _Binder:
     scope: Scope
@@ -49,7 +51,7 @@ class _Binder:
         scope = self.scope
         bound: dict[int, Node] = {}
         node = Node(expression=expression, bound=bound)
-        is_aggregate = has_window = False
+        over: dict[int, list[Node]] = {}
         stack = [_Visit(expression, Kind.IDENTITY, frozenset(), aliases_first)]
         while stack:
             visit = stack.pop()
@@ -60,18 +62,26 @@ class _Binder:
                 if target in scope.aggregates:
                     scope.aggregates.add(node)
             elif not isinstance(syntax, exp.Column | exp.Literal | exp.DataType):
-                has_window |= isinstance(syntax, exp.Window)
-                if _is_aggregate(syntax) and not _is_windowed(syntax):
-                    is_aggregate = True
+                # The same sum or rank means something else before a filter than after it.
+                if isinstance(syntax, exp.Window):
+                    over[id(syntax)] = [scope.grouped_rows, *self._sorts_followed(syntax)]
+                elif is_aggregate(syntax) and not is_windowed(syntax):
+                    over[id(syntax)] = [scope.filtered_rows, *self._sorts_followed(syntax)]
+                    scope.aggregates.add(node)
                     visit = visit._replace(aliases_first=False)
-                stack += _children(visit)
-        # The same sum or rank means something else before a filter than after it.
-        if is_aggregate:
-            scope.aggregates.add(node)
-            node.inputs.append(Edge(scope.filtered_rows, Kind.ROWS))
-        if has_window:
-            node.inputs.append(Edge(scope.grouped_rows, Kind.ROWS))
+                stack += _children(visit, scope.context.dialect)
+        if over:
+            node.over = over
+            node.inputs += edges(dict.fromkeys(rows for each in over.values() for rows in each), Kind.ROWS)
+        if isinstance(expression, exp.Struct):
+            members = struct_members(expression).items()
+            node.members = {name: self.bind(member, aliases_first) for name, member in members}
+            for name, member in members:
+                node.members[name].written = member
         return node
+
+    def _sorts_followed(self, call: exp.Expr) -> list[Node]:
+        return carried_sorts(self.scope.relation.rows) if follows_row_order(call) else []
 
     def _target(self, visit: _Visit) -> Node | None:
         """What this syntax refers to, if it is a reference."""
@@ -80,6 +90,11 @@ class _Binder:
             if isinstance(syntax, exp.Star) and isinstance(syntax.parent, exp.Count):
                 return None
             return scope.whole_row(star_fields(syntax, scope, bind))
+        if syntax.arg_key == "expressions" and is_json_arrow(syntax.parent, scope.context.dialect):
+            return None if syntax.name.lower() in visit.variables else scope.lookup([syntax], syntax)
+        if isinstance(syntax, exp.Column) and isinstance(syntax.this, exp.Parameter):
+            source = scope.source_named([syntax.args["table"]]) or scope.relation
+            return scope.context.every_value(source)[int(syntax.this.name) - 1]
         if parts := _reference_parts(syntax):
             if parts[0].name.lower() in visit.variables or self._is_function_prefix(syntax, parts):
                 return None
@@ -90,7 +105,18 @@ class _Binder:
             return scope.whole_row(chosen_columns(syntax, scope, bind))
         if isinstance(syntax, exp.Query):
             return self._subquery(syntax, visit.variables)
-        if isinstance(syntax, exp.PositionalColumn):
+        if isinstance(syntax, exp.Dot) and _is_field_of_column(syntax):
+            struct = self._target(visit._replace(syntax=syntax.this.unnest()))
+            return part_of(struct, syntax.name) if struct else None
+        if syntax.key == "dynamicidentifier":
+            if not syntax.this.is_string:
+                raise UntraceableError("it computes a name in IDENTIFIER()")
+            return scope.lookup(exp.to_column(syntax.name, dialect=scope.context.dialect).parts, syntax)
+        if isinstance(syntax, exp.PositionalColumn) or (
+            isinstance(syntax, exp.Parameter)
+            and syntax.name.isdigit()
+            and scope.context.dialect == "snowflake"
+        ):
             return scope.context.every_value(scope.relation)[int(syntax.name) - 1]
         if isinstance(syntax, exp.Parameter) and syntax.name.isdigit():
             raise UntraceableError(f"it reads a column by its position, ${syntax.name}")
@@ -112,7 +138,17 @@ class _Binder:
             scope.aliases = {variable: Node(f"variable {variable}") for variable in variables}
         relation = scope.context.resolve_query(query, scope.inner())
         values = [] if isinstance(query.parent, exp.Exists) else scope.context.every_value(relation)
-        return Node("subquery", [Edge(relation.rows, Kind.ROWS), *edges(values, Kind.TRANSFORMATION)])
+        node = Node("subquery", [Edge(relation.rows, Kind.ROWS), *edges(values, Kind.TRANSFORMATION)])
+        if isinstance(query.parent, exp.Array):
+            node.inputs += edges(carried_sorts(relation.rows), Kind.ROWS)
+        if query.unnest().text("kind").upper() == "STRUCT":
+            node.members = {
+                name.spelled: Node(
+                    "subquery", [Edge(relation.rows, Kind.ROWS), Edge(value, Kind.TRANSFORMATION)]
+                )
+                for name, value in relation.fields
+            }
+        return node
 
     def _named_window(self, name: exp.Identifier) -> Node:
         window = self.scope.windows.get(name.name.lower())
@@ -120,6 +156,11 @@ class _Binder:
             raise UntraceableError(f"it does not define the window `{name.name}`")
         # The window's own name is left out, so that renaming it changes nothing.
         return bind(window, self.scope, given={id(window.this): Node("window")})
+
+
+def _is_field_of_column(dot: exp.Dot) -> bool:
+    """PostgreSQL's `(address).city`."""
+    return isinstance(dot.expression, exp.Identifier) and isinstance(dot.this.unnest(), exp.Column)
 
 
 def _reference_parts(syntax: exp.Expr) -> list[exp.Expr]:
@@ -135,21 +176,9 @@ def _reference_parts(syntax: exp.Expr) -> list[exp.Expr]:
     return [syntax, *reversed(parts)] if isinstance(syntax, exp.Identifier) else []
 
 
-def _is_aggregate(syntax: exp.Expr) -> bool:
-    if isinstance(syntax, exp.Anonymous):
-        return syntax.name.lower() in _OTHER_AGGREGATES
-    return isinstance(syntax, exp.AggFunc)
-
-
-def _is_windowed(function: exp.Expr) -> bool:
-    while isinstance(function.parent, _WINDOW_WRAPPERS):
-        function = function.parent
-    return isinstance(function.parent, exp.Window) and function.arg_key == "this"
-
-
-def _children(visit: _Visit) -> Iterator[_Visit]:
+def _children(visit: _Visit, dialect: str) -> Iterator[_Visit]:
     syntax, variables = visit.syntax, visit.variables
-    if isinstance(syntax, exp.Lambda):
+    if isinstance(syntax, exp.Lambda) and not is_json_arrow(syntax, dialect):
         variables |= {
             name.name.lower() for each in syntax.expressions for name in each.find_all(exp.Identifier)
         }
@@ -163,7 +192,7 @@ def _children(visit: _Visit) -> Iterator[_Visit]:
 def _role(parent: exp.Expr, argument: str | None) -> Kind:
     if isinstance(parent, exp.Paren | exp.Alias):
         return Kind.IDENTITY
-    if _is_aggregate(parent):
+    if is_aggregate(parent):
         return Kind.AGGREGATION
     if isinstance(parent, exp.Window) and argument != "this":
         return Kind.WINDOW

@@ -6,7 +6,7 @@ from typing import Literal
 
 from semantic_lineage.edits import Edit, describe
 from semantic_lineage.fingerprints import Digests, own_digest
-from semantic_lineage.nodes import Node, reached
+from semantic_lineage.nodes import Node, boundary_inputs, reached
 from semantic_lineage.trace import Trace
 from semantic_lineage.types import same_type
 from semantic_lineage.walks import inputs_first
@@ -46,26 +46,73 @@ def _source_changes(old: Trace, new: Trace) -> Iterator[Change]:
 
 
 def _logic_changes(old: Trace, new: Trace) -> Iterator[Change]:
-    edits, digests = _edits(old, new)
+    renamed = _renamed(old, new)
+    edits, digests = _edits(old, new, _by_name(old) | renamed)
     by_table: dict[str | None, list[Edit]] = {}
-    for edit in edits:
+    for edit in _without_echoes(edits, old, new):
         by_table.setdefault(edit.new.place.table if edit.new.place else None, []).append(edit)
     shared = _by_name(old).keys() & _by_name(new).keys()
+    for ours, theirs in ((old, new), (new, old)):  # a column that only left or joined the path
+        shared |= {str(each).lower() for each in ours.columns - ours.sources if theirs.declares(each)}
+    shared |= {*renamed, *(str(node.place).lower() for node in renamed.values())}
     for table, together in by_table.items():
         for edit, before, after in describe(together, old.digests, digests, shared, new.dialect):
             if table is None:
                 yield Change(new.name, "definition", before, after, None)
             else:
+                if before == after:  # the edit lies in no expression or clause, as in a list of names
+                    before, after = (" ".join((each.sql_of(table) or "").split()) for each in (old, new))
                 aspect: Literal["expression", "rows"] = "expression" if edit.new.column else "rows"
                 yield Change(str(edit.new.place), aspect, before, after, table)
 
 
-def _edits(old: Trace, new: Trace) -> tuple[list[Edit], Digests]:
+def _renamed(old: Trace, new: Trace) -> dict[str, Node]:
+    """The old self of each model column that has a new name: the likest of those that its model lost."""
+
+    def only_in(ours: Trace, theirs: Trace) -> list[Node]:
+        columns = ((node, node.column) for node in ours.boundaries if not node.is_missing)
+        both = ours.models & theirs.models
+        return [node for node, name in columns if name and name.table in both and not theirs.declares(name)]
+
+    def reads(node: Node) -> set[str]:
+        return {str(edge.node.place).lower() for edge in boundary_inputs(node)}
+
+    gone, added = only_in(old, new), only_in(new, old)
+    pairs = [
+        (old.digests[before] == new.digests[now], len(reads(before) & reads(now)), before, now)
+        for before in gone
+        for now in added
+        if before.place and now.place and before.place.table == now.place.table
+    ]
+    renamed: dict[str, Node] = {}
+    for is_equal, overlap, before, now in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
+        if (is_equal or overlap or len(pairs) == 1) and before not in renamed.values():
+            renamed.setdefault(str(now.place).lower(), before)
+    return renamed
+
+
+def _without_echoes(edits: list[Edit], old: Trace, new: Trace) -> list[Edit]:
+    """A join added above renumbers the sides of joins below, in models that nobody touched."""
+
+    def is_untouched(node: Node) -> bool:
+        return node.place is not None and old.sql_of(node.place.table) == new.sql_of(node.place.table)
+
+    touched = {edit.new.place.table for edit in edits if edit.new.place and not is_untouched(edit.new)}
+
+    def is_echo(node: Node) -> bool:
+        if node.is_missing or not node.place or not is_untouched(node):
+            return False
+        above = reached([new.rows_of(node.place.table)])
+        return any(each.place and each.place.table in touched for each in above)
+
+    return [edit for edit in edits if not is_echo(edit.new)]
+
+
+def _edits(old: Trace, new: Trace, earlier: dict[str, Node]) -> tuple[list[Edit], Digests]:
     """Hashes the new trace from its sources down, as if each edit were undone once it is found.
 
     Whatever still differs from its old self further down must then have been edited too.
     """
-    earlier = _by_name(old)
 
     def old_self(node: Node) -> Node | None:
         if node is new.root:

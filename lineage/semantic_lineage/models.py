@@ -11,6 +11,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from semantic_lineage.identifiers import CaseRules
 from semantic_lineage.names import REF_SCHEMA
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.table_names import spell_out_tables
 from semantic_lineage.walks import inputs_first
 
 _ANSI_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -173,6 +174,7 @@ def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:
         return "must be a query that only reads, such as SELECT"
     if isinstance(query, exp.Select) and not query.expressions:
         return "does not parse: it selects nothing"
+    spell_out_tables(query, dialect)
     return query
 
 

@@ -52,6 +52,14 @@ class Place(NamedTuple):
         return self.table if self.column is None else f"{self.table}.{self.column}"
 
 
+class Makeup(NamedTuple):
+    """What a set of rows is drawn from."""
+
+    leaves: frozenset[str]
+    marks: int
+    """The number of joins in it that mark their side's values."""
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class Node:
     """A value or a set of rows: an `expression`, else an `operation` on its inputs, else its one input."""
@@ -60,9 +68,18 @@ class Node:
     inputs: list[Edge] = field(default_factory=list)
     unordered: bool = False
     """The order of the inputs means nothing, as with the keys of a grouping."""
+    is_conjunction: bool = False
+    """It means all its inputs at once, as filters and inner joins do, in any order and any nesting."""
     expression: exp.Expr | None = None
     bound: dict[int, "Node"] | None = None
     """What each reference in the expression means, by the `id` of its syntax."""
+    over: dict[int, list["Node"]] | None = None
+    """The rows that each aggregate and window in the expression runs over, by the `id` of its syntax."""
+    members: dict[str, "Node"] | None = None
+    """The fields of a struct that the query builds."""
+    sort: "Node | None" = None
+    """The order of these rows. It is no input, since it matters only to a reader that follows it."""
+    makeup: Makeup | None = None
     written: exp.Expr | str | None = None
     """The selected expression or the clause to show when this node was edited."""
     place: Place | None = None

@@ -4,17 +4,19 @@ import re
 
 from sqlglot import exp
 
-from semantic_lineage.binding import bind
+from semantic_lineage.binding import bind, made_columns
+from semantic_lineage.calls import listed_length
 from semantic_lineage.identifiers import Name
 from semantic_lineage.nodes import Kind, Node, narrowed
 from semantic_lineage.relations import Field, Relation, any_name
 from semantic_lineage.scope import Context, Scope
-from semantic_lineage.stars import chosen_columns, is_filtered_star, is_star, star_fields, struct_fields
+from semantic_lineage.stars import chosen_columns, is_filtered_star, is_star, star_fields
+from semantic_lineage.structs import struct_fields
 
-_ROW_MAKERS = (exp.Explode, exp.Unnest, exp.Inline, exp.ExplodingGenerateSeries)
+_ROW_MAKERS = (exp.Explode, exp.Unnest, exp.Inline, exp.Stack, exp.ExplodingGenerateSeries)
 _ROW_MAKING_FUNCTION = re.compile(
     r"jsonb?_(array_elements|each|object_keys|to_recordset|path_query)(_text)?"
-    r"|generate_subscripts|(regexp_split|string)_to_table|unlist|stack|inline_outer",
+    r"|generate_subscripts|(regexp_split|string)_to_table|unlist|inline_outer",
     re.IGNORECASE,
 )
 
@@ -32,15 +34,17 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Node]]:
             continue
         value = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
         special = _special_calls(value)
-        columns = [each for each in special if isinstance(each, exp.Columns) and not each.args.get("unpack")]
+        columns = [each for each in special if isinstance(each, exp.Columns) and not _is_unpacked(each)]
         if columns:
             fields += _for_each_column(item, columns, scope)
             continue
         node = bind(value, scope)
         node.written = value
-        if any(not isinstance(each, exp.Columns) for each in special):
-            row_makers.append(node)
-        if isinstance(value, exp.Explode | exp.Inline) and (spread := _spread(item, node, scope)):
+        spread = _spread(item, node, scope) if special or select.args.get("kind") else None
+        if any(not isinstance(each, exp.Columns) for each in special) and not _unnests_struct(value, scope):
+            length = listed_length(value) if len(special) == 1 else None
+            row_makers.append(node if length is None else Node(f"{length} rows", written=value))
+        if spread:
             starred.append(spread)
             fields += spread.fields
             continue
@@ -53,6 +57,13 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Node]]:
 
 def multiplied(rows: Node, row_makers: list[Node]) -> Node:
     return narrowed(rows, "unnest", row_makers, Kind.JOIN) if row_makers else rows
+
+
+def _is_unpacked(columns: exp.Columns) -> bool:
+    call = columns.parent
+    return bool(columns.args.get("unpack")) or (
+        isinstance(call, exp.Anonymous) and call.name.lower() == "unpack"
+    )
 
 
 def _special_calls(value: exp.Expr) -> list[exp.Expr]:
@@ -79,6 +90,8 @@ def _names(item: exp.Expr, context: Context) -> list[Name]:
         return [context.case.written(item.this)]
     if isinstance(item, exp.Dot) and isinstance(item.expression, exp.Identifier):
         return [context.case.written(item.expression)]
+    if isinstance(item, exp.Count) and item.this and item.this.is_star and context.dialect == "duckdb":
+        return [context.case.stored("count_star()")]
     if isinstance(item, exp.Func) and context.dialect == "postgres":
         return [
             context.case.stored((item.name if isinstance(item, exp.Anonymous) else item.sql_name()).lower())
@@ -103,16 +116,33 @@ def _for_each_column(item: exp.Expr, calls: list[exp.Columns], scope: Scope) -> 
     return fields
 
 
+def _unnests_struct(call: exp.Expr, scope: Scope) -> Relation | None:
+    """DuckDB's UNNEST of a struct makes columns, and no rows."""
+    if not isinstance(call, exp.Explode) or call.expressions:
+        return None
+    return struct_fields(bind(call.this, scope), scope.relation.rows, scope.context)
+
+
 def _spread(item: exp.Expr, node: Node, scope: Scope) -> Relation | None:
-    """The columns of an UNNEST that makes several: a struct's fields, or Spark's `pos` and `col`."""
-    call, rows = item.unalias(), scope.relation.rows
-    if isinstance(item, exp.Aliases):
-        return None
-    if isinstance(call.this, exp.Column) and len(node.inputs) == 1:
-        known = struct_fields(node.inputs[0].node, rows, scope.context)
-        if known:
-            return known
-    if item is not call and not call.expressions:
-        return None
-    fields = [Field(name, node) for name in _names(item, scope.context)]
-    return Relation(fields, rows, derive=any_name(node))
+    """The columns of an item that makes several: a struct's fields, or Spark's `pos` and `col`."""
+    context, rows = scope.context, scope.relation.rows
+    call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
+    if item.parent and item.parent.text("kind").upper() == "VALUE":
+        return struct_fields(node, rows, context)
+    if known := _unnests_struct(call, scope):
+        return known
+    names, is_complete = _names(item, context), isinstance(item, exp.Aliases)
+    if not is_complete:
+        is_explode = isinstance(call, exp.Explode)
+        is_recursive = is_explode and bool(call.expressions)
+        if not (isinstance(call, exp.Inline) or is_recursive or (is_explode and item is call)):
+            return None
+        if not is_explode or is_recursive:
+            known = struct_fields(node, rows, context) or struct_fields(bind(call.this, scope), rows, context)
+            names = [each.name for each in known.fields] if known else names
+        elif context.dialect in ("spark", "databricks"):
+            names = [
+                context.case.stored(name) for name in ["pos"] * isinstance(call, exp.Posexplode) + ["col"]
+            ]
+    fields = list(map(Field, names, made_columns(call, node, len(names), scope)))
+    return Relation(fields, rows) if is_complete else Relation(fields, rows, derive=any_name(node))

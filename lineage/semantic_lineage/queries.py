@@ -9,11 +9,13 @@ from semantic_lineage.models import recursive_step
 from semantic_lineage.nodes import Edge, Kind, Node, edges, narrowed, set_of
 from semantic_lineage.pivots import pivoted
 from semantic_lineage.projections import multiplied, project
-from semantic_lineage.relations import Field, Guess, Odds, Relation, UntraceableError, either, likeliest
-from semantic_lineage.scope import Context, Scope
-from semantic_lineage.sources import column_names, from_clause, values_relation
+from semantic_lineage.relations import Field, Relation, UntraceableError
+from semantic_lineage.rows import carried_sorts, restricted
+from semantic_lineage.scope import Context, Scope, column_names
+from semantic_lineage.set_operations import combined
+from semantic_lineage.sources import from_clause, values_relation
 
-_UNFOLLOWED_CLAUSES = {"match": "MATCH_RECOGNIZE", "connect": "CONNECT BY", "exclude": "EXCLUDE after FROM"}
+_UNFOLLOWED_CLAUSES = {"match": "MATCH_RECOGNIZE", "exclude": "EXCLUDE after FROM"}
 _GROUPING_SETS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
 # Where a name is both a column and an alias, most engines take the column in GROUP BY and QUALIFY,
@@ -41,7 +43,20 @@ def resolve_query(query: exp.Expr, context: Context) -> Relation:
         relation = from_clause(query, query, context).relation
     else:
         raise UntraceableError(f"it uses {query.key.upper()} as a query")
-    return relation.with_rows(_limited(relation.rows, query, relation, Scope(context, relation)))
+    scope = Scope(context, relation, aliases=_names_in_branches(query, relation, context))
+    return relation.with_rows(_limited(relation.rows, query, relation, scope))
+
+
+def _names_in_branches(query: exp.Expr, relation: Relation, context: Context) -> dict[str, Node]:
+    """DuckDB sorts a union by a name from any branch, or by the column behind an alias."""
+    names: dict[str, Node] = {}
+    if isinstance(query, exp.SetOperation) and query.args.get("order") and not query.args.get("by_name"):
+        for branch in query.walk(prune=lambda each: not isinstance(each, exp.SetOperation | exp.Subquery)):
+            items = branch.expressions if isinstance(branch, exp.Select) and not branch.is_star else ()
+            for item, node in zip(items, relation.values, strict=False):
+                for name in filter(None, (item.alias, item.unalias().output_name)):
+                    names.setdefault(context.case.stored(name).key, node)
+    return names
 
 
 def _with_ctes(query: exp.Expr, context: Context) -> Context:
@@ -51,16 +66,17 @@ def _with_ctes(query: exp.Expr, context: Context) -> Context:
         columns = column_names(cte.args["alias"], context)
         step = recursive_step(cte, clause, context.dialect) if clause else None
         if step and any(table.name.lower() == name.key.lower() for table in step.find_all(exp.Table)):
-            if cte.args.get("key_expressions"):
-                raise UntraceableError("it has a recursive CTE with USING KEY")
-            relation = _recursive(cte.this.unnest(), name, columns, context)
+            if any(table.db.lower() == "recurring" for table in step.find_all(exp.Table)):
+                raise UntraceableError("it reads the `recurring` table of a recursive CTE")
+            relation = _recursive(cte, name, columns, context)
         else:
             relation = resolve_query(cte.this, context).as_table(columns)
         context = context.with_cte(name, relation)
     return context
 
 
-def _recursive(union: exp.Union, name: Name, columns: list[Name], context: Context) -> Relation:
+def _recursive(cte: exp.CTE, name: Name, columns: list[Name], context: Context) -> Relation:
+    union = cte.this.unnest()
     context = _with_ctes(union, context)
     anchor = resolve_query(union.this, context).as_table(columns)
     if anchor.is_open:
@@ -68,7 +84,10 @@ def _recursive(union: exp.Union, name: Name, columns: list[Name], context: Conte
     stand_ins = [Field(each.name, Node(f"previous {i}")) for i, each in enumerate(anchor.fields)]
     previous = Relation(stand_ins, Node("previous rows"))
     step = resolve_query(union.expression, context.with_cte(name, previous))
-    result = _combined(anchor, step, union, context)
+    result = combined(anchor, step, union, context)
+    if keys := cte.args.get("key_expressions"):
+        values = [context.column_of(result, context.case.written(key), key) for key in keys]
+        result = result.with_rows(narrowed(result.rows, "using key", values, Kind.GROUP_BY))
     result = result.with_rows(_limited(result.rows, union, result, Scope(context, result)))
     meanings = dict(zip([previous.rows, *previous.values], [result.rows, *result.values], strict=False))
     return close_loop(result, meanings)
@@ -78,22 +97,43 @@ def _select(select: exp.Select, context: Context) -> Relation:
     source = select.args.get("from_")
     scope = from_clause(source.this, select, context) if source else Scope.empty(context)
     scope.windows = {window.name.lower(): window for window in select.args.get("windows") or ()}
+    if hierarchy := select.args.get("connect"):
+        scope.aliases[context.case.written(exp.to_identifier("level")).key] = Node("level")
+        links = narrowed(scope.relation.rows, "connect", [bind(hierarchy, scope)], Kind.JOIN, hierarchy)
+        scope.relation = scope.relation.with_rows(links)
     output, row_makers = project(select, scope)
 
     def filtered(rows: Node, key: str, aliases_first: bool = False) -> Node:
         if not (clause := select.args.get(key)):
             return rows
         condition = bind(clause if key == "sample" else clause.this, scope, aliases_first=aliases_first)
-        return narrowed(rows, "filter", [condition], Kind.FILTER, clause)
+        if key == "sample" or clause.find(exp.Rand):  # it matters where the dice are thrown
+            return narrowed(rows, "sample", [condition], Kind.FILTER, clause)
+        rows = restricted(rows, [condition], Kind.FILTER)
+        rows.written = clause
+        return rows
 
     rows = filtered(filtered(filtered(scope.relation.rows, "prewhere"), "where"), "sample")
     scope.filtered_rows.inputs = [Edge(rows, Kind.ROWS)]
-    rows = filtered(_grouped(rows, select, output, scope), "having", aliases_first=True)
+    rows = _grouped(rows, select, output, scope)
+    aliases, scope.aliases = scope.aliases, _aliases_for_having(select, scope)
+    rows = filtered(rows, "having", aliases_first=True)
+    scope.aliases = aliases
     scope.grouped_rows.inputs = [Edge(rows, Kind.ROWS)]
     rows = filtered(rows, "qualify", aliases_first=context.dialect in _GROUPS_BY_ALIAS_FIRST)
     rows = _distinct(multiplied(rows, row_makers), select, output, scope)
     output.rows = _limited(rows, select, output, scope)
     return output
+
+
+def _aliases_for_having(select: exp.Select, scope: Scope) -> dict[str, Node]:
+    """A column that is grouped by hides an alias of the same name."""
+    group = select.args.get("group")
+    if not group or scope.context.dialect in _GROUPS_BY_ALIAS_FIRST:
+        return scope.aliases
+    keys = [scope.context.case.written(key.this) for key in group.expressions if isinstance(key, exp.Column)]
+    hidden = {key.key for key in keys if scope.relation.find(key)}
+    return {name: node for name, node in scope.aliases.items() if name not in hidden}
 
 
 def _grouped(rows: Node, select: exp.Select, output: Relation, scope: Scope) -> Node:
@@ -124,7 +164,7 @@ def _group_key(key: exp.Expr, output: Relation, scope: Scope) -> Node:
 
 def _distinct(rows: Node, select: exp.Select, output: Relation, scope: Scope) -> Node:
     distinct = select.args.get("distinct")
-    if not distinct:
+    if not distinct or _only_existence_matters(select):
         return rows
     if not (on := distinct.args.get("on")):
         return narrowed(
@@ -133,48 +173,57 @@ def _distinct(rows: Node, select: exp.Select, output: Relation, scope: Scope) ->
     keys = [
         _output_key(key, output, scope) for key in (on.expressions if isinstance(on, exp.Tuple) else [on])
     ]
-    return narrowed(_sorted(rows, select, output, scope), "first of", [set_of(keys)], Kind.GROUP_BY, distinct)
+    return narrowed(
+        _in_order(_sorted(rows, select, output, scope), rows),
+        "first of",
+        [set_of(keys)],
+        Kind.GROUP_BY,
+        distinct,
+    )
 
 
 def _limited(rows: Node, query: exp.Expr, output: Relation, scope: Scope) -> Node:
-    """A sort matters only where it picks rows, or orders an array."""
+    """A sort matters only where it picks rows, or to a reader that follows the order."""
     cuts = [clause for key in ("offset", "limit") if (clause := query.args.get(key))]
-    sorted_rows = _sorted(rows, query, output, scope)  # bound in any case, to note its missing columns
-    if cuts or _is_collected(query):
-        rows = sorted_rows
+    sort = _sorted(rows, query, output, scope)  # bound in any case, to note its missing columns
+    if cuts and not _only_existence_matters(query):
+        rows = _in_order(sort, rows)
     for clause in cuts:
         rows = narrowed(rows, "cut", [bind(clause, scope)], Kind.FILTER, clause)
-    return rows
+    return Node(inputs=[Edge(rows, Kind.ROWS)], sort=sort) if sort else rows
 
 
-def _is_collected(query: exp.Expr) -> bool:
-    """Whether the order of its rows outlives it: in an array, or under an outer LIMIT with no sort."""
-    if not query.args.get("order"):
-        return False
-    parent = query.parent
-    while isinstance(parent, exp.Subquery | exp.From) and not parent.args.get("limit"):
-        parent = parent.parent
-    if isinstance(parent, exp.Query):
-        return bool(parent.args.get("limit")) and not parent.args.get("order")
-    return isinstance(parent, exp.Array)
+def _in_order(sort: Node | None, rows: Node) -> Node:
+    """The rows as a clause sees them that takes the first ones."""
+    if sort:
+        return sort
+    carried = carried_sorts(rows)
+    return narrowed(rows, "in order", carried, Kind.ROWS) if carried else rows
 
 
-def _sorted(rows: Node, query: exp.Expr, output: Relation, scope: Scope) -> Node:
-    order = query.args.get("order") or query.args.get("sort")
+def _only_existence_matters(query: exp.Expr) -> bool:
+    return isinstance(query.parent, exp.Exists) and not query.args.get("offset")
+
+
+def _sorted(rows: Node, query: exp.Expr, output: Relation, scope: Scope) -> Node | None:
+    order = query.args.get("order") or query.args.get("sort") or query.args.get("cluster")
     if not order:
-        return rows
+        return None
     keys = []
     for term in order.expressions:
-        if isinstance(term.this, exp.Var | exp.Star):  # ORDER BY ALL
+        value = term.this if isinstance(term, exp.Ordered) else term
+        value = value.this if isinstance(value, exp.Collate) else value
+        if isinstance(value, exp.Var | exp.Star):  # ORDER BY ALL
             key = Node("all", edges(output.values, Kind.TRANSFORMATION))
         else:
-            key = _output_key(term.this, output, scope)
-        keys.append(bind(term, scope, given={id(term.this): key}))
+            key = _output_key(value, output, scope)
+        keys.append(bind(term, scope, given={id(value): key}))
     return narrowed(rows, "sort", keys, Kind.SORT, order)
 
 
 def _output_key(key: exp.Expr, output: Relation, scope: Scope) -> Node:
     """A key of ORDER BY or DISTINCT ON, where a bare name or number means a selected column."""
+    key = key.unnest() if isinstance(key, exp.Paren) else key
     if key.is_int:
         return _by_position(key, output)
     is_bare = isinstance(key, exp.Column) and not key.table
@@ -199,58 +248,5 @@ def _set_operations(query: exp.SetOperation, context: Context) -> Relation:
         chain.append(left)
     relation = resolve_query(chain[-1].this, context)
     for operation in reversed(chain):
-        relation = _combined(relation, resolve_query(operation.expression, context), operation, context)
+        relation = combined(relation, resolve_query(operation.expression, context), operation, context)
     return relation
-
-
-def _combined(left: Relation, right: Relation, operation: exp.SetOperation, context: Context) -> Relation:
-    is_union, is_distinct = isinstance(operation, exp.Union), bool(operation.args.get("distinct"))
-    pairs = _paired(left, right, operation, context)
-    fields = [Field(name, _united([ours, theirs])) for name, ours, theirs in pairs]
-    label = operation.key.upper() + ("" if is_distinct else " ALL")
-    rows = Node(label, edges([left.rows, right.rows], Kind.ROWS), written=label)
-
-    def derive(name: Name, guesses: list[Guess]) -> Guess | None:
-        best = likeliest(name, guesses)
-        if best is None or (operation.args.get("by_name") and best.odds is Odds.MISSING):
-            return best
-        origins = best.origins.union(*(guess.origins for guess in guesses))
-        ambiguous = any(guess.ambiguous for guess in guesses)
-        return Guess(_united([guess.node for guess in guesses]), best.odds, origins, ambiguous)
-
-    relation = Relation(fields, rows, [left, right], derive)
-    if is_distinct or not is_union:
-        compared = set_of(context.every_value(relation))
-        rows.inputs.append(Edge(compared, Kind.GROUP_BY if is_union else Kind.FILTER))
-    return relation if is_union else left.with_rows(rows)
-
-
-def _united(nodes: list[Node]) -> Node:
-    return Node("union", edges(nodes, Kind.IDENTITY))
-
-
-def _paired(
-    left: Relation, right: Relation, operation: exp.SetOperation, context: Context
-) -> list[tuple[Name, Node, Node]]:
-    if not operation.args.get("by_name"):
-        if left.is_open or right.is_open:
-            context.notes.doubts.append("it unites, by position, tables whose columns are unknown")
-        elif len(left.fields) != len(right.fields):
-            raise UntraceableError(
-                f"the sides of its {operation.key.upper()} differ in their number of columns"
-            )
-        else:
-            return [
-                (name, ours, theirs) for (name, ours), theirs in zip(left.fields, right.values, strict=True)
-            ]
-
-    def column(relation: Relation, name: Name) -> Node:
-        if found := relation.find(name):
-            return found.node
-        guess = relation.guess(name)
-        if guess and guess.odds is Odds.UNLISTED:
-            return guess.node
-        return Node("null") if operation.args.get("by_name") else either([Node("null"), *relation.values])
-
-    names = [each.name for each in left.fields] + [name for name, _ in right.fields if not left.find(name)]
-    return [(name, column(left, name), column(right, name)) for name in names]

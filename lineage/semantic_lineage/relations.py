@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from semantic_lineage.identifiers import Name
-from semantic_lineage.names import ColumnName
+from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.nodes import Edge, Kind, Node, edges
 from semantic_lineage.walks import inputs_first
 
@@ -140,4 +140,19 @@ def any_name(value: Node) -> Derive:
 
 
 def part_of(value: Node, name: str) -> Node:
-    return Node(f"part {name}", [Edge(value, Kind.TRANSFORMATION)])
+    return _member(value, name) or Node(f"part {name}", [Edge(value, Kind.TRANSFORMATION)])
+
+
+def _member(struct: Node, name: str) -> Node | None:
+    """What a field was built from, if that was in this model. It keeps the marks of the joins between."""
+    marks = []
+    while struct.copied and not struct.members and not struct.place:
+        marks += [struct.operation] if struct.operation else []
+        struct = struct.copied
+    spelled = find_name(name, struct.members or ())
+    if not (struct.members and spelled):
+        return None
+    member = struct.members[spelled]
+    for mark in reversed(marks):
+        member = Node(mark, [Edge(member, Kind.IDENTITY)])
+    return member

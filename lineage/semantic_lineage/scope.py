@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from semantic_lineage.identifiers import CaseRules, Name
 from semantic_lineage.names import ColumnName
-from semantic_lineage.nodes import Kind, Node, Place, edges
+from semantic_lineage.nodes import Edge, Kind, Node, Place, edges
 from semantic_lineage.relations import Guess, Odds, Relation, either, part_of
 
 # Words that parse as columns, but that the engine supplies.
@@ -73,6 +73,11 @@ class Context:
         return guess.node
 
 
+def column_names(alias: exp.Expr | None, context: Context) -> list[Name]:
+    columns = alias.args.get("columns") or () if alias else ()
+    return [context.case.written(each.this if isinstance(each, exp.ColumnDef) else each) for each in columns]
+
+
 def lacking(model: str, name: Name) -> Guess:
     node = Node(f"missing {name.key}", place=Place(model, name.shown), is_missing=True)
     return Guess(node, Odds.MISSING, frozenset({ColumnName(model, name.shown)}))
@@ -127,19 +132,21 @@ class Scope:
 
     def whole_row(self, relation: Relation) -> Node:
         names = ",".join(each.name.key for each in relation.fields)
-        return Node(f"row {names}", edges(self.context.every_value(relation), Kind.TRANSFORMATION))
+        values = edges(self.context.every_value(relation), Kind.TRANSFORMATION)
+        members = None if relation.is_open else {name.spelled: node for name, node in relation.fields}
+        return Node(f"row {names}", values, members=members)
 
     def _qualified(self, parts: Sequence[exp.Expr], reference: exp.Expr) -> tuple[int, Node] | None:
         if len(parts) == 1:
             return None
         written = self.context.case.written
-        for scope in self.outwards():
+        for depth, scope in enumerate(self.outwards()):
             for position in range(min(len(parts) - 1, 3), 0, -1):
                 if source := scope.source_named(parts[:position]):
                     name = written(parts[position])
                     if not source.find(name) and scope.relation.find(written(parts[0])):
                         return None  # a struct that is named like its table
-                    return position, self.context.column_of(source, name, reference)
+                    return position, _from_outside(self.context.column_of(source, name, reference), depth)
         return None
 
     def _unqualified(self, name: Name, reference: exp.Expr, aliases_first: bool) -> Node:
@@ -148,12 +155,12 @@ class Scope:
         # Tables whose columns are unknown may hide what lies further out, so both count.
         unlisted: list[Guess] = []
         known = None
-        for scope in self.outwards():
+        for depth, scope in enumerate(self.outwards()):
             if found := scope.relation.find(name):
-                known = found.node
+                known = _from_outside(found.node, depth)
                 break
             if source := scope.sources.get(name.key.lower()):
-                return scope.aliases.get(name.key) or self.whole_row(source)
+                return _from_outside(scope.aliases.get(name.key) or self.whole_row(source), depth)
             if (guess := scope.relation.guess(name)) and guess.odds is Odds.UNLISTED:
                 unlisted.append(guess)
             if (known := scope.aliases.get(name.key)) or (unlisted and not scope.context.is_correlated):
@@ -170,6 +177,11 @@ class Scope:
     def _likely_home(self, name: Name) -> Guess | None:
         guesses = [guess for scope in self.outwards() if (guess := scope.relation.guess(name))]
         return max(guesses, key=lambda guess: guess.odds, default=None)
+
+
+def _from_outside(value: Node, depth: int) -> Node:
+    """Tells an outer query's column from the same column of a subquery that reads the same table."""
+    return Node(f"outer {depth}", [Edge(value, Kind.IDENTITY)]) if depth else value
 
 
 def _is_keyword(name: Name, reference: exp.Expr) -> bool:

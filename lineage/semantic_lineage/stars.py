@@ -6,6 +6,7 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from semantic_lineage.identifiers import Name
+from semantic_lineage.name_tests import holds, is_like
 from semantic_lineage.nodes import Node
 from semantic_lineage.relations import (
     Field,
@@ -14,13 +15,12 @@ from semantic_lineage.relations import (
     UntraceableError,
     any_name,
     likeliest,
-    part_of,
 )
-from semantic_lineage.scope import Context, Scope
-from semantic_lineage.types import parse_type
+from semantic_lineage.scope import Scope
+from semantic_lineage.structs import struct_fields
 
 Bind = Callable[[exp.Expr, Scope], Node]
-_PATTERN_MATCHES = (exp.Like, exp.ILike, exp.SimilarTo, exp.RegexpLike, exp.RegexpFullMatch)
+_PATTERN_MATCHES = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo, exp.RegexpLike, exp.RegexpFullMatch)
 
 
 def is_star(syntax: exp.Expr) -> bool:
@@ -36,10 +36,10 @@ def is_filtered_star(syntax: exp.Expr) -> bool:
 def star_fields(syntax: exp.Expr, scope: Scope, bind: Bind) -> Relation:
     if is_filtered_star(syntax):
         test = syntax.this if isinstance(syntax, exp.Not) else syntax
-        return _only(star_fields(test.this, scope, bind), lambda name: _holds(syntax, name))
+        return _only(star_fields(test.this, scope, bind), lambda name: holds(syntax, name))
     relation, star = _starred(syntax, scope, bind), _star_of(syntax)
     if pattern := star.args.get("ilike"):
-        relation = _only(relation, lambda name: _is_like(name.lower(), pattern.name.lower()))
+        relation = _only(relation, lambda name: is_like(name.lower(), pattern.name.lower()))
     if any(star.args.get(modifier) for modifier in ("except_", "replace", "rename")):
         return _modified(relation, star, scope, bind)
     return relation
@@ -50,25 +50,13 @@ def chosen_columns(columns: exp.Columns, scope: Scope, bind: Bind) -> Relation:
     if is_star(choice) or is_filtered_star(choice):
         return star_fields(choice, scope, bind)
     if isinstance(choice, exp.Lambda):
-        return _only(scope.relation, lambda name: _holds(choice.this, name))
+        return _only(scope.relation, lambda name: holds(choice.this, name))
     if choice.is_string:
         return _only(scope.relation, lambda name: bool(re.search(choice.name, name)))
     if isinstance(choice, exp.Array) and all(each.is_string for each in choice.expressions):
         wanted = {each.name.lower() for each in choice.expressions}
         return _only(scope.relation, lambda name: name.lower() in wanted)
     raise UntraceableError("it computes the names in COLUMNS()")
-
-
-def struct_fields(struct: Node, rows: Node, context: Context) -> Relation | None:
-    """The fields of a value, if it is a source column whose type lists them."""
-    origin = struct
-    while origin.copied:
-        origin = origin.copied
-    parsed = parse_type(origin.type, context.dialect) if origin.type else None
-    if parsed is None or not parsed.is_type("struct"):
-        return None
-    names = [context.case.stored(each.name) for each in parsed.expressions]
-    return Relation([Field(name, part_of(struct, name.key)) for name in names], rows)
 
 
 def _star_of(syntax: exp.Expr) -> exp.Expr:
@@ -84,7 +72,13 @@ def _starred(syntax: exp.Expr, scope: Scope, bind: Bind) -> Relation:
         qualifier = syntax.parts[:-1]
         for each in scope.outwards():
             if source := each.source_named(qualifier):
-                return source
+                # BigQuery's alias for an unnested struct stands for the struct.
+                element = source.find(scope.context.case.written(qualifier[-1]))
+                is_struct = element and scope.context.dialect == "bigquery" and element.node.members
+                known = (
+                    struct_fields(element.node, source.rows, scope.context) if element and is_struct else None
+                )
+                return known or source
         struct = scope.lookup(qualifier, syntax)
     else:
         struct = bind(syntax.this, scope)
@@ -141,41 +135,3 @@ def _only(relation: Relation, wanted: Callable[[str], bool]) -> Relation:
     if relation.is_open:
         raise UntraceableError("it picks columns by a pattern from a table whose columns are unknown")
     return Relation([each for each in relation.fields if wanted(each.name.spelled)], relation.rows)
-
-
-def _holds(test: exp.Expr, name: str) -> bool:
-    """Evaluates a test on a column's name."""
-    test = test.unnest()
-    if isinstance(test, exp.Not):
-        return not _holds(test.this, name)
-    if isinstance(test, exp.And | exp.Or):
-        combine = all if isinstance(test, exp.And) else any
-        return combine(_holds(side, name) for side in (test.this, test.expression))
-    subject, operands = test.this, test.expressions or [test.expression]
-    is_simple = isinstance(subject, exp.Identifier | exp.Column | exp.Star)
-    if is_simple and all(operand is not None and operand.is_string for operand in operands):
-        text, negated = operands[0].name, bool(test.args.get("negate"))
-        match test:
-            case exp.Like():
-                return _is_like(name, text) != negated
-            case exp.ILike():
-                return _is_like(name.lower(), text.lower()) != negated
-            case exp.SimilarTo() | exp.RegexpFullMatch():
-                return bool(re.fullmatch(text, name))
-            case exp.RegexpLike():
-                return bool(re.search(text, name))
-            case exp.EQ() | exp.In():
-                return name in {operand.name for operand in operands}
-            case exp.NEQ():
-                return bool(name != text)
-            case exp.StartsWith():
-                return name.startswith(text)
-            case exp.EndsWith():
-                return name.endswith(text)
-            case exp.Contains():
-                return text in name
-    raise UntraceableError("it picks columns by a test on their names that only the engine can evaluate")
-
-
-def _is_like(name: str, pattern: str) -> bool:
-    return bool(re.fullmatch(re.escape(pattern).replace("%", ".*").replace("_", "."), name))

@@ -6,17 +6,27 @@ from heapq import heappop, heappush
 from itertools import count, groupby
 
 from semantic_lineage.fingerprints import Digests, digest
+from semantic_lineage.models import Models
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.nodes import VALUE_KINDS, Node, boundary_inputs, reached
+from semantic_lineage.relations import Relation
 
 
 class Trace:
     def __init__(
-        self, name: str, root: Node, dialect: str, doubts: Mapping[str, str], digests: Digests
+        self,
+        name: str,
+        root: Node,
+        models: Models,
+        relations: Mapping[str, Relation],
+        doubts: Mapping[str, str],
+        digests: Digests,
     ) -> None:
         self.name = name
         self.root = root
-        self.dialect = dialect
+        self.dialect = models.dialect
+        self._project = models
+        self._relations = relations
         self.digests = digests
         self.boundaries = [node for node in reached([root]) if node.place]
         """The columns and rows of the tables on its path, each after those that it is computed from."""
@@ -38,6 +48,17 @@ class Trace:
     def fingerprint(self) -> str:
         """A hash of the logic on its path, down to the source columns but without their types."""
         return digest(self.root, self.digests)
+
+    def sql_of(self, model: str) -> str | None:
+        return self._project[model].sql if model in self._project else None
+
+    def rows_of(self, table: str) -> Node:
+        return self._relations[table].rows
+
+    def declares(self, column: ColumnName) -> bool:
+        """Whether a table on its path has this column, be the column on the path or not."""
+        relation = self._relations.get(column.table)
+        return bool(relation and find_name(column.column, (each.name.shown for each in relation.fields)))
 
     def path(self, subject: ColumnName | str) -> list[str]:
         """A shortest chain of names from a column or table to the metric; empty if it is not on the path."""

@@ -86,3 +86,74 @@ SQL that does not parse:
   given: [[fct, selec 1 from]]
   edits: [[fct, selec 2 from]]
   blames: [[fct, rows, selec 1 from, selec 2 from]]
+USING for ON:
+  edits: [[fct, on o.user_id = u.user_id, using (user_id)]]
+USING for ON in an outer join:
+  given: [[fct, inner join, left join]]
+  edits: [[fct, left join u on o.user_id = u.user_id, left outer join u using (user_id)]]
+swapped sides of an inner join:
+  edits: [[fct, o inner join u, u inner join o]]
+a join condition moved to WHERE:
+  edits: [[fct, o inner join u on, "o, u where"]]
+a filter moved from a CTE to its reader:
+  given: [[fct, _ref.stg_orders), _ref.stg_orders where net > 0)]]
+  edits: [[fct, " where net > 0", ""], [fct, = u.user_id, = u.user_id where 0 < o.net]]
+a filter moved to the model below:
+  edits:
+    - [stg_users, "select user_id, country, is_test from raw.users"]
+    - [fct, = u.user_id, = u.user_id where not u.is_test]
+one filter split in two:
+  given: [[fct, "select net from _ref.stg_orders where net > 0 and channel = 'web'"]]
+  edits: [[fct, "select net from (select * from _ref.stg_orders where channel = 'web') where net > 0"]]
+an expression moved to the model below:
+  edits: [[stg_orders, amount - discount as net, "amount, discount"], [fct, o.net, o.amount - o.discount as net]]
+arithmetic on an aggregate moved to its reader:
+  given: [[fct, "select sum(net) * 2 as net from _ref.stg_orders group by channel having count(*) > 1"]]
+  edits:
+    - [fct, "select 2 * s as net from (select sum(net) s, count(1) n from _ref.stg_orders group by channel) where n > 1"]
+other spellings of the same tests:
+  given:
+    - [fct, "select net::int as net from _ref.stg_orders where channel in ('a', 'b') and note != 'x' and net between 1 and 9 and status is not null"]
+  edits:
+    - [fct, "select cast(net as integer) as net from _ref.stg_orders where channel in ('b', 'a') and 'x' <> note and net >= 1 and net <= 9 and not status is null"]
+a star for a list of columns:
+  edits: [[stg_users, "user_id, country", "*"]]
+a column both renamed and edited:
+  edits: [[stg_orders, amount - discount as net, amount + discount as paid], [fct, o.net, o.paid as net]]
+  blames: [[stg_orders.paid, expression, amount - discount, amount + discount]]
+a reader that turns to another column:
+  given: [[stg_orders, ", note", ", amount as gross"]]
+  edits: [[fct, o.net, o.gross as net]]
+  blames: [[fct.net, expression, o.net, o.gross]]
+a filter moved out of the padded side of a join:
+  given: [[fct, "select net from _ref.stg_orders left join (from _ref.stg_users where country = 'DE') using (user_id)"]]
+  edits: [[fct, "select net from _ref.stg_orders left join _ref.stg_users using (user_id) where country = 'DE'"]]
+  blames: [[fct, rows, null, null]]
+a filter moved from ON to WHERE in an outer join:
+  given: [[fct, inner join, left join], [fct, = u.user_id, = u.user_id and o.net > 0]]
+  edits: [[fct, and o.net, where o.net]]
+  blames: [[fct, rows, null, null]]
+a filter moved to the other side of a self-join:
+  given: [[fct, "select a.net from (from _ref.stg_orders where net > 0) a join _ref.stg_orders b using (user_id)"]]
+  edits: [[fct, "select a.net from _ref.stg_orders a join (from _ref.stg_orders where net > 0) b using (user_id)"]]
+  blames: [[fct, rows, null, null]]
+a filter moved past a limit:
+  given: [[fct, "select net from (from _ref.stg_orders where net > 0 order by note limit 3)"]]
+  edits: [[fct, "select net from (from _ref.stg_orders order by note limit 3) where net > 0"]]
+  blames: [[fct, rows, null, null]]
+swapped sides of an outer join:
+  given: [[fct, inner join, left join]]
+  edits: [[fct, o left join u, u left join o]]
+  blames: [[fct, rows, LEFT JOIN u ON o.user_id = u.user_id, LEFT JOIN o ON o.user_id = u.user_id]]
+a subquery that reads its own column for the outer one:
+  given: [[fct, "select net from _ref.stg_orders a where exists (from _ref.stg_orders b where b.net > a.net)"]]
+  edits: [[fct, "> a.net", "> b.net"]]
+  blames: [[fct, rows, null, null]]
+an inner join that becomes a left join:
+  given: [[metric, sum(net), "sum(net), max(country)"]]
+  edits: [[fct, inner join, left join]]
+  blames: [[fct, rows, INNER JOIN u ON o.user_id = u.user_id, LEFT JOIN u ON o.user_id = u.user_id]]
+a join added above a model with an outer join:
+  given: [[fct, inner join, left join], [metric, sum(net), "sum(net), max(country)"]]
+  edits: [[stg_orders, from raw.orders, from raw.orders left join raw.users using (user_id)]]
+  blames: [[stg_orders, rows, "", LEFT JOIN raw.users USING (user_id)]]

@@ -52,3 +52,16 @@ def test_a_dropped_source_column_is_one_change(shop, staging, column):
     del shop.schemas["raw.orders"]["discount"]
     expected = Change("raw.orders.discount", "presence", "DECIMAL(12,2)", "", "raw.orders")
     assert changes(old, shop.trace(formerly=old.sources)) == [expected]
+
+
+def test_a_new_source_column_under_a_star_matters_only_where_whole_rows_are_compared(shop):
+    def added(staging):
+        shop.models["stg_users"] = staging
+        shop.schemas["raw.users"].pop("phone", None)
+        old = shop.trace()
+        shop.schemas["raw.users"]["phone"] = "VARCHAR"
+        return changes(old, shop.trace())
+
+    assert added("select * from raw.users") == []
+    [change] = added("select distinct * from raw.users")
+    assert (change.subject, "phone" in change.old, "phone" in change.new) == ("stg_users", False, True)

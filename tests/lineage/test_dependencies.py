@@ -8,9 +8,10 @@ from semantic_lineage.models import Model, Models
 from semantic_lineage.names import ColumnName
 
 KEY = yaml.safe_load((Path(__file__).parent / "dependencies.yml").read_text())
+CASES = KEY["cases"] | yaml.safe_load((Path(__file__).parent / "constructs.yml").read_text())
 
 
-@pytest.mark.parametrize("case", KEY["cases"].values(), ids=KEY["cases"])
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_a_column_lists_all_that_can_move_it_and_nothing_else(case):
     models = Models([Model("m", case["sql"], "m.sql")], case.get("dialect", "duckdb"))
     lineage = Lineage(models, KEY["schemas"])

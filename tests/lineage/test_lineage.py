@@ -118,7 +118,7 @@ def test_a_guess_about_unknown_columns_is_owned_up_to(shop, sql):
     [
         None,
         "selec from from",
-        "select columns(lambda c: len(c) > 3) from raw.users",
+        "select columns(lambda c: md5(c) > c) from raw.users",
         "select country from raw.users union all select 1, 2",
         "select #9 from raw.users",
     ],
