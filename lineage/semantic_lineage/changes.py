@@ -92,17 +92,19 @@ def _renamed(old: Trace, new: Trace) -> dict[str, Node]:
 
 
 def _without_echoes(edits: list[Edit], old: Trace, new: Trace) -> list[Edit]:
-    """A join added above renumbers the sides of joins below, in models that nobody touched."""
+    """A join added above renumbers the sides of joins below, in SQL that nobody touched."""
 
     def is_untouched(node: Node) -> bool:
-        return node.place is not None and old.sql_of(node.place.table) == new.sql_of(node.place.table)
+        if not node.place:
+            return old.query.sql(comments=False) == new.query.sql(comments=False)
+        return old.sql_of(node.place.table) == new.sql_of(node.place.table)
 
     touched = {edit.new.place.table for edit in edits if edit.new.place and not is_untouched(edit.new)}
 
     def is_echo(node: Node) -> bool:
-        if node.is_missing or not node.place or not is_untouched(node):
+        if node.is_missing or not is_untouched(node):
             return False
-        above = reached([new.rows_of(node.place.table)])
+        above = reached([new.rows_of(node.place.table) if node.place else node])
         return any(each.place and each.place.table in touched for each in above)
 
     return [edit for edit in edits if not is_echo(edit.new)]

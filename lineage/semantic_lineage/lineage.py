@@ -49,7 +49,7 @@ class Lineage:
         if relation.is_open:
             notes.doubts.append("it selects every column of a table whose columns are unknown")
         root = Node("metric", [*edges(relation.values, Kind.IDENTITY), Edge(relation.rows, Kind.ROWS)])
-        trace = Trace(name, root, self.models, self._relations, self._doubts, self._digests)
+        trace = Trace(name, query, root, self.models, self._relations, self._doubts, self._digests)
         if notes.doubts:
             trace.unresolved[name] = _reason(notes)
         return trace

@@ -15,6 +15,7 @@ def is_spare(selected: object) -> TypeGuard[exp.Expr]:
         and not isinstance(selected, exp.Column)
         # These can be needed in part: for one of their fields, or for their length.
         and not selected.find(exp.Struct, exp.Explode, exp.Inline)
+        and selected.unnest().text("kind").upper() != "STRUCT"
         and not (selected.find(exp.AggFunc, exp.Anonymous) and _may_be_one_row(selected.parent.parent))
     )
 

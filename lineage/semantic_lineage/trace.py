@@ -5,6 +5,8 @@ from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count, groupby
 
+from sqlglot import exp
+
 from semantic_lineage.fingerprints import Digests, digest
 from semantic_lineage.models import Models
 from semantic_lineage.names import ColumnName, find_name
@@ -16,6 +18,7 @@ class Trace:
     def __init__(
         self,
         name: str,
+        query: exp.Query,
         root: Node,
         models: Models,
         relations: Mapping[str, Relation],
@@ -23,6 +26,7 @@ class Trace:
         digests: Digests,
     ) -> None:
         self.name = name
+        self.query = query
         self.root = root
         self.dialect = models.dialect
         self._project = models

@@ -157,3 +157,9 @@ a join added above a model with an outer join:
   given: [[fct, inner join, left join], [metric, sum(net), "sum(net), max(country)"]]
   edits: [[stg_orders, from raw.orders, from raw.orders left join raw.users using (user_id)]]
   blames: [[stg_orders, rows, "", LEFT JOIN raw.users USING (user_id)]]
+a join added above a metric with an outer join:
+  given:
+    - [metric, sum(net), "sum(net), max(u.country)"]
+    - [metric, _ref.fct, _ref.stg_orders left join _ref.stg_users u using (user_id)]
+  edits: [[stg_orders, from raw.orders, from raw.orders left join raw.users using (user_id)]]
+  blames: [[stg_orders, rows, "", LEFT JOIN raw.users USING (user_id)]]
