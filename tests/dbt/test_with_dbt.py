@@ -92,3 +92,42 @@ def test_the_catalog_stands_in_for_the_warehouse(ledger):
     shutil.move(ledger.root / "warehouse.duckdb", ledger.root / "moved")
     assert ledger.project().lineage().to_json() == expected
     assert "account_history.plan" in expected["columns"]
+
+
+def test_an_incremental_branch_inside_a_macro_is_no_change(ledger):
+    head, _, branch = ledger.read("models/fct_payments.sql").partition("{% if")
+    ledger.write("macros/new_rows.sql", "{% macro new_rows() %}{% if" + branch + "{% endmacro %}")
+    ledger.write("macros/names.sql", "{% macro generate_schema_name(custom, node) %}analytics{% endmacro %}")
+    ledger.write("models/fct_payments.sql", head + "{{ new_rows() }}")
+    for _ in range(2):
+        ledger.dbt("build")
+        assert_healthy(ledger)
+
+    def stale_because():
+        return {finding.seen.split(": ")[1].split()[0] for finding in ledger.check().findings}
+
+    ledger.edit("dbt_project.yml", "test_country: XX", "test_country: DE")
+    assert stale_because() == {"dbt_project.yml"}
+    ledger.edit("dbt_project.yml", "test_country: DE", "test_country: XX")
+    ledger.write("macros/own.sql", "{% macro duckdb__date_trunc(part, date) %}{{ date }}{% endmacro %}")
+    assert stale_because() == {"macros/own.sql"}
+
+
+def test_a_pull_request_is_compared_with_artifacts_or_with_git(ledger):
+    ledger.dbt("build")
+    shutil.copytree(ledger.root / "target", ledger.root.parent / "production")
+    ledger.commit("models", "macros", "seeds", "snapshots", "dbt_project.yml")
+    assert ledger.project().diff("../production").findings == ledger.project().diff("HEAD").findings == []
+
+    ledger.edit("macros/to_units.sql", "/ 100", "/ 1000")
+    ledger.edit("models/accounts_v2.sql", "is null", "is null and id > 1")
+    report = ledger.project(compile=True).diff("../production", values=True)
+    assert [finding.subject for finding in report.findings] == ["accounts.v2", "stg_payments.units"]
+    assert (report.metrics["pro_accounts"].before, report.metrics["pro_accounts"].after) == (2, 1)
+    assert "fct_payments, an incremental model" in report.metrics["revenue"].note
+
+    shutil.rmtree(ledger.root / "target")
+    assert "the base's SQL for stg_payments is unknown" in ledger.project().diff("HEAD").findings[0].message
+    assert [found.id for found in ledger.project(compile=True).diff("HEAD").findings] == [
+        f.id for f in report.findings
+    ]

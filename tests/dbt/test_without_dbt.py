@@ -169,3 +169,22 @@ def test_a_seed_that_was_never_loaded_is_read_from_its_file(shop):
     expected = shop.project(virtual=True).query("us_revenue").rows
     shop.edit("models/marts/dim_regions.sql", "source('raw', 'regions')", "ref('regions')")
     assert shop.project(virtual=True).query("us_revenue").rows == expected
+
+
+def test_trimmed_artifacts_still_tell_of_a_failed_build(shop):
+    shop.sql("create table fct_visits as select *, user_id as customer_id from raw.visits")
+    shop.write("target/manifest.json", json.dumps({"metadata": None, "nodes": {"model.shop.fct_visits": {}}}))
+    shop.write(
+        "target/catalog.json", json.dumps({"sources": {"source.shop.raw.visits": {"columns": {"a": {}}}}})
+    )
+    results = [{"unique_id": "model.shop.fct_visits", "status": "error", "timing": None}, {}]
+    shop.write("target/run_results.json", json.dumps({"args": None, "results": results}))
+    assert shop.check("site_visits").metrics["site_visits"].stale
+
+
+def test_ignored_files_and_a_file_of_variables_are_honoured(shop):
+    shop.write(".dbtignore", "# drafts\nscratch/\n")
+    shop.write("models/scratch/draft.yml", "foo: [")
+    shop.write("vars.yml", "vars: {least: 1000000}")
+    shop.append("models/marts/fct_orders.sql", "where amount > {{ var('least', 0) }}")
+    assert shop.project(virtual=True).query("buyers").rows == [(0,)]

@@ -1,188 +1,200 @@
 """What dbt left in a target folder, and whether it still describes the project's files."""
 
 import hashlib
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from semantic.project.dbt.nodes import Node
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
+from semantic.project.dbt.target_folder import Entry, read_catalog, read_manifest, read_run_results
+from semantic.project.dbt.template_text import always_written, holds_in_order
+from semantic.project.settings import DBT_PROJECT_FILE
 from semantic.project.text import read_text
 from semantic_lineage.problems import InvalidError
 from semantic_lineage.walks import inputs_first
 
-Entry = Mapping[str, Any]
-_TAG = re.compile(r"\{\{.*?\}\}|\{#.*?#\}|\{%.*?%\}", re.DOTALL)
-_OPENS, _CLOSES = re.compile(r"\{%[-+]?\s*(if|for|call|macro|set\s+\w+\s*-?%)"), re.compile(r"\{%[-+]?\s*end")
+_VARIABLE = re.compile(r"""\{\{-?\s*var\(\s*['"]([\w:.-]+)['"][^)]*\)\s*-?\}\}""")
 
 
 class Artifacts:
-    def __init__(self, folder: Path, packages: Packages) -> None:
+    def __init__(self, folder: Path, packages: Packages, *, is_authority: bool = False) -> None:
+        """`is_authority`: they are the project, so they cannot be out of date."""
         self.folder = folder
-        self._root = packages.project.root
-        self._packages = {package.name: package for package in packages.all}
+        self.is_authority = is_authority
+        self._packages = packages
+        self._installed = {package.name: package for package in packages.all}
         self._macro_files: dict[str, str] = {}
 
     @cached_property
     def manifest(self) -> Entry:
-        return self._json("manifest.json")
+        return read_manifest(self.folder)
 
     @cached_property
-    def catalog(self) -> Entry:
-        return self._json("catalog.json")
+    def catalog(self) -> dict[str, dict[str, str]]:
+        return read_catalog(self.folder)
 
     @cached_property
     def run_results(self) -> Entry:
-        return self._json("run_results.json")
+        return read_run_results(self.folder)
 
     @property
     def generated_at(self) -> str:
-        return str(self.manifest.get("metadata", {}).get("generated_at", ""))
+        return str(self.manifest["metadata"].get("generated_at", ""))
 
     def entry(self, node: Node) -> Entry | None:
         """The node as dbt last saw it, whether or not its file was edited since."""
-        entry: Entry | None = self.manifest.get("nodes", {}).get(node.unique_id)
+        entry: Entry | None = self.manifest["nodes"].get(node.unique_id)
         return entry
 
-    def is_disabled(self, node: Node) -> bool:
-        versions = (self.manifest.get("disabled") or {}).get(node.unique_id, ())
-        return self.entry(node) is None and any(_is_of(entry, node) for entry in versions)
-
-    def outdated_file(self, node: Node) -> str | None:
-        """The model's or a macro's file that was edited since dbt read it. File times prove nothing."""
-        entry = self.entry(node)
-        if entry is None or not _is_of(entry, node):
-            return node.file
-        for macro in self.macros(entry):
-            if package := self._packages.get(macro["package_name"]):
-                file = package.path(macro["original_file_path"].replace("\\", "/"))
-                if _squeezed(macro["macro_sql"]) not in self._macro_file(file):
-                    return file
-        return None
+    def parents(self, entry: Entry) -> Iterator[Entry]:
+        for id in entry["depends_on"]["nodes"]:
+            if parent := self.manifest["nodes"].get(id) or self.manifest["sources"].get(id):
+                yield parent
 
     def macros(self, entry: Entry) -> list[Entry]:
         """Every macro that a node calls, however indirectly."""
-        known = self.manifest.get("macros", {})
+        known = self.manifest["macros"]
 
         def called_by(caller: Entry) -> list[str]:
-            return [id for id in caller.get("depends_on", {}).get("macros", ()) if id in known]
+            return [id for id in caller["depends_on"]["macros"] if id in known]
 
         return [known[id] for id in inputs_first(called_by(entry), lambda id: called_by(known[id]))]
 
-    def compiled_sql(self, node: Node) -> str | None:
-        """Of a node whose files are as dbt read them."""
-        entry = self.entry(node) or {}
-        return entry.get("compiled_code") or self._left_over_sql(node, entry)
+    def is_disabled(self, node: Node) -> bool:
+        versions = self.manifest["disabled"].get(node.unique_id) or ()
+        return self.entry(node) is None and any(_is_of(entry, node) for entry in versions)
 
-    def is_for(self, target: Target) -> bool:
-        """A manifest does not name its target, but its run's results do, and its schemas betray it."""
-        results, metadata = self.run_results, self.manifest.get("metadata", {})
-        is_same_run = results.get("metadata", {}).get("invocation_id") == metadata.get("invocation_id")
-        if is_same_run and (named := results.get("args", {}).get("target")):
-            return bool(named == target.name)
-        models = [
-            entry for entry in self.manifest.get("nodes", {}).values() if entry["resource_type"] == "model"
-        ]
-        return not models or all(
-            any(_may_follow(entry, part, wanted) for entry in models)
-            or self._has_own_macro(f"generate_{part}_name", part, models)
-            for part, wanted in (("schema", target.schema), ("database", target.database))
+    def outdated_file(self, node: Node) -> str | None:
+        """The file that was edited since dbt read the node, judged by content: file times prove nothing."""
+        entry = self.entry(node)
+        if entry is None or not (self.is_authority or _is_of(entry, node)):
+            return node.file
+        if self.is_authority:
+            return None
+        for macro in self.macros(entry):
+            if (package := self._installed.get(macro["package_name"])) and macro["original_file_path"]:
+                file = package.path(macro["original_file_path"].replace("\\", "/"))
+                if _squeezed(macro["macro_sql"]) not in self._macro_file(package.root, file):
+                    return file
+            if override := self._new_macros.get(macro["name"].rpartition("__")[2]):
+                return override
+        compiled = entry.get("compiled_code")
+        return (
+            DBT_PROJECT_FILE
+            if compiled and not holds_in_order(compiled, self._variable_values(node))
+            else None
         )
 
-    def _has_own_macro(self, name: str, part: str, models: list[Entry]) -> bool:
-        """A project's own naming macro may ignore the target where a model sets that part."""
-        macro = f"macro.{self.manifest.get('metadata', {}).get('project_name')}.{name}"
-        return macro in self.manifest.get("macros", {}) and all(entry["config"].get(part) for entry in models)
+    def compiled_sql(self, node: Node) -> str | None:
+        """Of a node whose files are as dbt read them."""
+        entry = self.entry(node)
+        return entry.get("compiled_code") or self._left_over_sql(node, entry) if entry else None
+
+    def ran_on(self, target: Target) -> bool:
+        """Whether `run_results.json` may be that target's."""
+        arguments = self.run_results["args"]
+        return bool(arguments["target"] == target.name if arguments.get("target") else target.is_default)
+
+    def is_for(self, target: Target) -> bool:
+        """A manifest does not name its target, but its run's results may, and its schemas betray it."""
+        is_same_run = self.run_results["metadata"].get("invocation_id") == self.manifest["metadata"].get(
+            "invocation_id"
+        )
+        if is_same_run and self.run_results["args"].get("target"):
+            return self.ran_on(target)
+        models = [entry for entry in self.manifest["nodes"].values() if entry["resource_type"] == "model"]
+        if not models or any(_may_be_of(entry, target) for entry in models):
+            return True
+        return target.is_default and self._packages.has_naming_macro
 
     def _left_over_sql(self, node: Node, entry: Entry) -> str | None:
         """`dbt test` and `dbt parse` empty the manifest of SQL, but leave earlier files in `compiled/`.
 
-        Such a file is trusted only if it is newer than what it was made from, holds the model's literal
-        text in order, and reads the tables that the manifest says it reads.
+        Such a file has no checksum. It is trusted only if it was written after what it is made from and
+        before this manifest (a copy is not), holds the model's own text, and reads the same tables.
         """
-        path = self.folder / "compiled" / node.package.name / entry.get("original_file_path", "")
+        path = self.folder / "compiled" / node.package.name / entry["original_file_path"]
         if node.resource == "snapshot" and path.is_dir():
             path /= f"{node.dbt_name}.sql"
-        with suppress(OSError, InvalidError):
+        with suppress(OSError, ValueError, InvalidError):
             written = path.stat().st_mtime
             is_newer = written >= entry.get("created_at", written + 1) or all(
-                written >= (self._root / file).stat().st_mtime for file in self._made_from(node, entry)
+                written >= file.stat().st_mtime for file in self._made_from(node, entry)
             )
-            sql = read_text(self._root, str(path))
+            sql = read_text(path.parent, path.name)
             if (
                 is_newer
-                and _follows_template(sql, node.code)
-                and all(name in sql for name in self._inputs(entry))
+                and written <= datetime.fromisoformat(self.generated_at).timestamp()
+                and holds_in_order(sql, always_written(node.code))
+                and holds_in_order(sql, self._variable_values(node))
+                and all(parent.get("relation_name", "") in sql for parent in self.parents(entry))
             ):
                 return sql
         return None
 
-    def _made_from(self, node: Node, entry: Entry) -> Iterator[str]:
-        yield from (node.file, "dbt_project.yml")
+    def _made_from(self, node: Node, entry: Entry) -> Iterator[Path]:
+        yield from (node.package.root / node.file, self._packages.project.root / DBT_PROJECT_FILE)
         for macro in self.macros(entry):
-            if package := self._packages.get(macro["package_name"]):
-                yield package.path(macro["original_file_path"])
+            if package := self._installed.get(macro["package_name"]):
+                yield package.root / package.path(macro["original_file_path"])
 
-    def _inputs(self, entry: Entry) -> Iterator[str]:
-        for id in entry.get("depends_on", {}).get("nodes", ()):
-            parent = self.manifest["nodes"].get(id) or self.manifest.get("sources", {}).get(id) or {}
-            if parent.get("relation_name"):
-                yield parent["relation_name"]
+    def _variable_values(self, node: Node) -> list[str]:
+        """Of the variables that the model writes into its SQL, unless dbt's command line set them."""
+        variables, given = self._packages.variables(node.package), self.run_results["args"].get("vars") or {}
+        names = (
+            call[1] for tag in always_written(node.code, tags=True) if (call := _VARIABLE.fullmatch(tag))
+        )
+        values = (variables[name] for name in names if name in variables and name not in given)
+        return [str(value) for value in values if isinstance(value, str | int) and "{" not in str(value)]
 
-    def _macro_file(self, file: str) -> str:
+    @cached_property
+    def _new_macros(self) -> dict[str, str]:
+        """The files of the project's macros that dbt has not seen, by the name that each would override."""
+        seen = {
+            macro["name"]
+            for macro in self.manifest["macros"].values()
+            if macro["package_name"] == self._packages.project.name
+        }
+        return {
+            name.rpartition("__")[2]: file
+            for name, file in self._packages.macro_files.items()
+            if name not in seen
+        }
+
+    def _macro_file(self, root: Path, file: str) -> str:
         if file not in self._macro_files:
             self._macro_files[file] = ""
             with suppress(InvalidError):
-                self._macro_files[file] = _squeezed(read_text(self._root, file))
+                self._macro_files[file] = _squeezed(read_text(root, file))
         return self._macro_files[file]
-
-    def _json(self, name: str) -> Entry:
-        """Empty where the file is absent, or cut short by a dbt that is still writing it."""
-        with suppress(OSError, ValueError):
-            if isinstance(document := json.loads((self.folder / name).read_bytes()), dict):
-                return document
-        return {}
 
 
 def _is_of(entry: Entry, node: Node) -> bool:
     """dbt's versions differ in what they checksum, and a snapshot's checksum is of its whole file."""
-    if node.resource == "seed":
+    squeezed = _squeezed(node.code)
+    checksums = {
+        hashlib.sha256(text.encode()).hexdigest() for text in (node.code, node.code.strip(), squeezed)
+    }
+    if node.resource == "seed" or entry.get("checksum", {}).get("checksum") in checksums:
         return True
-    texts = (node.code, node.code.strip(), _squeezed(node.code))
-    checksums = {hashlib.sha256(text.encode()).hexdigest() for text in texts}
-    return (
-        entry.get("checksum", {}).get("checksum") in checksums
-        or _squeezed(entry.get("raw_code", "")) == texts[-1]
-    )
+    return _squeezed(entry.get("raw_code", "")) == squeezed
 
 
 def _squeezed(text: str) -> str:
     return " ".join(text.lstrip("\ufeff").split())
 
 
-def _may_follow(entry: Entry, part: str, wanted: str | None) -> bool:
-    actual, wanted = str(entry.get(part)).lower(), (wanted or "").lower()
-    return (
-        not wanted
-        or actual == wanted
-        or (bool(entry["config"].get(part)) and actual.startswith(f"{wanted}_"))
+def _may_be_of(entry: Entry, target: Target) -> bool:
+    schema, wanted, config = (
+        (entry["schema"] or target.schema).lower(),
+        target.schema.lower(),
+        entry["config"],
     )
-
-
-def _follows_template(sql: str, template: str) -> bool:
-    """Whether the words that the template always writes are in the SQL, in order."""
-    compact, position, depth = "".join(sql.split()), 0, 0
-    for text, tag in zip(_TAG.split(template), [*_TAG.findall(template), ""], strict=True):
-        # dbt puts the CTEs of ephemeral models after a leading WITH, so words are matched one by one.
-        for word in text.split() if depth == 0 else ():
-            position = compact.find(word, position)
-            if position < 0:
-                return False
-            position += len(word)
-        depth += bool(_OPENS.match(tag)) - bool(_CLOSES.match(tag))
-    return True
+    in_schema = schema == wanted or (config.get("schema") and schema.startswith(f"{wanted}_"))
+    databases = {name.lower() for name in (entry["database"], target.database) if name}
+    return bool(in_schema and (len(databases) < 2 or config.get("database")))

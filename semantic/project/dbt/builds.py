@@ -16,13 +16,13 @@ _FAILURES = {
 
 def last_builds(artifacts: Artifacts) -> dict[str, Build]:
     """By unique id. dbt keeps only its last command's results, so a later `dbt test` leaves none."""
-    if artifacts.run_results.get("args", {}).get("which") not in _BUILDING_COMMANDS:
+    if artifacts.run_results["args"].get("which", "run") not in _BUILDING_COMMANDS:
         return {}
     builds = {}
-    for result in artifacts.run_results.get("results", ()):
+    for result in artifacts.run_results["results"]:
         ends = [step["completed_at"] for step in result.get("timing", ()) if step.get("completed_at")]
         failure = _FAILURES.get(result["status"], "")
-        builds[result["unique_id"]] = Build(
+        builds[result.get("unique_id", "")] = Build(
             failure, datetime.fromisoformat(max(ends)) if ends and not failure else None
         )
     return builds

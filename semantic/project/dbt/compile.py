@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic_lineage.problems import EvaluationError
 
@@ -14,19 +15,36 @@ OUR_TARGET_FOLDER = ".semantic/dbt"
 _LINES_SHOWN = 12
 
 
-def run_dbt_compile(root: Path, target: Target | None) -> None:
-    """dbt's own `target/` is left alone, since other tools read the last build's results from it."""
+def run_dbt_compile(packages: Packages, target: Target | None, home: Path) -> None:
+    """dbt's own `target/` is left alone, since other tools read the last build's results from it.
+
+    It runs in `home`, the working project, against which a profile's relative paths are meant.
+    """
     program = shutil.which("dbt") or shutil.which("dbt", path=Path(sys.executable).parent)
     if program is None:
         raise EvaluationError("--compile needs the `dbt` command on the PATH")
+    root = packages.project.root
+    own_packages = root / packages.install_folder.name
+    if packages.install_folder.is_dir() and not own_packages.exists():
+        shutil.copytree(packages.install_folder, own_packages, ignore=shutil.ignore_patterns(".git"))
     folder = str(root / OUR_TARGET_FOLDER)
-    command = [program, "--no-use-colors", "compile", "--target-path", folder, "--log-path", folder]
+    command = [
+        program,
+        "--no-use-colors",
+        "compile",
+        "--project-dir",
+        str(root),
+        "--target-path",
+        folder,
+        "--log-path",
+        folder,
+    ]
     if target:
         command += ["--profiles-dir", str(target.folder), "--target", target.name]
     environment = {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", **os.environ}
     done = subprocess.run(
         command,
-        cwd=root,
+        cwd=home,
         env=environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,

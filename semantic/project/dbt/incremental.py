@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_TAG = re.compile(r"\{\{.*?\}\}|\{#.*?#\}|\{%[-+]?\s*(\w+)(.*?)-?%\}", re.DOTALL)
+from semantic.project.dbt.template_text import TAG, always_written
+
 _ANCHOR_WORDS = 4
 
 
@@ -19,12 +20,12 @@ class _Block(NamedTuple):
 
 
 def as_first_build(sql: str, template: str) -> str:
-    """A block that cannot be located for certain stays, and is then at worst reported as a change."""
+    """A block that cannot be located for certain stays. The model's recipe then tells that it is no edit."""
     for block in _incremental_blocks(template):
-        later = _certain_texts(block.later_builds)
-        if not any(text.strip() for text in later) or _TAG.search(block.first_build):
+        later = always_written(block.later_builds)
+        if not any(text.strip() for text in later) or TAG.search(block.first_build):
             continue
-        before, after = _TAG.split(block.before)[-1].split(), _TAG.split(block.after)[0].split()
+        before, after = TAG.split(block.before)[-1].split(), TAG.split(block.after)[0].split()
         ending = _words(after[:_ANCHOR_WORDS]) if after else r"\Z" if not block.after.strip() else ""
         if not later[-1].strip() and not ending:
             continue
@@ -39,26 +40,15 @@ def _words(words: list[str]) -> str:
     return r"\s*".join(map(re.escape, words))
 
 
-def _certain_texts(template: str) -> list[str]:
-    """The texts that a template always writes, with anything at all between them."""
-    texts, depth, position = [], 0, 0
-    for tag in _TAG.finditer(template):
-        if depth == 0:
-            texts.append(template[position : tag.start()])
-        depth += (tag[1] in ("if", "for")) - (tag[1] in ("endif", "endfor"))
-        position = tag.end()
-    return [*texts, template[position:]]
-
-
 def _incremental_blocks(template: str) -> Iterator[_Block]:
     open_blocks: list[list[re.Match[str]]] = []
-    for tag in _TAG.finditer(template):
+    for tag in TAG.finditer(template):
         if tag[1] == "if":
             open_blocks.append([tag])
         elif tag[1] in ("else", "elif") and open_blocks:
             open_blocks[-1].append(tag)
         elif tag[1] == "endif" and open_blocks:
             start, middle, *_ = [*open_blocks.pop(), tag]
-            if re.match(r"\s*is_incremental\(\s*\)\s*($|and\b)", start[2]):
+            if any(re.fullmatch(r"\s*is_incremental\(\s*\)\s*", part) for part in start[2].split(" and ")):
                 later, first = template[start.end() : middle.start()], template[middle.end() : tag.start()]
                 yield _Block(template[: start.start()], later, first, template[tag.end() :])

@@ -1,6 +1,5 @@
 """Puts a dbt project's parts together."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +9,11 @@ from typing import Any, Literal
 from semantic.project.dbt.artifacts import Artifacts
 from semantic.project.dbt.builds import last_builds
 from semantic.project.dbt.compile import OUR_TARGET_FOLDER, run_dbt_compile
+from semantic.project.dbt.manifest_project import manifest_nodes, read_manifest_documents
 from semantic.project.dbt.models import Reading, SqlFinder
 from semantic.project.dbt.nodes import Node, find_nodes, latest_version
 from semantic.project.dbt.packages import Packages
-from semantic.project.dbt.profiles import Target, find_target
+from semantic.project.dbt.profiles import Target, dbt_setting, find_target
 from semantic.project.dbt.relations import Relations
 from semantic.project.dbt.yaml_files import read_yaml_files
 from semantic.project.documents import Documents
@@ -30,38 +30,39 @@ _EXTERNAL_FILE = re.compile(r"(?:read_\w+\(\s*)?'?([^'()]+\.(?:csv|parquet|json|
 
 
 def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, documents: Documents) -> Layout:
-    packages = Packages(root, settings.vars)
+    packages = Packages(root, settings.vars, options.home)
     found = find_target(packages.project, options)
     target = found if isinstance(found, Target) else None
     packages.target = target.for_templates if target else None
     if options.compile:
-        run_dbt_compile(root, target)
-    dbts = Artifacts(
-        root / (os.environ.get("DBT_TARGET_PATH") or packages.project.setting("target-path", "target")),
-        packages,
-    )
-    newest_first = sorted(
-        (dbts, Artifacts(root / OUR_TARGET_FOLDER, packages)), key=lambda a: a.generated_at, reverse=True
-    )
-    artifacts = [each for each in newest_first if each.manifest]
+        run_dbt_compile(packages, target, options.home or root)
+    dbts, artifacts = _find_artifacts(root, packages, options)
 
     connection = _connection(root, settings, found, artifacts, documents)
     dialect = settings.dialect or connection.dialect
-    read_yaml_files(packages, documents)
-    relations = Relations(packages, artifacts, target, is_overridden=bool(settings.warehouse))
+    if options.manifest_folder:
+        read_manifest_documents(dbts, packages, documents)
+    else:
+        read_yaml_files(packages, documents)
+    relations = Relations(
+        packages, () if options.home else artifacts, target, is_overridden=bool(settings.warehouse)
+    )
     tables = Tables()
-    tables.add_sources(map(relations.of_source, documents.sources), documents.problems)
+    tables.add_sources(map(relations.of_source, documents.sources), [])  # Packages may repeat one.
     for entry in (entry for entry in documents.models if entry.versions):
         tables.latest_versions[entry.name.lower()] = f"{entry.name}.v{latest_version(entry)}".lower()
 
-    nodes = list(find_nodes(packages, documents.models))
+    nodes = list(
+        manifest_nodes(dbts, packages) if options.manifest_folder else find_nodes(packages, documents.models)
+    )
     finder = SqlFinder(packages, artifacts, tables, {node.name for node in nodes}, dialect)
     readings: dict[str, tuple[Node, Reading]] = {}
     for node in nodes:  # The first that is enabled wins, as when a project replaces a package's model.
         if node.name not in readings and (reading := finder.read(node)):
             readings[node.name] = node, reading
 
-    builds = last_builds(dbts) if target is None or dbts.is_for(target) else {}
+    catalog = {id: columns for each in reversed(artifacts) for id, columns in each.catalog.items()}
+    builds = last_builds(dbts) if target is None or dbts.ran_on(target) else {}
     for name, (node, reading) in readings.items():
         build = builds.get(node.unique_id)
         if build and reading.config.get("materialized", "view") == "view" and node.resource == "model":
@@ -69,11 +70,12 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
         tables.by_name[name] = Table(
             relations.of_node(node, reading.config),
             TableFacts(build=build, is_seed=node.resource == "seed", location=Location(node.file)),
-            _catalog_columns(artifacts, "nodes", node.unique_id),
+            catalog.get(node.unique_id, {}),
             _storage(node, reading.config),
             owners_in(reading.config.get("meta"), reading.config.get("group")),
+            _history(node, reading.config),
         )
-    _add_catalog_columns_of_sources(tables, artifacts)
+    _add_columns_of_sources(tables, catalog)
 
     is_virtual = options.virtual or settings.models == "virtual"
     seeds = [node for node, _ in readings.values() if node.resource == "seed" and is_virtual]
@@ -85,7 +87,29 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
         connection=replace(connection, files=files, stand_ins=_seed_files(seeds, tables)),
         is_virtual=is_virtual,
         scope=f"{packages.project.name}:{target.name}" if target else packages.project.name,
+        model_texts={name: node.code for name, (node, _) in readings.items() if node.resource == "model"},
+        recipes={name: reading.recipe for name, (_, reading) in readings.items() if reading.recipe},
         exact_sql={name: reading.exact_sql for name, (_, reading) in readings.items() if reading.exact_sql},
+    )
+
+
+def _find_artifacts(
+    root: Path, packages: Packages, options: LoadOptions
+) -> tuple[Artifacts, list[Artifacts]]:
+    """dbt's own, and all that have a manifest, newest first."""
+    if options.manifest_folder:
+        only = Artifacts(options.manifest_folder, packages, is_authority=True)
+        return only, [only]
+    folders = (
+        dbt_setting("TARGET_PATH") or packages.project.setting("target-path", "target"),
+        OUR_TARGET_FOLDER,
+    )
+    # A base borrows the working project's artifacts for the models that the change leaves alone.
+    found = [
+        Artifacts(home / folder, packages) for home in (root, options.home) if home for folder in folders
+    ]
+    return found[0], sorted(
+        (each for each in found if each.manifest), key=lambda each: each.generated_at, reverse=True
     )
 
 
@@ -109,21 +133,17 @@ def _storage(node: Node, config: Mapping[str, Any]) -> Literal["either", "built"
     return "computed" if config.get("materialized") == "ephemeral" else "either"
 
 
-def _catalog_columns(artifacts: Sequence[Artifacts], section: str, unique_id: str) -> dict[str, str]:
-    for each in artifacts:
-        if entry := each.catalog.get(section, {}).get(unique_id):
-            columns = sorted(entry["columns"].values(), key=lambda column: column["index"])
-            return {column["name"]: column["type"] for column in columns}
-    return {}
+def _history(node: Node, config: Mapping[str, Any]) -> str:
+    if node.resource == "snapshot" or node.is_python:
+        return "a Python model" if node.is_python else "a snapshot"
+    return "an incremental model" if config.get("materialized") == "incremental" else ""
 
 
-def _add_catalog_columns_of_sources(tables: Tables, artifacts: Sequence[Artifacts]) -> None:
-    for each in artifacts:
-        for unique_id in each.catalog.get("sources", {}):
-            source, table = unique_id.lower().split(".")[-2:]
-            if name := tables.sources.get((source, table)):
-                columns = _catalog_columns(artifacts, "sources", unique_id)
-                tables.by_name[name] = replace(tables.by_name[name], columns=columns)
+def _add_columns_of_sources(tables: Tables, catalog: Mapping[str, Mapping[str, str]]) -> None:
+    for unique_id, columns in catalog.items():
+        source, _, table = unique_id.lower().split(".", 2)[-1].partition(".")
+        if unique_id.startswith("source.") and (name := tables.sources.get((source, table))):
+            tables.by_name[name] = replace(tables.by_name[name], columns=columns)
 
 
 def _external_files(documents: Documents, tables: Tables) -> dict[str, FileTable]:

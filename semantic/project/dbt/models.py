@@ -1,11 +1,12 @@
 """Finds each node's SQL: in its file where that needs no macro, else in dbt's artifacts."""
 
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semantic.project.dbt.artifacts import Artifacts, Entry
+from semantic.project.dbt.artifacts import Artifacts
 from semantic.project.dbt.compiled_sql import (
     EPHEMERAL_PREFIX,
     TableNames,
@@ -16,9 +17,11 @@ from semantic.project.dbt.incremental import as_first_build
 from semantic.project.dbt.nodes import Node
 from semantic.project.dbt.packages import Packages, merge_configs
 from semantic.project.dbt.snapshots import with_history
+from semantic.project.dbt.target_folder import Entry
 from semantic.project.properties import is_enabled
 from semantic.project.tables import Tables
 from semantic.project.templates import Names, Rendering, table_sql
+from semantic_contracts.findings import digest
 from semantic_lineage.models import Model
 from semantic_lineage.problems import EvaluationError
 
@@ -32,6 +35,7 @@ class Reading:
     model: Model | None = None
     """None for a seed, which is a leaf."""
     exact_sql: str | None = None
+    recipe: str = ""
 
 
 class SqlFinder:
@@ -69,6 +73,10 @@ class SqlFinder:
             except EvaluationError as error:
                 sql, obstacle = None, str(error)
 
+        if any(
+            found.is_authority and (found.entry(node) or {}).get("compiled_code") for found in self._artifacts
+        ):
+            sql = None  # It was compiled with its own day's variables, which we do not have.
         config = merge_configs(node.config, rendering.config)
         current = [found for found in self._artifacts if sql is None and not found.outdated_file(node)]
         if current:
@@ -82,26 +90,31 @@ class SqlFinder:
         if node.resource == "seed":
             return Reading(config)
 
-        exact, reason = None, obstacle
+        exact, recipe, reason = None, "", obstacle
         if sql is None and not node.is_python:
             try:
-                sql, exact = self._compiled(node, current, obstacle)
+                sql, exact, recipe = self._compiled(node, current, obstacle)
             except EvaluationError as error:
                 reason = str(error)
         if sql is not None and node.resource == "snapshot":
             sql, exact = with_history(sql, config), None
         inputs = tuple(dict.fromkeys(rendering.inputs + self._declared_inputs(node, current)))
-        return Reading(config, Model(node.name, sql, node.file, inputs, "" if sql else reason), exact)
+        return Reading(config, Model(node.name, sql, node.file, inputs, "" if sql else reason), exact, recipe)
 
-    def _compiled(self, node: Node, current: Sequence[Artifacts], obstacle: str) -> tuple[str, str | None]:
-        """The SQL to trace, and the SQL to run where that differs."""
+    def _compiled(
+        self, node: Node, current: Sequence[Artifacts], obstacle: str
+    ) -> tuple[str, str | None, str]:
+        """The SQL to trace, the SQL to run where that differs, and the recipe of SQL that varies."""
         for found in current:
             if compiled := found.compiled_sql(node):
                 names = self._names_in(found)
                 exact = with_our_names(as_first_build(compiled, node.code), names)
-                macros = (macro["macro_sql"] for macro in found.macros(found.entry(node) or {}))
-                stable = masked(exact, names, [node.code, *macros])
-                return stable, exact if exact != stable else None
+                templates = [
+                    node.code,
+                    *(macro["macro_sql"] for macro in found.macros(found.entry(node) or {})),
+                ]
+                stable = masked(exact, names, templates)
+                return stable, exact if exact != stable else None, self._recipe(node, templates)
         if current:
             raise EvaluationError(f"dbt's last command left no compiled SQL for it; {_REMEDY}")
         if seen := [found for found in self._artifacts if found.entry(node)]:
@@ -110,12 +123,23 @@ class SqlFinder:
             )
         raise EvaluationError(f"it needs dbt ({obstacle}); {_REMEDY}")
 
+    def _recipe(self, node: Node, templates: list[str]) -> str:
+        text = "".join(templates)
+        if "is_incremental" not in text:
+            return ""
+        variables = {
+            name: value for name, value in self._packages.variables(node.package).items() if name in text
+        }
+        environment = [os.environ.get(name, "") for name in re.findall(r"env_var\(\s*.(\w+)", text)]
+        return digest(text, repr(sorted(variables.items())), *environment)
+
     def _declared_inputs(self, node: Node, current: Sequence[Artifacts]) -> list[str]:
         if current:
-            manifest = current[0].manifest
-            parents = (current[0].entry(node) or {}).get("depends_on", {}).get("nodes", ())
-            entries = (manifest["nodes"].get(id) or manifest.get("sources", {}).get(id) for id in parents)
-            return [name for entry in entries if entry and (name := self._name_of(entry))]
+            return [
+                name
+                for entry in current[0].parents(current[0].entry(node) or {})
+                if (name := self._name_of(entry))
+            ]
         return [
             self._tables.ref_name(second or first)
             if call == "ref"

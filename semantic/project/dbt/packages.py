@@ -1,19 +1,24 @@
 """`dbt_project.yml`, of the project and of each installed package."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from semantic.project.jinja import render, var_reader
 from semantic.project.settings import DBT_PROJECT_FILE
-from semantic.project.text import files_under
+from semantic.project.text import files_under, read_text
 from semantic.project.yaml_reader import read_mapping, typed
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 from semantic_metrics.spec import LocatedDict, without
 
+_VARS_FILE = "vars.yml"
+_MACRO = re.compile(r"\{%-?\s*macro\s+(\w+)")
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _SETTINGS_THAT_ARE_MAPPINGS = ("meta", "freshness", "column_types", "snapshot_meta_column_names")
 
 
@@ -40,40 +45,73 @@ class Package:
 
     def files(self, kind: str, suffixes: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
         """The files under `model-paths` or the like, each with the folders that its config is nested by."""
-        written = self.settings.get(f"{kind}-paths") or [f"{kind}s"]
+        written = self.settings.get(f"{kind}-paths") or ["analyses" if kind == "analysis" else f"{kind}s"]
         folders = [self.path(str(folder)) for folder in (written if isinstance(written, list) else [written])]
         return {
             file: PurePosixPath(file).relative_to(folder).parts[:-1]
             for folder in folders
             for file in files_under(self.root, [folder], suffixes)
+            if not self._is_ignored(file)
         }
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        file = self.path(".dbtignore")
+        lines = read_text(self.root, file).splitlines() if (self.root / file).is_file() else []
+        return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+
+    def _is_ignored(self, file: str) -> bool:
+        """As git would: the last pattern that matches the file, or a folder above it, decides."""
+        is_ignored, path = False, file.removeprefix(self.folder).strip("/")
+        for line in self._ignored:
+            pattern = line.removeprefix("!").rstrip("/")
+            spellings = {pattern.lstrip("/"), pattern.lstrip("/").replace("**/", "")}
+            spellings |= set() if "/" in pattern else {f"*/{pattern}"}
+            if any(fnmatchcase(path, spelling + rest) for spelling in spellings for rest in ("", "/*")):
+                is_ignored = not line.startswith("!")
+        return is_ignored
 
 
 class Packages:
     """The project comes first, and what it sets for a package overrides the package's own."""
 
-    def __init__(self, root: Path, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, root: Path, overrides: Mapping[str, Any], home: Path | None = None) -> None:
+        """A project without installed packages borrows those of `home`."""
         self.project = Package(root, "", read_mapping(root, DBT_PROJECT_FILE, [], as_dbt=True))
         folder = self.project.setting("packages-install-path", "dbt_packages")
-        found = sorted(path.parent.name for path in (root / folder).glob(f"*/{DBT_PROJECT_FILE}"))
-        installed = [
-            Package(
-                root,
-                f"{folder}/{name}",
-                read_mapping(root, f"{folder}/{name}/{DBT_PROJECT_FILE}", [], as_dbt=True),
+        holder = home if home and not (root / folder).is_dir() else root
+        self.install_folder = holder / folder
+        installed = []
+        for path in sorted(self.install_folder.glob(f"*/{DBT_PROJECT_FILE}")):
+            place = f"{folder}/{path.parent.name}"
+            installed.append(
+                Package(holder, place, read_mapping(holder, f"{place}/{DBT_PROJECT_FILE}", [], as_dbt=True))
             )
-            for name in found
-        ]
         self.all = [self.project, *installed]
         self.target: Mapping[str, Any] | None = None
         self._overrides = overrides
+        has_own_file = (root / _VARS_FILE).is_file()
+        self._vars = (
+            read_mapping(root, _VARS_FILE, [], as_dbt=True) if has_own_file else self.project.settings
+        ).get("vars")
         self._variables: dict[str, dict[str, Any]] = {}
         self._rendered: dict[tuple[str, str], str] = {}
+
+    @cached_property
+    def macro_files(self) -> dict[str, str]:
+        """The file of each of the project's own macros."""
+        files = self.project.files("macro", (".sql",))
+        texts = {file: _COMMENT.sub("", read_text(self.project.root, file)) for file in files}
+        return {name: file for file, text in texts.items() for name in _MACRO.findall(text)}
+
+    @property
+    def has_naming_macro(self) -> bool:
+        return any(f"generate_{part}_name" in self.macro_files for part in ("database", "schema", "alias"))
 
     def variables(self, package: Package) -> dict[str, Any]:
         if package.name not in self._variables:
             merged: dict[str, Any] = {}
-            for written in (package.settings.get("vars"), self.project.settings.get("vars"), self._overrides):
+            for written in (package.settings.get("vars"), self._vars, self._overrides):
                 if isinstance(written, dict):
                     scoped = written.get(package.name)
                     merged |= written | (scoped if isinstance(scoped, dict) else {})

@@ -22,6 +22,7 @@ class Target:
     output: Mapping[str, Any]
     """Its settings, rendered. They may hold secrets."""
     folder: Path
+    is_default: bool
     problem: str = ""
     """Why it cannot be connected to. Commands that need no warehouse still work."""
 
@@ -61,13 +62,17 @@ class Target:
         }
 
 
+def dbt_setting(name: str) -> str | None:
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
+
+
 def find_target(project: Package, options: LoadOptions) -> Target | str:
     """The target, or why there is none. One that was asked for by name must exist."""
-    chosen = options.profiles_dir or os.environ.get("DBT_PROFILES_DIR")
-    asked = options.target or os.environ.get("DBT_TARGET")
-    folders = [Path(chosen).absolute()] if chosen else [project.root, Path.home() / ".dbt"]
+    chosen = options.profiles_dir or dbt_setting("PROFILES_DIR")
+    asked = options.target or dbt_setting("TARGET")
+    folders = [Path(chosen).absolute()] if chosen else [options.home or project.root, Path.home() / ".dbt"]
     folder = next((folder for folder in folders if (folder / _PROFILES_FILE).is_file()), None)
-    name = os.environ.get("DBT_PROFILE") or project.setting("profile", "default")
+    name = dbt_setting("PROFILE") or project.setting("profile", "default")
     if folder is None:
         absence = f"there is no {_PROFILES_FILE} in {' or '.join(map(str, folders))}"
     else:
@@ -95,10 +100,11 @@ def _target(profile: Mapping[str, Any], asked: str | None, folder: Path, file: L
             unset.append(f"{file.file}: {error}")
             return None
 
-    name = str(asked or rendered(profile.get("target")) or "default")
+    default = str(rendered(profile.get("target")) or "default")
+    name = asked or default
     outputs = profile["outputs"] if isinstance(profile.get("outputs"), dict) else {}
     if not isinstance(outputs.get(name), dict):
         hint = did_you_mean(name, outputs) or "use one of: " + ", ".join(outputs)
         raise InvalidError(Problem(next(iter(unset), f"the profile has no target `{name}`"), file, hint))
     output = rendered(outputs[name])
-    return Target(name, output, folder, next(iter(unset), ""))
+    return Target(name, output, folder, name == default, next(iter(unset), ""))

@@ -1,8 +1,6 @@
 """Where dbt builds each node, for the chosen target."""
 
-import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from semantic.project.dbt.artifacts import Artifacts
@@ -11,11 +9,8 @@ from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic.project.jinja import JINJA
 from semantic.project.properties import Source
-from semantic.project.text import read_text
 from semantic.warehouse.base import Relation
 from semantic_lineage.problems import InvalidError, Problem
-
-_NAMING_MACRO = re.compile(r"macro\s+generate_(schema|database|alias)_name\b")
 
 
 class Relations:
@@ -28,14 +23,13 @@ class Relations:
         is_overridden: bool,
     ) -> None:
         """`is_overridden`: semantic.yml names the warehouse, whose database may not be called as dbt's is."""
-        self._project = packages.project
         self._target = target
         self._artifacts = [each for each in artifacts if target is None or each.is_for(target)]
         self._defaults = {target.database} if target else set()
         if is_overridden or target is None:
             entries = (entry for each in artifacts for entry in each.manifest["nodes"].values())
             self._defaults |= {entry["database"] for entry in entries if not entry["config"].get("database")}
-        if target and artifacts and not self._artifacts and self._has_naming_macro:
+        if target and artifacts and not self._artifacts and packages.has_naming_macro:
             message = (
                 f"dbt's artifacts are not of the target `{target.name}`, so its tables' names are unknown"
             )
@@ -63,7 +57,7 @@ class Relations:
         }
 
         def resolved(written: str | None, table: str, key: str) -> str | None:
-            return seen[table][key] if written and JINJA.search(written) and table in seen else written
+            return seen[table].get(key) if written and JINJA.search(written) and table in seen else written
 
         any_table = next(iter(seen), "")
         tables = [
@@ -80,8 +74,3 @@ class Relations:
 
     def _catalog(self, database: str | None) -> str | None:
         return None if database in self._defaults else database
-
-    @cached_property
-    def _has_naming_macro(self) -> bool:
-        files = self._project.files("macro", (".sql",))
-        return any(_NAMING_MACRO.search(read_text(self._project.root, file)) for file in files)

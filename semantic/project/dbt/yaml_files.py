@@ -37,11 +37,11 @@ _INHERITED = ("enabled", "group", "meta", "tags")
 def read_yaml_files(packages: Packages, documents: Documents) -> None:
     root, dbts = packages.project.root, set()
     for package in packages.all:
-        for kind in ("model", "seed", "snapshot"):
+        for kind in ("model", "seed", "snapshot", "macro", "analysis"):
             for file, folders in package.files(kind, YAML_SUFFIXES).items():
                 if file not in dbts:
                     dbts.add(file)
-                    documents.read(root, file, partial(_prepare, packages, package, folders))
+                    documents.read(package.root, file, partial(_prepare, packages, package, folders))
     for file in files_under(root, YAML_FOLDERS[1:], YAML_SUFFIXES):
         if file not in dbts:
             documents.read(root, file)

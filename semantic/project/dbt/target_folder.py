@@ -1,0 +1,76 @@
+"""Reads dbt's JSON artifacts. Tools trim them, so what is absent or null gets its default here."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+Entry = Mapping[str, Any]
+
+
+def read_manifest(folder: Path) -> Entry:
+    manifest = _read(folder / "manifest.json")
+    if not manifest:
+        return {}
+    for section in ("nodes", "sources", "macros"):
+        entries = manifest[section] = _mapping(manifest.get(section))
+        for id, entry in entries.items():
+            entries[id] = _with_defaults(id, _mapping(entry))
+    return {"metadata": {}, "disabled": {}, **manifest}
+
+
+def read_run_results(folder: Path) -> Entry:
+    document = {"metadata": {}, "args": {}, "results": [], **_read(folder / "run_results.json")}
+    document["results"] = [{"status": "", "timing": [], **_mapping(result)} for result in document["results"]]
+    return document
+
+
+def read_catalog(folder: Path) -> dict[str, dict[str, str]]:
+    """Each node's and source's columns with their types, by unique id."""
+    document = _read(folder / "catalog.json")
+    catalog = {}
+    for id, entry in (_mapping(document.get("nodes")) | _mapping(document.get("sources"))).items():
+        columns = [
+            {"name": name, **_mapping(column)}
+            for name, column in _mapping(_mapping(entry).get("columns")).items()
+        ]
+        catalog[id] = {c["name"]: c.get("type", "") for c in sorted(columns, key=lambda c: c.get("index", 0))}
+    return catalog
+
+
+def _with_defaults(id: str, entry: dict[str, Any]) -> dict[str, Any]:
+    resource, package, first, *rest = [*id.split("."), "", ""]
+    name = entry.get("name") or (rest[0] if resource == "source" else first)
+    defaults = {
+        "resource_type": resource,
+        "package_name": package,
+        "name": name,
+        "alias": name,
+        "source_name": first,
+    }
+    empty: dict[str, Any] = {
+        "config": {},
+        "database": None,
+        "schema": None,
+        "macro_sql": "",
+        "original_file_path": "",
+        "raw_code": "",
+    }
+    return (
+        defaults
+        | empty
+        | entry
+        | {"depends_on": {"macros": [], "nodes": [], **_mapping(entry.get("depends_on"))}}
+    )
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return {key: item for key, item in value.items() if item is not None} if isinstance(value, dict) else {}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Empty where the file is absent, or cut short by a dbt that is still writing it."""
+    with suppress(OSError, ValueError):
+        return _mapping(json.loads(path.read_bytes()))
+    return {}
