@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -13,6 +13,7 @@ from semantic.project.loader import find_root, load_contents
 from semantic_metrics.query import Query
 
 if TYPE_CHECKING:
+    from semantic.jobs.impact import Impact
     from semantic.jobs.lineage import LineageResult
     from semantic.jobs.listing import MetricSummary
     from semantic.jobs.query import QueryResult
@@ -96,16 +97,37 @@ class Project:
 
         return list_dimensions(self._contents, split(metrics))
 
-    def lineage(self) -> LineageResult:
+    def lineage(self, node: str | None = None) -> LineageResult:
+        """What a metric, a model or a column depends on. With no node, what each of them does."""
         from semantic.jobs.lineage import trace_lineage
 
-        return trace_lineage(self._contents)
+        return trace_lineage(self._contents, node)
 
-    def approve(self, select: Names, *, by: str) -> list[Approval]:
-        """Approve the lineage changes that were last reported for the selected metrics."""
+    def impact(self, subject: str) -> Impact:
+        """What depends on a column or a table."""
+        from semantic.jobs.impact import find_impact
+
+        return find_impact(self._contents, subject)
+
+    def diff(
+        self,
+        against: str | PathLike[str],
+        select: Names = (),
+        *,
+        values: bool = False,
+        now: Moment | None = None,
+    ) -> Report:
+        """Compare the definitions with those of a git ref, a project's folder or dbt's artifacts."""
+        from semantic.jobs.diff import diff
+
+        moment = clock(now, self._contents.zone)
+        return diff(self._contents, fspath(against), select=as_tuple(select), values=values, now=moment)
+
+    def approve(self, select: Names, *, by: str, lock: bool = False) -> list[Approval]:
+        """Approve the lineage changes last reported or, with `lock`, the files as they are."""
         from semantic.jobs.review import approve
 
-        return approve(self._contents, as_tuple(select), by)
+        return approve(self._contents, as_tuple(select), by, lock=lock)
 
     def status(self) -> Report | None:
         """The last run's report, if there was a run."""

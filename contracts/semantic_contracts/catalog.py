@@ -56,6 +56,8 @@ class Catalog:
     """The models that are read from the warehouse, not computed from their SQL."""
     file_times: Mapping[str, datetime] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
+    only_declared: frozenset[str] = frozenset()
+    """Sources whose columns are known only from the project's files."""
 
     def facts_of(self, table: str) -> TableFacts:
         return self.facts.get(table) or TableFacts()

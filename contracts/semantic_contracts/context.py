@@ -10,7 +10,9 @@ from functools import cached_property
 from semantic_contracts.catalog import AbsentError, Catalog
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.exposures import Exposure, Exposures
+from semantic_contracts.locks import LockEntry
 from semantic_contracts.metric_contract import MetricContract, SourceColumn
+from semantic_contracts.places import line_of
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.trace import Trace
@@ -26,6 +28,7 @@ class Metrics:
     owners: Mapping[str, tuple[str, ...]]
     default_owners: tuple[str, ...] = ()
     declared_exposures: Sequence[Exposure] = ()
+    model_texts: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def exposures(self) -> Exposures:
@@ -43,20 +46,23 @@ class Metrics:
     def location(self, metric: str) -> Location | None:
         return self.definitions.layer.metrics[metric].location()
 
+    def line_in(self, model: str, sql: str, column: str = "") -> Location:
+        return line_of(self.definitions.models[model].file, self.model_texts.get(model, ""), sql, column)
+
     def reading(self, subject: ColumnName | str) -> tuple[str, ...]:
         """Every metric whose lineage includes a column or a table."""
         return tuple(self._readers.get(str(subject).lower(), ()))
 
     def paths(self, subject: ColumnName | str, metrics: Iterable[str]) -> dict[str, list[str]]:
         paths = {}
-        for trace in self.traces(metrics):
+        for trace in self.traces(metric for metric in metrics if metric in self.contracts):
             names = {str(name).lower(): name for name in _names_on(trace)}
             if str(subject).lower() in names:
                 paths[trace.name] = trace.path(names[str(subject).lower()])
         return paths
 
     def owners_of(self, metrics: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(owner for metric in metrics for owner in self.owners[metric]))
+        return tuple(dict.fromkeys(owner for metric in metrics for owner in self.owners.get(metric, ())))
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:
@@ -80,6 +86,15 @@ class Context:
     zone: tzinfo
     approved: Mapping[str, Definitions] = field(default_factory=dict)
     """For each metric that has a baseline, the definitions that were last approved for it."""
+    locks: Mapping[str, LockEntry] = field(default_factory=dict)
+    """The entries of semantic.lock that no earlier run has taken up."""
+    compared_with: Metrics | None = None
+    """A pull request's base."""
+    knows_base_contracts: bool = True
+
+    @property
+    def base(self) -> Metrics:
+        return self.compared_with or self.metrics
 
     def contracts(self) -> Iterator[tuple[str, MetricContract]]:
         return ((metric, self.metrics.contracts[metric]) for metric in self.selected)

@@ -8,7 +8,7 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from sqlglot import exp
 
@@ -32,10 +32,15 @@ def tables_under(layer: SemanticLayer, models: Models) -> list[str]:
 
 
 class Definitions:
-    def __init__(self, models: Models, layer: SemanticLayer, schemas: Schemas) -> None:
+    def __init__(
+        self, models: Models, layer: SemanticLayer, schemas: Schemas, recipes: Mapping[str, str]
+    ) -> None:
         self.models = models
         self.layer = layer
         self.schemas = schemas
+        self.recipes = recipes
+        """For models whose SQL dbt varies from build to build: a hash of all that it is made of."""
+        self._aligned: dict[str, Definitions] = {}
         self.formerly: Collection[ColumnName] = ()
         """Columns that used to exist, which tell whose a missing name was. Set it before tracing."""
         self._traces: dict[tuple[str, tuple[str, ...]], Trace] = {}
@@ -44,6 +49,18 @@ class Definitions:
     @cached_property
     def lineage(self) -> Lineage:
         return Lineage(self.models, self.schemas, self.formerly)
+
+    def aligned_with(self, later: "Definitions") -> "Definitions":
+        """These definitions, with the later SQL for each model that has the same recipe in both."""
+        if later.id not in self._aligned:
+            same = {
+                name: later.models[name]
+                for name, recipe in self.recipes.items()
+                if later.recipes.get(name) == recipe
+            }
+            models = Models({**self.models, **same}.values(), self.models.dialect)
+            self._aligned[later.id] = Definitions(models, self.layer, self.schemas, {}) if same else self
+        return self._aligned[later.id]
 
     def trace(self, metric: str, group_by: tuple[str, ...] = ()) -> Trace:
         """The lineage of a metric's query by `metric_time` and `group_by`."""
@@ -71,6 +88,10 @@ class Definitions:
         return self._queries[metric, group_by]
 
     @cached_property
+    def layer_json(self) -> dict[str, Any]:
+        return self.layer.to_json()
+
+    @cached_property
     def text(self) -> str:
         tables = sorted(tables_under(self.layer, self.models))
         models = [self.models[name] for name in tables if name in self.models]
@@ -78,7 +99,10 @@ class Definitions:
             {
                 "dialect": self.models.dialect,
                 "models": [[model.name, model.sql, model.file, model.inputs] for model in models],
-                "layer": self.layer.to_json(),
+                "recipes": {
+                    model.name: self.recipes[model.name] for model in models if model.name in self.recipes
+                },
+                "layer": self.layer_json,
                 "schemas": {name: dict(self.schemas[name]) for name in tables if name in self.schemas},
             }
         )
@@ -91,4 +115,9 @@ class Definitions:
     def from_text(cls, text: str) -> Self:
         data = json.loads(text)
         models = (Model(name, sql, file, tuple(inputs)) for name, sql, file, inputs in data["models"])
-        return cls(Models(models, data["dialect"]), SemanticLayer.from_json(data["layer"]), data["schemas"])
+        return cls(
+            Models(models, data["dialect"]),
+            SemanticLayer.from_json(data["layer"]),
+            data["schemas"],
+            data["recipes"],
+        )

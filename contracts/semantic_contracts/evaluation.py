@@ -10,11 +10,12 @@ from semantic_contracts.catalog import AbsentError
 from semantic_contracts.causes import link_causes
 from semantic_contracts.context import Context, Metrics
 from semantic_contracts.findings import Check, Finding, Kind, Status, digest, worst
+from semantic_contracts.metric_contract import MetricContract
 from semantic_contracts.planner import Execute, Measured, Measurement, Progress
 from semantic_contracts.rule import Rule, RuleKey, Verdict
-from semantic_contracts.rules import RULES
 from semantic_lineage.problems import EvaluationError
 
+_NO_CONTRACT = MetricContract()
 _WAREHOUSE = RuleKey(Kind.SCHEMA.value, "warehouse", "", "")
 
 
@@ -28,8 +29,8 @@ class Evaluation:
     values: Mapping[str, float | None] = field(default_factory=dict)
 
 
-def plan_rules(context: Context, kinds: Collection[Kind] = ()) -> list[Rule]:
-    return [rule for kind in RULES if not kinds or kind.kind in kinds for rule in kind.plan(context)]
+def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
+    return [rule for kind in classes if not kinds or kind.kind in kinds for rule in kind.plan(context)]
 
 
 def evaluate(rules: Sequence[Rule], execute: Execute, progress: Progress | None = None) -> Evaluation:
@@ -101,7 +102,13 @@ def _merge(same: list[Finding], metrics: Metrics) -> Finding:
     """One fact is one finding, however many metrics share it."""
     first = min(same, key=lambda finding: finding.level.rank)
     named = dict.fromkeys(metric for finding in same for metric in finding.metrics)
-    levels = {metric: metrics.contracts[metric].level(first.kind, first.level) for metric in named}
+    # A change that turns a kind off does not get to hide itself that way.
+    levels = {
+        metric: first.level
+        if first.kind == Kind.CONTRACT_CHANGE
+        else metrics.contracts.get(metric, _NO_CONTRACT).level(first.kind, first.level)
+        for metric in named
+    }
     affected = tuple(metric for metric, level in levels.items() if level)
     owners = (*(owner for finding in same for owner in finding.owners), *metrics.owners_of(affected))
     return replace(

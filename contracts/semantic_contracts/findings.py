@@ -22,6 +22,7 @@ class Kind(StrEnum):
     FRESHNESS = "freshness"
     LINEAGE_MISMATCH = "lineage_mismatch"
     VALUE_RANGE = "value_range"
+    CONTRACT_CHANGE = "contract_change"
 
 
 class Status(StrEnum):
@@ -38,6 +39,9 @@ class Status(StrEnum):
         return _RANKS[self]
 
 
+DEFAULT_LEVELS = dict.fromkeys(Kind, Status.WARN) | dict.fromkeys(
+    (Kind.SCHEMA, Kind.REQUIRED, Kind.VALUE_RANGE), Status.FAIL
+)
 _RANKS = {status: rank for rank, status in enumerate(Status)}
 _KIND_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
 

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from semantic_contracts.durations import LONGEST, Duration
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import DEFAULT_LEVELS, Kind, Status
+from semantic_contracts.wording import exact
 from semantic_lineage.problems import Location
 from semantic_metrics.grains import Grain
 from semantic_metrics.spec import OneOrMany, Spec
@@ -73,6 +74,13 @@ class ValueRange(RuleSpec):
             raise ValueError("needs a `grain` to use `periods` or `settle`")
         return self
 
+    @property
+    def phrase(self) -> str:
+        low, high = (None if bound is None else exact(bound) for bound in (self.min, self.max))
+        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+        scope = f"each {self.grain}" if self.grain else "over all data"
+        return f"{limits} {scope}" + (f", for each {' and '.join(self.group_by)}" if self.group_by else "")
+
 
 class MetricContract(RuleSpec):
     owner: OneOrMany[str] = ()
@@ -96,9 +104,9 @@ class MetricContract(RuleSpec):
         key = "freshness_exceptions" if table in self.freshness_exceptions else "freshness_sla_hours"
         return None if hours is None else timedelta(hours=hours), self.location(key)
 
-    def level(self, kind: Kind, default: Status) -> Status | None:
+    def level(self, kind: Kind, default: Status | None = None) -> Status | None:
         """The level of this metric's findings of a kind, or None where that kind is off."""
-        chosen: Any = self.severity.get(kind, default)
+        chosen: Any = self.severity.get(kind, default or DEFAULT_LEVELS[kind])
         return None if chosen == "off" else Status(chosen)
 
 

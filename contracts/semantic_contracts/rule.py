@@ -49,6 +49,13 @@ class Rule(ABC):
     def plan(cls, context: Context) -> Iterator[Self]:
         """The rules of this class that bear on the selected metrics."""
 
+    @classmethod
+    def for_each_metric(cls, context: Context) -> Iterator[Self]:
+        for metric, contract in context.contracts():
+            if level := contract.level(cls.kind):
+                location = context.metrics.location(metric)
+                yield cls(context=context, subject=metric, metric=metric, level=level, location=location)
+
     def needs(self) -> Iterable[Measurement[Any]]:
         return ()
 

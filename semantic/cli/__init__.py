@@ -18,11 +18,13 @@ for command in (
     demo.demo,
     checking.validate,
     checking.check,
+    checking.diff,
     checking.status,
     checking.approve,
     checking.notify,
     querying.query,
     tracing.lineage,
+    tracing.impact,
 ):
     app.command()(command)
 

@@ -1,24 +1,27 @@
 """The commands that check a project, and that act on what a check found."""
 
 from dataclasses import asdict
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
 from semantic.cli.output import problem_json, problem_lines, progress_line, say, show, show_json, width
+from semantic.cli.verdicts import (
+    FailOn,
+    FailOnOption,
+    Now,
+    ReportFormat,
+    ReportFormatOption,
+    Select,
+    conclude,
+)
 from semantic.report.text import notification_lines, report_lines
 from semantic_contracts.findings import Kind
 from semantic_contracts.wording import counted, instant, listed
 
 if TYPE_CHECKING:
     from semantic.api import Project
-
-
-class FailOn(StrEnum):
-    WARN = "warn"
-    FAIL = "fail"
 
 
 @on_project
@@ -38,24 +41,43 @@ def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
 def check(
     project: "Project",
     selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="")] = None,
-    select: Annotated[Repeated, typer.Option("--select", "-s", metavar="SELECTOR", help=SELECTORS)] = None,
+    select: Select = None,
     kind: Annotated[Repeated, typer.Option("--kind", metavar="KIND", help="Only rules of this kind.")] = None,
-    now: Annotated[str | None, typer.Option(metavar="TIME", help="The run's clock, in ISO 8601.")] = None,
-    fail_on: Annotated[FailOn, typer.Option(help="The lowest level that exits 1.")] = FailOn.FAIL,
+    now: Now = None,
+    fail_on: FailOnOption = FailOn.FAIL,
     no_notify: Annotated[bool, typer.Option("--no-notify", help="Leave the messages queued.")] = False,
     verbose: Verbose = False,
-    output: FormatOption = Format.TEXT,
+    output: ReportFormatOption = ReportFormat.TEXT,
 ) -> None:
     """Evaluate the contracts, record the run and tell the owners."""
     # `--select a b` is how dbt's users write it, so loose words count as selectors.
     chosen = [*(select or ()), *(selectors or ())]
     with progress_line() as progress:
         report = project.check(chosen, kinds=kind or (), now=now, notify=not no_notify, progress=progress)
-    if output == Format.JSON:
-        show_json(report.to_json())
-    else:
-        show(report_lines(report, width(), verbose=verbose))
-    raise typer.Exit(report.exit_code(fail_on))
+    conclude(report, project.root, output, fail_on, verbose=verbose)
+
+
+@on_project
+def diff(
+    project: "Project",
+    against: Annotated[
+        str,
+        typer.Option(
+            metavar="GIT_REF_OR_DIR", help="A git ref, a project's folder, or one of dbt artifacts."
+        ),
+    ],
+    values: Annotated[
+        bool, typer.Option("--values", help="Compute each changed metric before and after.")
+    ] = False,
+    select: Select = None,
+    now: Now = None,
+    fail_on: FailOnOption = FailOn.FAIL,
+    verbose: Verbose = False,
+    output: ReportFormatOption = ReportFormat.TEXT,
+) -> None:
+    """Show what a change does to each metric, and who must look. Records and sends nothing."""
+    report = project.diff(against, select or (), values=values, now=now)
+    conclude(report, project.root, output, fail_on, verbose=verbose)
 
 
 @on_project
@@ -80,13 +102,20 @@ def approve(
     project: "Project",
     select: Annotated[list[str], typer.Argument(metavar="METRIC...", help=SELECTORS)],
     by: Annotated[str, typer.Option(metavar="NAME", help="Who approves.")],
+    lock: Annotated[
+        bool,
+        typer.Option("--lock", help="Approve the files as they are, in semantic.lock, to commit with them."),
+    ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Approve the lineage changes that the last check reported."""
-    approvals = project.approve(select, by=by)
+    approvals = project.approve(select, by=by, lock=lock)
     if output == Format.JSON:
         entries = [asdict(approval) | {"at": approval.at.isoformat()} for approval in approvals]
         show_json({"schema_version": 1, "approvals": entries})
+        return
+    if lock:
+        say(f"Approved {listed((approval.metric for approval in approvals), most=20)}. Commit semantic.lock.")
         return
     for approval in approvals:
         subjects = listed(change["subject"] for change in approval.changes)

@@ -46,7 +46,7 @@ def show_json(document: Any) -> None:
 
 def _encodable(text: str, encoding: str) -> str:
     if not encoding.lower().startswith("utf"):
-        text = text.replace("→", "->").replace("…", "...")
+        text = text.replace("→", "->").replace("…", "...").translate(str.maketrans("└├│─", "`||-"))
     return text.encode(encoding, errors="replace").decode(encoding)
 
 

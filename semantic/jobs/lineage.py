@@ -1,26 +1,53 @@
-"""What a column or a metric depends on."""
+"""What a column, a model or a metric depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from sqlglot import exp
+
+from semantic.jobs.subjects import find_subject
 from semantic.jobs.survey import best_known_schemas, project_metrics
 from semantic.project.contents import Contents
-from semantic_lineage.names import ColumnName
+from semantic_contracts.catalog import read
+from semantic_lineage.lineage import Lineage
+from semantic_lineage.names import ColumnName, find_name
+from semantic_lineage.problems import EvaluationError
 from semantic_lineage.trace import Trace
+
+if TYPE_CHECKING:
+    import networkx
 
 
 @dataclass(frozen=True)
 class LineageResult:
-    columns: Mapping[ColumnName, frozenset[ColumnName]]
-    """The source columns behind each model column, however they matter."""
+    node: str | None
+    columns: Sequence[ColumnName]
+    """The model columns that were asked about."""
     metrics: Mapping[str, Trace]
     unresolved: Mapping[str, str]
+    """Why each model that could not be traced exactly could not."""
+    lineage: Lineage
+
+    @property
+    def roots(self) -> list[str]:
+        """Where a picture of it ends: at the node, else at every metric, else at every column."""
+        return list(self.metrics) or list(map(str, self.columns))
+
+    def graph(self) -> "networkx.DiGraph[str]":
+        """From source columns to the roots. Nodes have a `role`, and edges have `kinds`."""
+        from semantic_lineage.graph import to_graph
+
+        if self.metrics:
+            return to_graph(self.lineage, self.metrics.values())
+        graph = to_graph(self.lineage, (_trace(self.lineage, column) for column in self.columns))
+        graph.remove_nodes_from([""])
+        return graph
 
     def to_json(self) -> dict[str, Any]:
         return {
             "columns": {
-                str(name): {"sources": sorted(map(str, sources))} for name, sources in self.columns.items()
+                str(name): {"sources": sorted(map(str, self.lineage.sources(name)))} for name in self.columns
             },
             "metrics": {
                 name: {"sources": sorted(map(str, trace.sources))} for name, trace in self.metrics.items()
@@ -29,11 +56,40 @@ class LineageResult:
         }
 
 
-def trace_lineage(contents: Contents) -> LineageResult:
+def trace_lineage(contents: Contents, node: str | None) -> LineageResult:
     metrics = project_metrics(contents, best_known_schemas(contents))
     lineage = metrics.definitions.lineage
-    columns = [ColumnName(model, column) for model in contents.models for column in lineage.columns(model)]
-    traces = {trace.name: trace for trace in metrics.traces(contents.contracts)}
-    return LineageResult(
-        {column: lineage.sources(column) for column in columns}, traces, lineage.unresolved()
+    if node is None:
+        columns = [
+            ColumnName(model, column) for model in contents.models for column in lineage.columns(model)
+        ]
+        traces, unresolved = {}, lineage.unresolved()
+        for name in contents.contracts:
+            try:
+                traces[name] = metrics.trace(name)
+            except EvaluationError as error:
+                unresolved[name] = f"the metric cannot be compiled: {error}"
+        return LineageResult(None, columns, traces, unresolved, lineage)
+
+    if metric := find_name(node, contents.contracts):
+        trace = metrics.trace(metric)
+        return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage)
+    subject = find_subject(node.removeprefix("model:"), contents, lineage)
+    columns = (
+        [subject]
+        if isinstance(subject, ColumnName)
+        else [ColumnName(subject, name) for name in lineage.columns(subject)]
     )
+    table = subject.table if isinstance(subject, ColumnName) else subject
+    unresolved = {
+        model: why for model, why in lineage.trace("", read(table).select("*")).unresolved.items() if model
+    }
+    return LineageResult(str(subject), columns, {}, unresolved, lineage)
+
+
+def _trace(lineage: Lineage, column: ColumnName) -> Trace:
+    spelled = next(
+        (name.key for name, _ in lineage.relation(column.table).fields if name.shown == column.column),
+        column.column,
+    )
+    return lineage.trace("", read(column.table).select(exp.column(spelled, quoted=True)))

@@ -2,31 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from semantic.project.contents import Contents
-from semantic.report.model import Report
-from semantic.state.baselines import Baselines
+from semantic.report.model import Report, findings_by_metric
+from semantic.state.baselines import Approval, Baselines
 from semantic.state.store import State, open_state
+from semantic_contracts.context import Metrics
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.locks import LockEntry
 from semantic_contracts.news import reconcile
 from semantic_contracts.rule import RuleKey
+from semantic_contracts.rules.lineage_change import changes_to
 
 
 @dataclass(frozen=True)
 class Memory:
     has_runs: bool = False
     approved: Mapping[str, Definitions] = field(default_factory=dict)
+    locks: Mapping[str, LockEntry] = field(default_factory=dict)
+    """Each entry of the lock approves once. Otherwise going back to what it once approved would be silent."""
 
 
 def recall(contents: Contents) -> Memory:
     with open_state(contents) as state, state.transaction():
         ids = state.baselines.approved()
         texts = {id: state.baselines.definitions(id) for id in set(ids.values())}
-        has_runs = state.has_runs()
+        has_runs, taken_up = state.has_runs(), state.baselines.locks_taken_up()
     stored = {id: Definitions.from_text(text) for id, text in texts.items()}
-    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()})
+    locks = {metric: entry for metric, entry in contents.lock.items() if taken_up.get(metric) != entry.id}
+    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks)
 
 
 def record(
@@ -35,7 +42,7 @@ def record(
     report: Report,
     evaluation: Evaluation,
     memory: Memory,
-    definitions: Definitions,
+    metrics: Metrics,
     *,
     is_whole: bool,
 ) -> None:
@@ -56,7 +63,7 @@ def record(
 
     with state.transaction():
         state.add_run(report)
-        _move_baselines(state.baselines, evaluation, memory, definitions)
+        _move_baselines(state.baselines, evaluation, memory, metrics, report.run.at)
         still_open, news = reconcile(
             state.open_findings(), evaluation, now=report.run.at, is_deleted=is_deleted, audience=audience
         )
@@ -69,7 +76,9 @@ def record(
             state.outbox.add(owner, channels.get(owner, ()), body)
 
 
-def _move_baselines(baselines: Baselines, evaluation: Evaluation, memory: Memory, now: Definitions) -> None:
+def _move_baselines(
+    baselines: Baselines, evaluation: Evaluation, memory: Memory, metrics: Metrics, at: datetime
+) -> None:
     """A metric whose lineage could not be compared keeps its approved state as it is."""
     compared = {
         key.metric: status
@@ -78,14 +87,21 @@ def _move_baselines(baselines: Baselines, evaluation: Evaluation, memory: Memory
     }
     if not compared:
         return
-    edits = [finding for finding in evaluation.findings if finding.kind == Kind.LINEAGE_CHANGE]
+    now = metrics.definitions
+    edits = findings_by_metric(
+        finding for finding in evaluation.findings if finding.kind == Kind.LINEAGE_CHANGE
+    )
     baselines.keep_definitions(now.id, now.text)
     for metric, status in compared.items():
-        if metric not in memory.approved:
-            baselines.start(metric, now.id)
-        elif status == Status.PASS:
-            baselines.advance(metric, memory.approved[metric].id, now.id)
-        else:
-            changes = [{"subject": edit.subject, **edit.observed} for edit in edits if metric in edit.metrics]
-            baselines.report(metric, now.id, changes)
+        if status in (Status.WARN, Status.FAIL):
+            baselines.report(
+                metric, now.id, [{"subject": edit.subject, **edit.observed} for edit in edits[metric]]
+            )
+            continue
+        approved, group_by = memory.approved.get(metric), metrics.contracts[metric].group_by
+        baselines.adopt(metric, now.id, approved.id if approved else None)
+        if (lock := memory.locks.get(metric)) and lock.covers(now, metric, group_by):
+            found = changes_to(metric, group_by, approved, now) if approved else []
+            changes = [{"subject": c.subject, "aspect": c.aspect, "old": c.old, "new": c.new} for c in found]
+            baselines.take_up_lock(lock.id, Approval(metric, lock.by, at, changes))
     baselines.drop_unused_definitions()

@@ -6,23 +6,44 @@ from datetime import UTC, datetime
 
 from semantic.jobs.notify import undelivered
 from semantic.jobs.selection import select_metrics
-from semantic.jobs.survey import project_metrics
+from semantic.jobs.survey import best_known_schemas, project_metrics
 from semantic.project.contents import Contents
+from semantic.project.lock_file import write_lock
 from semantic.report.model import Report
 from semantic.state.baselines import Approval
 from semantic.state.store import open_state
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_contracts.context import Metrics
+from semantic_contracts.locks import LockEntry
+from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
 
-def approve(contents: Contents, select: Sequence[str], by: str) -> list[Approval]:
+def approve(contents: Contents, select: Sequence[str], by: str, *, lock: bool) -> list[Approval]:
     if not select or not by.strip():
         raise InvalidError(
             Problem("an approval needs the metrics that it covers, and the name of who gives it")
         )
-    selected = select_metrics(select, contents, project_metrics(contents, {}))
-    now = datetime.now(UTC)
+    metrics = project_metrics(contents, best_known_schemas(contents))
+    selected, now = select_metrics(select, contents, metrics), datetime.now(UTC)
+    if lock:
+        return _lock(contents, metrics, selected, by, now)
     with open_state(contents) as state, state.transaction():
         return [approval for metric in selected if (approval := state.baselines.approve(metric, by, now))]
+
+
+def _lock(
+    contents: Contents, metrics: Metrics, selected: Sequence[str], by: str, now: datetime
+) -> list[Approval]:
+    """Approves the files as they are. It needs no state, which a pull request's author may not have."""
+    entries = dict(contents.lock)
+    for metric in selected:
+        for model, reason in metrics.trace(metric).unresolved.items():
+            if model in contents.models and contents.models[model].sql is None:
+                raise EvaluationError(f"{metric} cannot be approved: {reason}")
+        entries[metric] = LockEntry.of(
+            metrics.definitions, metric, contents.contracts[metric].group_by, by, now.date()
+        )
+    write_lock(contents.root, entries, contents.contracts)
+    return [Approval(metric, by, now, ()) for metric in selected]
 
 
 def last_run(contents: Contents) -> Report | None:

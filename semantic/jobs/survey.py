@@ -1,5 +1,6 @@
 """Reads the warehouse's schemas, and joins them with the project's definitions. It reads no rows."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from semantic.project.binding import bind
@@ -47,25 +48,41 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
 
 def best_known_schemas(contents: Contents) -> Schemas:
     """The sources' columns: as the warehouse has them where it can be asked, else as they are declared."""
-    schemas = {name: table.columns for name, table in contents.tables.by_name.items() if table.columns}
+    return declared_schemas(contents) | described_sources(contents)
+
+
+def declared_schemas(contents: Contents) -> dict[str, Mapping[str, str]]:
+    return {name: table.columns for name, table in contents.tables.by_name.items() if table.columns}
+
+
+def described_sources(contents: Contents, *others: Contents) -> dict[str, Mapping[str, str]]:
+    """Those of `others` are looked for in the same warehouse. Empty where it cannot be reached."""
     connection = contents.connection
     if connection.engine == "duckdb" and not (connection.database or connection.files or connection.attach):
-        return schemas
-    inputs = {table for model in contents.models for table in contents.models.inputs(model)}
+        return {}
     leaves = {
-        name: contents.tables.relation(name)
-        for name in (*inputs, *contents.tables.by_name)
-        if name not in contents.models
+        name: side.tables.relation(name)
+        for side in (*others, contents)
+        for name in (
+            *side.tables.by_name,
+            *(table for model in side.models for table in side.models.inputs(model)),
+        )
+        if name not in side.models
     }
     with suppress(EvaluationError), connect(connection) as warehouse:
         described = warehouse.describe(leaves.values())
-        schemas |= {name: described[relation] for name, relation in leaves.items() if relation in described}
-    return schemas
+        return {name: described[relation] for name, relation in leaves.items() if relation in described}
+    return {}
 
 
 def project_metrics(contents: Contents, schemas: Schemas) -> Metrics:
     sources = {name: columns for name, columns in schemas.items() if name not in contents.models}
-    definitions = Definitions(contents.models, contents.layer, sources)
+    definitions = Definitions(contents.models, contents.layer, sources, contents.recipes)
     return Metrics(
-        definitions, contents.contracts, contents.owners, contents.settings.default_owner, contents.exposures
+        definitions,
+        contents.contracts,
+        contents.owners,
+        contents.settings.default_owner,
+        contents.exposures,
+        contents.model_texts,
     )

@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from semantic.project.layout import Layout
+from semantic.project.layout import Layout, LoadOptions
 from semantic.project.settings import Settings
 from semantic_contracts.exposures import Exposure
+from semantic_contracts.locks import LockEntry
 from semantic_contracts.metric_contract import MetricContract
 from semantic_lineage.models import Model, Models
 from semantic_metrics.layer import SemanticLayer
@@ -19,12 +20,14 @@ from semantic_metrics.layer import SemanticLayer
 @dataclass(frozen=True, kw_only=True)
 class Contents(Layout):
     root: Path
+    options: LoadOptions
     settings: Settings
     layer: SemanticLayer
     contracts: Mapping[str, MetricContract]
     owners: Mapping[str, tuple[str, ...]]
     """Of each metric."""
     exposures: Sequence[Exposure]
+    lock: Mapping[str, LockEntry]
 
     @property
     def zone(self) -> ZoneInfo:
@@ -33,13 +36,13 @@ class Contents(Layout):
     @cached_property
     def contacts(self) -> dict[str, str]:
         """How to reach the owner of each dbt group."""
-        details = {
-            group.name: (group.owner.get(key) for key in ("name", "email")) for group in self.documents.groups
-        }
-        return {
-            name: ", ".join(part for part in parts if isinstance(part, str))
-            for name, parts in details.items()
-        }
+        contacts = {}
+        for group in self.documents.groups:
+            if details := [
+                value for key in ("name", "email") if isinstance(value := group.owner.get(key), str)
+            ]:
+                contacts[group.name] = ", ".join(details)
+        return contacts
 
     def is_computed(self, table: str, *, afresh: bool = False) -> bool:
         """Whether it is computed from its SQL. With `afresh` every model is, if it can be."""

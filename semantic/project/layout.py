@@ -18,6 +18,10 @@ class LoadOptions:
     target: str | None = None
     profiles_dir: Path | None = None
     compile: bool = False
+    home: Path | None = None
+    """For the base of a comparison: the working project, which lends what git does not hold."""
+    manifest_folder: Path | None = None
+    """Read the project from dbt's artifacts there, not from its files."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,5 +33,9 @@ class Layout:
     is_virtual: bool
     scope: str = "default"
     """Keeps apart the projects and targets that share a state."""
+    model_texts: dict[str, str] = field(default_factory=dict)
+    """Each model as it is written in its file."""
+    recipes: dict[str, str] = field(default_factory=dict)
+    """See `Definitions.recipes`."""
     exact_sql: dict[str, str] = field(default_factory=dict)
     """For models whose SQL in `models` masks what varies between compiles: the SQL to run."""

@@ -8,6 +8,7 @@ from semantic.project.contracts import find_owners, gather_contracts, unanswerab
 from semantic.project.documents import Documents
 from semantic.project.layer import build_layer, find_exposures, unknown_models
 from semantic.project.layout import Layout, LoadOptions
+from semantic.project.lock_file import read_lock
 from semantic.project.plain import read_plain_project
 from semantic.project.settings import DBT_PROJECT_FILE, SETTINGS_FILE, Settings
 from semantic.project.validation import validate
@@ -16,12 +17,16 @@ from semantic_contracts.definitions import tables_under
 from semantic_lineage.problems import InvalidError, Location, Problem
 
 
+def holds_project(folder: Path) -> bool:
+    return (folder / SETTINGS_FILE).is_file() or (folder / DBT_PROJECT_FILE).is_file()
+
+
 def find_root(start: Path) -> Path:
     """The nearest folder, at or above `start`, that holds a project."""
     if not start.is_dir():
         raise InvalidError(Problem(f"{start} is not a folder"))
     for folder in (start.resolve(), *start.resolve().parents):
-        if (folder / SETTINGS_FILE).is_file() or (folder / DBT_PROJECT_FILE).is_file():
+        if holds_project(folder):
             return folder
     hint = "pass --project DIR, or run `semantic demo` to get an example"
     raise InvalidError(
@@ -33,6 +38,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     documents = Documents([])
     settings = _read_settings(root, documents.problems)
     layout = _read_layout(root, settings, options, documents)
+    lock = read_lock(root, documents.problems)
     layer = build_layer(layout)
     contracts = gather_contracts(documents, layer, layout.tables)
 
@@ -51,6 +57,8 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     return Contents(
         **vars(layout),
         root=root,
+        options=options,
+        lock={} if options.manifest_folder else lock,
         settings=settings,
         layer=layer,
         contracts=contracts,
@@ -71,6 +79,8 @@ def _read_settings(root: Path, problems: list[Problem]) -> Settings:
 
 def _read_layout(root: Path, settings: Settings, options: LoadOptions, documents: Documents) -> Layout:
     if not (root / DBT_PROJECT_FILE).is_file():
+        if options.manifest_folder:
+            raise InvalidError(Problem("dbt's artifacts can be compared only with a dbt project"))
         return read_plain_project(root, settings, options, documents)
 
     from semantic.project.dbt.layout import read_dbt_project

@@ -30,7 +30,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
     files = _model_files(root, problems)
     names = Names(settings.dialect or connection.dialect, files, tables, typed(settings.vars))
     described = {model.name.lower(): model.all_config for model in documents.models}
-    models = []
+    models, texts = [], {}
     for name, file in files.items():
         try:
             rendering = Rendering(names, name, file, read_text(root, file))
@@ -38,6 +38,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
             problems.extend(error.problems)
             continue
         models.append(_model(rendering))
+        texts[name] = rendering.text
         documents.references += rendering.problems
         config = described.get(name, {}) | rendering.config
         tables.by_name[name] = Table(
@@ -49,6 +50,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
         documents=documents,
         tables=tables,
         models=Models(models, names.dialect),
+        model_texts=texts,
         connection=connection,
         is_virtual=options.virtual or settings.models != "built",
     )

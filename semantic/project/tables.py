@@ -20,6 +20,8 @@ class Table:
     storage: Literal["either", "built", "computed"] = "either"
     """A snapshot can only be read from the warehouse, and an ephemeral model only computed."""
     owners: tuple[str, ...] = ()
+    history: str = ""
+    """What it is, such as `a snapshot`, if its SQL and today's sources do not tell its rows."""
 
 
 @dataclass

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semantic_contracts.findings import Check, Finding, Kind, Status, worst
+
+if TYPE_CHECKING:
+    from semantic_contracts.evaluation import Evaluation
 
 SCHEMA_VERSION = 1
 
@@ -28,6 +31,15 @@ class MetricResult:
     stale: bool
     needs_review: bool
     owners: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ComparedMetric(MetricResult):
+    """With its value over all data under the base's SQL and under ours."""
+
+    before: float | None
+    after: float | None
+    note: str
 
 
 @dataclass(frozen=True)
@@ -101,7 +113,16 @@ def findings_by_metric(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return by_metric
 
 
-def metric_result(findings: Sequence[Finding], value: float | None, owners: tuple[str, ...]) -> MetricResult:
+def metric_results(
+    selected: Iterable[str], evaluation: "Evaluation", owners: Mapping[str, tuple[str, ...]]
+) -> dict[str, MetricResult]:
+    affected = findings_by_metric(evaluation.findings)
+    return {
+        name: _metric_result(affected[name], evaluation.values.get(name), owners[name]) for name in selected
+    }
+
+
+def _metric_result(findings: Sequence[Finding], value: float | None, owners: tuple[str, ...]) -> MetricResult:
     breached = {finding.kind for finding in findings if finding.level != Status.ERROR}
     status = worst(finding.level for finding in findings)
     return MetricResult(status, value, Kind.FRESHNESS in breached, Kind.LINEAGE_CHANGE in breached, owners)

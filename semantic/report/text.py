@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from semantic.report.lines import BLANK, Line, Span, wrapped
+from semantic.report.comparisons import comparison_rows
+from semantic.report.lines import BLANK, Line, Span, table, wrapped
 from semantic.report.model import Notification, Report, findings_by_metric
 from semantic_contracts.findings import Finding, Kind, Status, worst
 from semantic_contracts.wording import counted, listed, number
@@ -19,6 +20,8 @@ STYLES = {
 
 def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
     yield from _problems(report, width)
+    if rows := list(comparison_rows(report)):
+        yield from [*table([["metric", "before", "after", "difference"], *rows], frozenset({1, 2})), BLANK]
     if verbose:
         yield from _every_check(report, width)
     for error in report.errors:
@@ -30,7 +33,7 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
         and any(c.status == Status.SKIPPED for c in report.checks)
     ):
         yield from wrapped([], "No baseline yet: later runs report changes against this one.", width, "dim")
-    yield from wrapped([_badge(report.status)], _totals(report), width)
+    yield from wrapped([_badge(report.status)], totals(report), width)
 
 
 def notification_lines(notifications: Sequence[Notification], width: int) -> Iterator[Line]:
@@ -52,7 +55,7 @@ def notification_lines(notifications: Sequence[Notification], width: int) -> Ite
 
 def _problems(report: Report, width: int) -> Iterator[Line]:
     """Metrics with the same findings share a heading, and a finding is spelt out once."""
-    findings = _without_consequences(report.findings)
+    findings = without_consequences(report.findings)
     groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for metric, own in findings_by_metric(findings).items():
         if metric in report.metrics:
@@ -69,13 +72,14 @@ def _problems(report: Report, width: int) -> Iterator[Line]:
             lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
             message = f"{finding.subject}, as above" if is_repeat else finding.message
             yield from _hanging(lead, message, width)
-            for label, text in _details(finding, metrics, report, is_repeat):
+            details = finding_details(finding, metrics, report)
+            for label, text in (detail for detail in details if not is_repeat or detail[0] == "path"):
                 yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
             shown.add(finding.id)
         yield BLANK
 
 
-def _without_consequences(findings: Sequence[Finding]) -> list[Finding]:
+def without_consequences(findings: Sequence[Finding]) -> list[Finding]:
     """Checks that could not run for want of a table or column are listed under that finding."""
     absent = {finding.subject for finding in findings if finding.kind == Kind.SCHEMA}
 
@@ -109,11 +113,8 @@ def _hanging(lead: Line, text: str, width: int) -> Iterator[Line]:
     yield from rest
 
 
-def _details(finding: Finding, metrics: list[str], report: Report, is_repeat: bool) -> list[tuple[str, str]]:
+def finding_details(finding: Finding, metrics: Sequence[str], report: Report) -> list[tuple[str, str]]:
     path = next((finding.paths[metric] for metric in metrics if metric in finding.paths), [])
-    route = ("path", " → ".join(path))
-    if is_repeat:
-        return [route] if path else []
     is_edit = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
     blocked = [
         f"{f.kind} of {f.subject}"
@@ -121,10 +122,10 @@ def _details(finding: Finding, metrics: list[str], report: Report, is_repeat: bo
         if f.level == Status.ERROR and finding.subject in f.causes
     ]
     details = [
-        ("approved" if is_edit else "expected", finding.expected),
+        ("was" if is_edit else "expected", finding.expected),
         ("now" if is_edit else "seen", finding.seen),
         ("cause", listed(finding.causes, most=3)),
-        route,
+        ("path", " → ".join(path)),
         ("reaches", listed(finding.exposures)),
         ("unchecked", listed(blocked) if finding.kind == Kind.SCHEMA else ""),
         ("at", str(finding.location or "")),
@@ -147,7 +148,7 @@ def _badge(status: Status) -> Span:
     return Span(f"{status.upper():<5} ", STYLES[status])
 
 
-def _totals(report: Report) -> str:
+def totals(report: Report) -> str:
     words = {
         Status.FAIL: "failed",
         Status.ERROR: "not checked",

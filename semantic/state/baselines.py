@@ -27,7 +27,10 @@ class Baselines:
     def approved(self) -> dict[str, str]:
         """The id of each metric's approved definitions."""
         return dict(
-            self._database.execute("select metric, approved from baselines where scope = ?", [self._scope])
+            self._database.execute(
+                "select metric, approved from baselines where scope = ? and approved is not null",
+                [self._scope],
+            )
         )
 
     def definitions(self, id: str) -> str:
@@ -43,29 +46,39 @@ class Baselines:
     def drop_unused_definitions(self) -> None:
         self._database.execute(
             """delete from definitions where id not in (
-                select approved from baselines
+                select approved from baselines where approved is not null
                 union select reported from baselines where reported is not null)"""
         )
 
-    def start(self, metric: str, id: str) -> None:
-        self._database.execute(
-            "insert into baselines (scope, metric, approved) values (?, ?, ?) on conflict do nothing",
-            [self._scope, metric, id],
+    def locks_taken_up(self) -> dict[str, str]:
+        return dict(
+            self._database.execute("select metric, lock from baselines where scope = ?", [self._scope])
         )
 
-    def advance(self, metric: str, compared_with: str, id: str) -> None:
-        """Adopt definitions that mean the same as the approved ones, unless those were replaced meanwhile."""
+    def adopt(self, metric: str, id: str, compared_with: str | None) -> None:
+        """Take definitions that need no approval, unless someone approved others during the run."""
         self._database.execute(
-            """update baselines set approved = ?, reported = null, changes = null
-            where scope = ? and metric = ? and approved = ? and (approved <> ? or reported is not null)""",
-            [id, self._scope, metric, compared_with, id],
+            """insert into baselines (scope, metric, approved) values (?, ?, ?)
+            on conflict (scope, metric) do update
+            set approved = excluded.approved, reported = null, changes = null
+            where coalesce(baselines.approved, '') = ?""",
+            [self._scope, metric, id, compared_with or ""],
         )
 
     def report(self, metric: str, id: str, changes: Sequence[Mapping[str, Any]]) -> None:
         self._database.execute(
-            "update baselines set reported = ?, changes = ? where scope = ? and metric = ? and approved <> ?",
-            [id, json.dumps(changes), self._scope, metric, id],
+            """insert into baselines (scope, metric, reported, changes) values (?, ?, ?, ?)
+            on conflict (scope, metric) do update set reported = excluded.reported, changes = excluded.changes
+            where coalesce(baselines.approved, '') <> excluded.reported""",
+            [self._scope, metric, id, json.dumps(changes)],
         )
+
+    def take_up_lock(self, lock: str, approval: Approval) -> None:
+        self._database.execute(
+            "update baselines set lock = ? where scope = ? and metric = ?",
+            [lock, self._scope, approval.metric],
+        )
+        self._log(approval)
 
     def approve(self, metric: str, by: str, at: datetime) -> Approval | None:
         """Approve what was last reported, not what is on disk: nobody has seen a later edit."""
@@ -80,14 +93,24 @@ class Baselines:
             where scope = ? and metric = ?""",
             key,
         )
-        self._database.execute(
-            "insert into approvals (scope, metric, approver, at, changes) values (?, ?, ?, ?, ?)",
-            [*key, by, at.isoformat(), pending[0][0]],
-        )
-        return Approval(metric, by, at, json.loads(pending[0][0]))
+        approval = Approval(metric, by, at, json.loads(pending[0][0]))
+        self._log(approval)
+        return approval
 
     def awaiting_review(self) -> set[str]:
         rows = self._database.execute(
             "select metric from baselines where scope = ? and reported is not null", [self._scope]
         )
         return {metric for (metric,) in rows}
+
+    def _log(self, approval: Approval) -> None:
+        self._database.execute(
+            "insert into approvals (scope, metric, approver, at, changes) values (?, ?, ?, ?, ?)",
+            [
+                self._scope,
+                approval.metric,
+                approval.by,
+                approval.at.isoformat(),
+                json.dumps(approval.changes),
+            ],
+        )

@@ -20,7 +20,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "create index runs_by_scope on runs (scope, number)",
         "create table definitions (id text primary key, content blob not null)",
         """create table baselines (
-            scope text not null, metric text not null, approved text not null, reported text, changes text,
+            scope text not null, metric text not null, approved text, reported text, changes text, lock text,
             primary key (scope, metric))""",
         """create table approvals (
             number integer primary key, scope text not null, metric text not null, approver text not null,

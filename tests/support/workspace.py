@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import subprocess
 from pathlib import Path
 
 import duckdb
@@ -36,6 +37,16 @@ class Workspace:
     def edit(self, file, old, new):
         assert old in self.read(file)
         self.write(file, self.read(file).replace(old, new))
+
+    def git(self, *arguments):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+        return subprocess.check_output(["git", *identity, *arguments], cwd=self.root, text=True)
+
+    def commit(self, *paths):
+        """The repository starts one folder up, so that the project is not at its root."""
+        self.git("init", "--quiet", "--initial-branch=main", "..")
+        self.git("add", *paths)
+        self.git("commit", "--quiet", "--message=Change")
 
     def project(self, **options):
         return semantic.Project.load(self.root, **options)

@@ -7,10 +7,11 @@ from semantic_contracts.rules.lineage_change import LineageChange
 from semantic_contracts.rules.lineage_mismatch import LineageMismatch
 from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist
 from semantic_contracts.rules.required import Required
+from semantic_contracts.rules.review import KeepsItsContract, KeepsItsInputs
 from semantic_contracts.rules.value_range import InRange
 from semantic_contracts.rules.value_set import ValueSet
 
-RULES: tuple[type[Rule], ...] = (
+CHECK_RULES: tuple[type[Rule], ...] = (
     MetricInputsExist,
     DeclaredColumnExists,
     LineageChange,
@@ -22,3 +23,4 @@ RULES: tuple[type[Rule], ...] = (
     BuildIsRecent,
     InRange,
 )
+DIFF_RULES: tuple[type[Rule], ...] = (KeepsItsInputs, LineageChange, KeepsItsContract)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from semantic_contracts.ages import Age, LastLoad
 from semantic_contracts.context import Context
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Kind
 from semantic_contracts.load_times import load_column
 from semantic_contracts.planner import Measured, Measurement
 from semantic_contracts.rule import Rule, Verdict
@@ -27,7 +27,7 @@ class BuildSucceeded(Rule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for trace in context.metrics.traces(context.selected):
-            if level := context.metrics.contracts[trace.name].level(cls.kind, Status.WARN):
+            if level := context.metrics.contracts[trace.name].level(cls.kind):
                 for model in sorted(trace.models & context.catalog.built):
                     facts = context.catalog.facts_of(model)
                     if facts.build and not _follows_a_failure(context, trace, model):
@@ -73,7 +73,7 @@ class BuildIsRecent(AgeLimit):
         rules, columns = [], {}
         for trace in context.metrics.traces(context.selected):
             contract = context.metrics.contracts[trace.name]
-            level = contract.level(cls.kind, Status.WARN)
+            level = contract.level(cls.kind)
             for model in trace.models & context.catalog.built & context.catalog.schemas.keys():
                 limit, location = contract.age_limit(model)
                 if not (level and limit):

@@ -7,16 +7,18 @@ from typing import Self
 from semantic_contracts.context import Context
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.findings import Finding, Kind, Status, digest
+from semantic_contracts.locks import LockEntry
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule, Verdict
-from semantic_contracts.wording import clip
+from semantic_contracts.wording import clip, listed
 from semantic_lineage.changes import Change, changes
 from semantic_lineage.problems import EvaluationError, Location
+from semantic_lineage.trace import Trace
 
 _LONGEST_SQL = 2000
 _HEADLINES = {
     "type": "{} changed its type",
-    "presence": "{} is no longer what was approved: it came or went",
+    "presence": "{} was dropped or restored",
     "expression": "{} is computed differently",
     "rows": "{} filters, joins or groups its rows differently",
     "definition": "{} is defined differently",
@@ -27,6 +29,7 @@ def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: De
     """Both sides are grouped alike, so an edit to the metric's contracts is no change."""
     if old.id == new.id:
         return []
+    old = old.aligned_with(new)
     try:
         before = old.trace(metric, group_by)
     except EvaluationError:
@@ -45,10 +48,7 @@ class LineageChange(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract in context.contracts():
-            if level := contract.level(cls.kind, Status.WARN):
-                location = context.metrics.location(metric)
-                yield cls(context=context, subject=metric, metric=metric, level=level, location=location)
+        return cls.for_each_metric(context)
 
     def judge(self, measured: Measured) -> Verdict:
         metrics = self.context.metrics
@@ -56,13 +56,51 @@ class LineageChange(Rule):
         if trace.unresolved:
             return Verdict(tuple(self._untraced(model, why) for model, why in trace.unresolved.items()))
         self.context.require_tables(trace)
-        approved = self.context.approved.get(self.metric)
+        group_by, approved = metrics.contracts[self.metric].group_by, self.context.approved.get(self.metric)
+        lock = self.context.locks.get(self.metric)
+        is_locked = lock is not None and lock.covers(metrics.definitions, self.metric, group_by)
         if approved is None:
-            return Verdict(note="no baseline yet; this run sets it", skipped=True)
-        found = changes_to(
-            self.metric, metrics.contracts[self.metric].group_by, approved, metrics.definitions
-        )
+            if lock and not is_locked:
+                return Verdict((self._unlike(lock),))
+            note = "it is new" if self.context.compared_with else "no baseline yet; this run sets it"
+            return Verdict(note=note, skipped=not is_locked)
+
+        if self.context.compared_with:
+            self._require_known(approved.trace(self.metric))
+        found = changes_to(self.metric, group_by, approved, metrics.definitions)
+        if lock and is_locked:
+            # The lock approves files. What the warehouse did to a source column is still news.
+            unapproved = [
+                change for change in found if change.table and change.table not in metrics.definitions.models
+            ]
+            note = (
+                f"{lock.by} approved the change to {listed(change.subject for change in found)}"
+                if found
+                else ""
+            )
+            return Verdict(tuple(map(self._changed, unapproved)), note)
         return Verdict(tuple(map(self._changed, found)))
+
+    def _require_known(self, before: Trace) -> None:
+        """Only a comparison's base can lack SQL, and that must not look like a change."""
+        for model in before.unresolved:
+            raise EvaluationError(
+                f"the base's SQL for {model} is unknown; "
+                "pass --compile, or compare against dbt's artifacts of the base"
+            )
+
+    def _unlike(self, lock: LockEntry) -> Finding:
+        return self.finding(
+            f"{self.metric} is no longer what {lock.by} approved on {lock.on}, in semantic.lock",
+            observed={"aspect": "definition", "old": "", "new": ""},
+            hint="`semantic diff --against GIT_REF` shows what changed. " + self._remedy,
+            substance=frozenset({self.context.metrics.trace(self.metric).fingerprint}),
+        )
+
+    @property
+    def _remedy(self) -> str:
+        lock = " --lock" if self.context.compared_with else ""
+        return f"If the change is meant, run `semantic approve METRIC --by YOUR_NAME{lock}`."
 
     def _changed(self, change: Change) -> Finding:
         old, new = clip(change.old, _LONGEST_SQL), clip(change.new, _LONGEST_SQL)
@@ -72,8 +110,8 @@ class LineageChange(Rule):
             expected=old or "(nothing)",
             seen=new or "(nothing)",
             observed={"aspect": change.aspect, "old": old, "new": new},
-            location=self._place(change.table),
-            hint="If the change is meant, run `semantic approve METRIC --by YOUR_NAME`.",
+            location=self._place(change.table, change.new, change.subject.rpartition(".")[2]),
+            hint=self._remedy,
             substance=frozenset({digest(change.aspect, change.new)}),
         )
 
@@ -86,8 +124,7 @@ class LineageChange(Rule):
             location=self._place(model),
         )
 
-    def _place(self, table: str | None) -> Location | None:
-        models = self.context.metrics.definitions.models
-        if table and table in models:
-            return Location(models[table].file)
+    def _place(self, table: str | None, sql: str = "", column: str = "") -> Location | None:
+        if table and table in self.context.metrics.definitions.models:
+            return self.context.metrics.line_in(table, sql, column)
         return (table and self.context.catalog.facts_of(table).location) or self.location

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from semantic_contracts.context import Context
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Kind
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule, Verdict
 from semantic_contracts.wording import listed
@@ -17,7 +17,7 @@ class LineageMismatch(Rule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for metric, contract in context.contracts():
-            if level := contract.level(cls.kind, Status.WARN):
+            if level := contract.level(cls.kind):
                 for declared in contract.source_columns:
                     column, location = context.column_name(declared), declared.location("column")
                     yield cls(context=context, subject=column, metric=metric, level=level, location=location)

@@ -12,7 +12,7 @@ from semantic_lineage.names import ColumnName, did_you_mean
 from semantic_lineage.problems import Location
 
 
-class _Presence(Rule):
+class Presence(Rule):
     kind = Kind.SCHEMA
 
     def absent(self, subject: ColumnName | str) -> Finding:
@@ -43,13 +43,10 @@ class _Presence(Rule):
         )
 
 
-class MetricInputsExist(_Presence):
+class MetricInputsExist(Presence):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract in context.contracts():
-            if level := contract.level(cls.kind, Status.FAIL):
-                location = context.metrics.location(metric)
-                yield cls(context=context, subject=metric, metric=metric, level=level, location=location)
+        return cls.for_each_metric(context)
 
     def judge(self, measured: Measured) -> Verdict:
         catalog, trace = self.context.catalog, self.context.metrics.trace(self.metric)
@@ -61,11 +58,11 @@ class MetricInputsExist(_Presence):
         return Verdict(tuple(map(self.absent, missing)))
 
 
-class DeclaredColumnExists(_Presence):
+class DeclaredColumnExists(Presence):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for metric, column, declared in context.declared_columns:
-            if level := context.metrics.contracts[metric].level(cls.kind, Status.FAIL):
+            if level := context.metrics.contracts[metric].level(cls.kind):
                 location = declared.location("column")
                 yield cls(context=context, subject=column, metric=metric, level=level, location=location)
 

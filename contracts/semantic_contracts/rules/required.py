@@ -8,7 +8,7 @@ from typing import Self
 from sqlglot import exp
 
 from semantic_contracts.context import Context
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Kind
 from semantic_contracts.measurements import Aggregate, count_where
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule, Verdict
@@ -27,9 +27,7 @@ class Required(Rule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for metric, column, declared in context.declared_columns:
-            if declared.required and (
-                level := context.metrics.contracts[metric].level(cls.kind, Status.FAIL)
-            ):
+            if declared.required and (level := context.metrics.contracts[metric].level(cls.kind)):
                 location = declared.location("required")
                 yield cls(
                     context=context, subject=column, level=level, location=location, window=declared.window

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from semantic_contracts.context import Context
-from semantic_contracts.findings import MAX_VALUES, Kind, Status, digest
+from semantic_contracts.findings import MAX_VALUES, Kind, digest
 from semantic_contracts.measurements import MetricValues, Point
 from semantic_contracts.metric_contract import ValueRange
 from semantic_contracts.periods import Periods
@@ -29,7 +29,7 @@ class InRange(Rule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for metric, contract in context.contracts():
-            level = contract.level(cls.kind, Status.FAIL)
+            level = contract.level(cls.kind)
             if level is None:
                 continue
             for bounds, variant in _variants(contract.value_range):
@@ -72,7 +72,7 @@ class InRange(Rule):
         groups = {digest(repr(point.group)) for point in breaches}
         finding = self.finding(
             f"{self.metric} {self._headline(breaches[0])}" + (others if len(breaches) > 1 else ""),
-            expected=self._expected(),
+            expected=self.bounds.phrase,
             seen=listed(f"{self._value(point)}{self._where(point)}" for point in breaches),
             observed=observed,
             hint="Look at what changed upstream. If the value is right, move the range.",
@@ -135,13 +135,6 @@ class InRange(Rule):
         group = ", ".join(f"{name} {quoted(label)}" for name, label in labels)
         period = self.periods.phrase(point.period) if self.periods and point.period else ""
         return (f" for {group}" if group else "") + (f" {period}" if period else "")
-
-    def _expected(self) -> str:
-        low, high = (None if bound is None else exact(bound) for bound in (self.bounds.min, self.bounds.max))
-        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
-        scope = f"each {self.bounds.grain}" if self.bounds.grain else "over all data"
-        groups = f", for each {' and '.join(self.bounds.group_by)}" if self.bounds.group_by else ""
-        return f"{limits} {scope}{groups}"
 
 
 def _variants(ranges: Sequence[ValueRange]) -> Iterator[tuple[ValueRange, str]]:

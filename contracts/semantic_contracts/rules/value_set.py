@@ -114,7 +114,7 @@ class ValueSet(Rule):
     def plan(cls, context: Context) -> Iterator[Self]:
         by_column = defaultdict(list)
         for metric, column, declared in context.declared_columns:
-            level = context.metrics.contracts[metric].level(cls.kind, Status.WARN)
+            level = context.metrics.contracts[metric].level(cls.kind)
             if level and declared.expected_values is not None:
                 values = tuple(value for value in declared.expected_values if value is not None)
                 location = declared.location("expected_values")

@@ -1,0 +1,48 @@
+"""How the commands that give a verdict print it and exit."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from semantic.cli.options import FORMAT, SELECTORS, Repeated
+from semantic.cli.output import show, show_json, width
+from semantic.project.git import path_in_repository
+from semantic.report.github import annotations
+from semantic.report.markdown import markdown
+from semantic.report.model import Report
+from semantic.report.text import report_lines
+
+
+class FailOn(StrEnum):
+    WARN = "warn"
+    FAIL = "fail"
+
+
+class ReportFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    GITHUB = "github"
+
+
+FailOnOption = Annotated[FailOn, typer.Option(help="The lowest level that exits 1.")]
+ReportFormatOption = Annotated[ReportFormat, FORMAT]
+Now = Annotated[str | None, typer.Option(metavar="TIME", help="The run's clock, in ISO 8601.")]
+Select = Annotated[Repeated, typer.Option("--select", "-s", metavar="SELECTOR", help=SELECTORS)]
+
+
+def conclude(
+    report: Report, root: Path, output: ReportFormat, fail_on: FailOn, *, verbose: bool = False
+) -> NoReturn:
+    match output:
+        case ReportFormat.TEXT:
+            show(report_lines(report, width(), verbose=verbose))
+        case ReportFormat.JSON:
+            show_json(report.to_json())
+        case ReportFormat.MARKDOWN:
+            print(markdown(report))
+        case ReportFormat.GITHUB:
+            print(*annotations(report, path_in_repository(root)), sep="\n")
+    raise typer.Exit(report.exit_code(fail_on))

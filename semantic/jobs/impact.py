@@ -1,0 +1,54 @@
+"""What depends on a column or a table."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from semantic.jobs.subjects import find_subject
+from semantic.jobs.survey import best_known_schemas, project_metrics
+from semantic.project.contents import Contents
+from semantic_lineage.breakage import broken_without, models_below
+from semantic_lineage.names import ColumnName
+
+
+@dataclass(frozen=True)
+class Impact:
+    subject: str
+    metrics: tuple[str, ...]
+    owners: tuple[str, ...]
+    exposures: tuple[str, ...]
+    paths: Mapping[str, list[str]]
+    """For each metric, a chain of names from the subject down to it."""
+    metric_owners: Mapping[str, tuple[str, ...]]
+    would_break: tuple[str, ...]
+    """The models that would stop building if it were dropped, whether or not a metric depends on it."""
+    unresolved: Mapping[str, str]
+    """Models below it that could not be traced exactly, and so count as depending on all they read."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "unresolved": [{"model": model, "reason": why} for model, why in self.unresolved.items()]
+        }
+
+
+def find_impact(contents: Contents, typed: str) -> Impact:
+    metrics = project_metrics(contents, best_known_schemas(contents))
+    lineage = metrics.definitions.lineage
+    subject = find_subject(typed, contents, lineage)
+    below = models_below(lineage, subject.table if isinstance(subject, ColumnName) else subject)
+    broken = (
+        broken_without(lineage, subject, metrics.definitions.schemas)
+        if isinstance(subject, ColumnName)
+        else below
+    )
+    affected = metrics.reading(subject)
+    return Impact(
+        subject=str(subject),
+        metrics=affected,
+        owners=metrics.owners_of(affected),
+        exposures=metrics.exposures.below(str(subject), affected),
+        paths=metrics.paths(subject, affected),
+        metric_owners={metric: contents.owners[metric] for metric in affected},
+        would_break=tuple(broken),
+        unresolved={model: why for model, why in lineage.unresolved().items() if model in below},
+    )
