@@ -102,6 +102,8 @@ def test_every_edit_that_moves_an_output_is_a_change(warehouse, record_property)
     for seed in range(QUERIES):
         random = Random(seed)
         sql = random_query(random)
+        if "recursive" in sql:  # an edit could make it run for ever
+            continue
         before, old = outputs(warehouse, sql), lineage_of(sql)
         for other in (edited(sql, random) for _ in range(3 if before else 0)):
             after, new = outputs(warehouse, other) or before, lineage_of(other)
