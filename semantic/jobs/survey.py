@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from semantic.project.binding import bind
 from semantic.project.contents import Contents
+from semantic.project.contracts import tables_read_by
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.catalog import Catalog, read
@@ -15,7 +16,7 @@ from semantic_lineage.problems import EvaluationError
 
 def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
     declared = sorted(
-        {column.table for contract in contents.contracts.values() for column in contract.source_columns}
+        {table for contract in contents.contracts.values() for table, _ in tables_read_by(contract)}
     )
     names = contents.models.upstream(
         dict.fromkeys([*tables_under(contents.layer, contents.models), *declared])

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from semantic.project.documents import Documents
 from semantic.project.properties import owners_in
 from semantic.project.tables import Tables
-from semantic_contracts.metric_contract import MetricContract
+from semantic_contracts.metric_contract import MetricContract, SourceColumn
 from semantic_lineage.names import did_you_mean, find_name
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.query import Query
@@ -27,37 +27,62 @@ def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables)
             message = f"`{metric}` already has contracts, at {declared[metric].location()}"
             documents.problems.append(Problem(message, contract.location(), "keep them in one place"))
         elif metric:
-            declared[metric] = _with_table_names(contract, tables)
+            declared[metric] = with_table_names(contract, tables)
     empty = MetricContract()
     return {metric: declared.get(metric, empty) for metric in layer.metrics}
 
 
-def _with_table_names(contract: MetricContract, tables: Tables) -> MetricContract:
+def with_table_names(contract: MetricContract, tables: Tables) -> MetricContract:
     columns = tuple(
-        column.model_copy(update={"table": tables.name_of(column.table)})
+        column.model_copy(
+            update={"table": tables.name_of(column.table), "references": _reference(column, tables)}
+        )
         for column in contract.source_columns
     )
     exceptions = {tables.name_of(table): hours for table, hours in contract.freshness_exceptions.items()}
     return contract.model_copy(update={"source_columns": columns, "freshness_exceptions": exceptions})
 
 
+def _reference(column: SourceColumn, tables: Tables) -> str | None:
+    table, _, key = (column.references or "").rpartition(".")
+    return f"{tables.name_of(table)}.{key}" if table else column.references
+
+
+def tables_read_by(contract: MetricContract) -> list[tuple[str, Location | None]]:
+    """The tables that its column rules read, each with where it is named."""
+    named = []
+    for column in contract.source_columns:
+        named.append((column.table, column.location("table")))
+        if parent := (column.references or "").rpartition(".")[0]:
+            named.append((parent, column.location("references")))
+    return named
+
+
 def unknown_tables(contracts: Mapping[str, MetricContract], known: set[str]) -> list[Problem]:
-    named = [
-        (table, location)
-        for contract in contracts.values()
-        for table, location in (
-            *((column.table, column.location("table")) for column in contract.source_columns),
-            *((table, contract.location("freshness_exceptions")) for table in contract.freshness_exceptions),
+    problems = []
+    for contract in contracts.values():
+        excepted = (
+            (table, contract.location("freshness_exceptions")) for table in contract.freshness_exceptions
         )
-    ]
-    return [
-        Problem(f"unknown table `{table}`", location, did_you_mean(table, known))
-        for table, location in named
-        if table not in known
-    ]
+        problems += [
+            Problem(f"unknown table `{table}`", location, did_you_mean(table, known))
+            for table, location in (*tables_read_by(contract), *excepted)
+            if table not in known
+        ]
+        problems += [
+            Problem(
+                "`references` must name a table and its column",
+                column.location("references"),
+                "write `schema.table.column` or `model.column`",
+            )
+            for column in contract.source_columns
+            if column.references is not None and not all(column.references.rpartition("."))
+        ]
+    return problems
 
 
 def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: SemanticLayer) -> list[Problem]:
+    """Rules that ask for a metric by a grain or a group that it cannot be queried by."""
     problems = []
     for metric, contract in contracts.items():
         for bounds in contract.value_range:
@@ -68,12 +93,20 @@ def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: Semantic
                 )
             elif bounds.grain or bounds.group_by:
                 by_time = (f"metric_time__{bounds.grain}",) if bounds.grain else ()
-                try:
-                    compile_query(layer, Query((metric,), by_time + bounds.group_by))
-                except InvalidError as error:
-                    here = bounds.location("group_by" if bounds.group_by else "grain")
-                    problems += [Problem(p.message, p.location or here, p.hint) for p in error.problems]
+                here = bounds.location("group_by" if bounds.group_by else "grain")
+                problems += _refusals(layer, Query((metric,), by_time + bounds.group_by), here)
+        for rule in (*contract.max_change, *contract.anomaly):
+            by_grain = Query((metric,), (f"metric_time__{rule.grain}",))
+            problems += _refusals(layer, by_grain, rule.location("grain"))
     return problems
+
+
+def _refusals(layer: SemanticLayer, query: Query, here: Location | None) -> list[Problem]:
+    try:
+        compile_query(layer, query)
+    except InvalidError as error:
+        return [Problem(p.message, p.location or here, p.hint) for p in error.problems]
+    return []
 
 
 def find_owners(

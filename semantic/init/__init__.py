@@ -1,0 +1,1 @@
+"""`semantic init`: contracts proposed from the data and from dbt's tests."""
