@@ -118,7 +118,7 @@ def _season(times: Sequence[int], grain: Grain) -> int:
 def _shapes(times: Sequence[int], values: Sequence[float], season: int) -> Iterator[Shape]:
     """Seasons add or multiply. Noise is constant, or grows as a count's does, or grows with the level."""
     even = [1.0] * len(times)
-    yield Shape(even, even)
+    yield Shape(even, even, even)
     sizes = [abs(value) for value in values]
     if not median(sizes):
         return
@@ -132,9 +132,8 @@ def _shapes(times: Sequence[int], values: Sequence[float], season: int) -> Itera
     trend = _running_median([size / factor for size, factor in zip(sizes, factors, strict=False)], 7)
     levels = [level * factor for level, factor in zip([*trend, trend[-1]], factors, strict=True)]
     roots = [math.sqrt(level) for level in levels]
-    yield from (Shape(even, noise) for noise in (roots, levels))
-    if season > 1:
-        yield from (Shape(factors, noise) for noise in (even, roots, levels))
+    for swing in (even, factors) if season > 1 else (even,):
+        yield from (Shape(swing, factors, noise) for noise in (even, roots, levels))
 
 
 def _running_median(values: Column, reach: int) -> Column:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from operator import itemgetter, mul
+from operator import itemgetter, mul, truediv
 from statistics import median
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Shape(NamedTuple):
 
     swing: Column
     """How strongly each period follows the trend: all alike, or in proportion to its season."""
+    jump: Column
+    """Likewise, how strongly it follows a level shift."""
     noise: Column
     """The size of each period's noise, up to a common factor."""
 
@@ -44,7 +46,8 @@ class SeasonalFit:
         """`times` ends with the period to predict, so it is one longer than `values`."""
         self._times, self._noise, self._count = times, shape.noise, len(values)
         self._phases = [time % season for time in times]
-        self._swing = [swing / noise for swing, noise in zip(*shape, strict=True)]
+        self._swing = list(map(truediv, shape.swing, shape.noise))
+        self._jump = list(map(truediv, shape.jump, shape.noise))
         weights = dict.fromkeys(self._phases, 0.0)
         for phase, noise in zip(self._phases[:-1], shape.noise, strict=False):
             weights[phase] += noise**-2
@@ -56,6 +59,7 @@ class SeasonalFit:
         self._degrees = self._count - len(weights)
         self._terms: list[Column] = []
         self._price = 0.0
+        self._shifts: set[int] = set()
         scaled = [value / noise for value, noise in zip([*values, 0.0], shape.noise, strict=True)]
         self._least_variance = (_ROUNDING * median(map(abs, scaled))) ** 2 or _ROUNDING**2
         self._residuals = self._unexplained(scaled)
@@ -75,7 +79,10 @@ class SeasonalFit:
             if worth <= 0:
                 break
             self._add(column)
-            self._price += price
+            if column[-1] and price == _PRICE_OF_EVENT:
+                self._shifts.add(next(index for index, entry in enumerate(column) if entry))
+            # With few values to spare, chance alone makes a term look better.
+            self._price += price * self._count / self._degrees
             best = min(best, self._fit(), key=lambda fit: fit.cost)
         return best
 
@@ -86,12 +93,16 @@ class SeasonalFit:
 
         gain, at = max(self._shift_gains())
         has_lasted = self._times[-1] - self._times[at] >= shift_lasts
-        yield gain, _PRICE_OF_EVENT, [*[0.0] * at, *self._swing[at:-1], self._swing[-1] * has_lasted]
+        yield gain, _PRICE_OF_EVENT, [*[0.0] * at, *self._jump[at:-1], self._jump[-1] * has_lasted]
 
-        curve = [swing * time**2 for swing, time in zip(self._swing, self._times, strict=True)]
-        rest = self._unexplained(curve)
-        gain = _gain(_dot(rest, self._residuals), _dot(rest, rest), _dot(curve, curve))
-        yield gain, _PRICE_OF_CURVE, curve
+        curves = [[swing * time**2 for swing, time in zip(self._swing, self._times, strict=True)]]
+        for at in self._shifts:  # A shift that scales the level scales the slope too.
+            since = (max(time - self._times[at], 0) for time in self._times)
+            curves.append(list(map(mul, self._swing, since)))
+        for curve in curves:
+            rest = self._unexplained(curve)
+            gain = _gain(_dot(rest, self._residuals), _dot(rest, rest), _dot(curve, curve))
+            yield gain, _PRICE_OF_CURVE, curve
 
     def _outlier_gains(self) -> Iterator[tuple[float, int]]:
         rows = zip(self._residuals[:-1], self._seasons, *self._terms, strict=False)
@@ -100,15 +111,15 @@ class SeasonalFit:
 
     def _shift_gains(self) -> Iterator[tuple[float, int]]:
         """Every possible start in one pass, by running sums from the end."""
-        swings = self._swing[-2::-1]
-        sums = [accumulate(map(mul, swings, column[-2::-1])) for column in (self._residuals, *self._terms)]
+        jumps = self._jump[-2::-1]
+        sums = [accumulate(map(mul, jumps, column[-2::-1])) for column in (self._residuals, *self._terms)]
         by_phase = dict.fromkeys(self._phases, 0.0)
         whole = seasonal = 0.0
-        for index, swing, overlap, *known in zip(reversed(range(self._count)), swings, *sums, strict=True):
+        for index, jump, overlap, *known in zip(reversed(range(self._count)), jumps, *sums, strict=True):
             before = by_phase[self._phases[index]]
-            after = by_phase[self._phases[index]] = before + swing * self._seasons[index]
+            after = by_phase[self._phases[index]] = before + jump * self._seasons[index]
             seasonal += after**2 - before**2
-            whole += swing**2
+            whole += jump**2
             yield _gain(overlap, whole - seasonal - math.hypot(*known) ** 2, whole), index
 
     def _unexplained(self, column: Column) -> Column:
