@@ -1,6 +1,6 @@
 """How often `anomaly` alerts on healthy series, and how often it catches a shift of six standard deviations.
 
-python benchmarks/anomaly.py --seeds 1000-1499
+python benchmarks/anomaly.py --seeds 1000-1199
 """
 
 import argparse
@@ -12,10 +12,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from semantic_contracts.forecast import forecast, rhythm_of
+from semantic_contracts.metric_contract import Anomaly
 from semantic_metrics.grains import Grain
 
 METRICS = 80
 SHIFT = 6
+FLOOR = Anomaly().min_change_percent
 DAYS = rhythm_of(Grain.DAY).history
 
 
@@ -96,38 +98,42 @@ FAMILIES: dict[str, Callable[[random.Random], Series]] = {
 }
 
 
-def measure(family: str, seeds: range, min_change_percent: float) -> Counter[str]:
+def measure(family: str, seeds: range) -> Counter[str]:
     tally: Counter[str] = Counter()
     for seed in seeds:
         chance, alerts = random.Random(f"{family} {seed}"), False
         for _ in range(METRICS):
             series = FAMILIES[family](chance)
-            band = forecast(series.history, Grain.DAY, min_change_percent)
+            began = time.process_time()
+            band = forecast(series.history, Grain.DAY, FLOOR)
+            tally["microseconds"] += round((time.process_time() - began) * 1e6)
             alerts |= not band.holds(series.today)
             shift = SHIFT * series.deviation
             # A count cannot fall below zero, and such a shift would be too easy to catch.
             falls = chance.random() < 0.5 and series.today >= shift
-            tally["caught"] += not band.holds(series.today + (-shift if falls else shift))
+            shifted = series.today + (-shift if falls else shift)
+            if band.holds(shifted):
+                tally["under the floor"] += not forecast(series.history, Grain.DAY, 0).holds(shifted)
+            else:
+                tally["caught"] += 1
         tally["alerting runs"] += alerts
     return tally
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", default="1000-1099", metavar="A-B", help="each seed is one run")
-    parser.add_argument("--min-change-percent", type=float, default=10)
+    parser.add_argument("--seeds", default="1000-1199", metavar="A-B", help="each seed is one run")
     options = parser.parse_args()
     first, _, last = options.seeds.partition("-")
     seeds = range(int(first), int(last or first) + 1)
 
     print(f"{len(seeds)} runs of {METRICS} metrics\n")
-    print(f"{'series':28}{'healthy runs that alert':>25}{'shifts caught':>15}{'CPU ms a run':>14}")
+    print(f"{'series':28}{'runs that alert':>17}{'shifts caught':>15}{'with no floor':>15}{'ms a run':>10}")
     for family in FAMILIES:
-        began = time.process_time()
-        tally = measure(family, seeds, options.min_change_percent)
-        cost = (time.process_time() - began) / len(seeds) * 1000
-        alerting, caught = tally["alerting runs"] / len(seeds), tally["caught"] / len(seeds) / METRICS
-        print(f"{family:28}{alerting:>25.1%}{caught:>15.1%}{cost:>14.0f}", flush=True)
+        tally = measure(family, seeds)
+        alerting, cost = tally["alerting runs"] / len(seeds), tally["microseconds"] / len(seeds) / 1000
+        caught, hidden = (tally[key] / len(seeds) / METRICS for key in ("caught", "under the floor"))
+        print(f"{family:28}{alerting:>17.1%}{caught:>15.1%}{caught + hidden:>15.1%}{cost:>10.0f}", flush=True)
 
 
 if __name__ == "__main__":

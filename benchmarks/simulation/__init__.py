@@ -1,0 +1,1 @@
+"""A simulated shop, the incidents that befall it, and the scoring of what is reported."""

@@ -1,0 +1,2 @@
+warehouse: duckdb:///warehouse.duckdb
+default_owner: data
