@@ -13,6 +13,7 @@ from semantic.project.loader import find_root, load_contents
 from semantic_metrics.query import Query
 
 if TYPE_CHECKING:
+    from semantic.init.job import Proposal
     from semantic.jobs.impact import Impact
     from semantic.jobs.lineage import LineageResult
     from semantic.jobs.listing import MetricSummary
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from semantic.project.contents import Contents
     from semantic.report.model import Notification, Report
     from semantic.state.baselines import Approval
+    from semantic_contracts.findings import Finding
 
 
 class Project:
@@ -47,6 +49,12 @@ class Project:
     @property
     def root(self) -> Path:
         return self._contents.root
+
+    def init(self, select: Names = (), *, now: Moment | None = None) -> Proposal:
+        """Write contracts that pass today, from the warehouse's data and dbt's tests. Overwrites nothing."""
+        from semantic.init.job import init
+
+        return init(self._contents, as_tuple(select), clock(now, self._contents.zone))
 
     def validate(self) -> Validation:
         from semantic.jobs.validate import validate
@@ -128,6 +136,12 @@ class Project:
         from semantic.jobs.review import approve
 
         return approve(self._contents, as_tuple(select), by, lock=lock)
+
+    def accept(self, finding: str, *, by: str, reason: str) -> Finding:
+        """Take the drifted values behind a finding, given by its id, as the new normal."""
+        from semantic.jobs.review import accept
+
+        return accept(self._contents, finding, by, reason)
 
     def status(self) -> Report | None:
         """The last run's report, if there was a run."""

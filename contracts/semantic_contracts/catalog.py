@@ -14,6 +14,8 @@ from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.types import family
 
 AFRESH = "afresh"
+STAND_INS = "stand_ins"
+"""Keys of a query's `meta`. With queries standing in for tables, the models are computed afresh too."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import Any
 
+from semantic_contracts.assumptions import SourceAssumptions
 from semantic_contracts.catalog import AbsentError, Catalog
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.exposures import Exposure, Exposures
@@ -33,6 +35,10 @@ class Metrics:
     @cached_property
     def exposures(self) -> Exposures:
         return Exposures(self.declared_exposures, self.definitions.lineage)
+
+    @cached_property
+    def assumptions(self) -> SourceAssumptions:
+        return SourceAssumptions(self.traces(self.contracts))
 
     def trace(self, metric: str) -> Trace:
         return self.definitions.trace(metric, self.contracts[metric].group_by)
@@ -88,6 +94,8 @@ class Context:
     """For each metric that has a baseline, the definitions that were last approved for it."""
     locks: Mapping[str, LockEntry] = field(default_factory=dict)
     """The entries of semantic.lock that no earlier run has taken up."""
+    normals: Mapping[str, Any] = field(default_factory=dict)
+    """What earlier runs found normal, by name."""
     compared_with: Metrics | None = None
     """A pull request's base."""
     knows_base_contracts: bool = True

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from semantic_contracts.catalog import AbsentError
-from semantic_contracts.causes import link_causes
+from semantic_contracts.causes.profile import plan_profiles
+from semantic_contracts.causes.ranking import Investigation
 from semantic_contracts.context import Context, Metrics
-from semantic_contracts.findings import Check, Finding, Kind, Status, digest, worst
+from semantic_contracts.findings import Check, Detail, Finding, Kind, Status, digest, worst
 from semantic_contracts.metric_contract import MetricContract
 from semantic_contracts.planner import Execute, Measured, Measurement, Progress
 from semantic_contracts.rule import Rule, RuleKey, Verdict
@@ -27,16 +28,27 @@ class Evaluation:
     raised_by: Mapping[str, set[RuleKey]]
     """The rules behind each finding, by its id."""
     values: Mapping[str, float | None] = field(default_factory=dict)
+    normals: Mapping[str, Any] = field(default_factory=dict)
+    acceptable: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By finding: the normals that accepting it would set."""
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
     return [rule for kind in classes if not kinds or kind.kind in kinds for rule in kind.plan(context)]
 
 
-def evaluate(rules: Sequence[Rule], execute: Execute, progress: Progress | None = None) -> Evaluation:
+def evaluate(
+    rules: Sequence[Rule], execute: Execute, progress: Progress | None = None, *, explain: bool = False
+) -> Evaluation:
+    """With `explain` it also profiles the sources, and looks for the causes of broken metrics."""
     measured = Measured(execute)
-    measured.take(_needs(rules), progress)
-    verdicts = [(rule, _judge(rule, measured)) for rule in rules]
+    judged = [rule.metric for rule in rules if explain and rule.kind in Kind.of_values()]
+    profiles = plan_profiles(rules[0].context, judged) if judged else {}
+    light = (
+        need for profile in profiles.values() for needs in profile.needs.values() for need in needs.values()
+    )
+    measured.take([*_needs(rules), *light], progress)
+    verdicts = _with_drift_joined([(rule, _judge(rule, measured)) for rule in rules])
 
     alike: dict[str, list[Finding]] = defaultdict(list)
     raised_by: dict[str, set[RuleKey]] = defaultdict(set)
@@ -46,16 +58,30 @@ def evaluate(rules: Sequence[Rule], execute: Execute, progress: Progress | None 
             raised_by[finding.id].add(rule.key)
     merged = {id: _merge(same, rules[0].context.metrics) for id, same in alike.items()}
 
+    moves = {verdict.findings[0].id: verdict.move for _, verdict in verdicts if verdict.move and explain}
+    if moves:
+        investigation = Investigation(rules[0].context, profiles, measured, list(merged.values()))
+        merged |= {id: investigation.explained(merged[id], move) for id, move in moves.items()}
+    broken = {merged[id].subject for id in moves}
+    normals = {name: normal for _, verdict in verdicts for name, normal in verdict.normals.items()}
+    for profile in profiles.values():
+        if not broken.intersection(profile.context.metrics.reading(profile.table)):
+            normals[profile.key] = profile.taken(measured)
+
     checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
     worst_last = sorted(zip(rules, checks, strict=True), key=lambda pair: -pair[1].status.rank)
     # A breached value matters more than a kept one, and the first rule more than later ones.
     valued = sorted((pair for pair in verdicts if pair[1].values), key=lambda pair: not pair[1].findings)
     return Evaluation(
-        findings=sorted(link_causes(list(merged.values())), key=lambda finding: finding.order),
+        findings=sorted(merged.values(), key=lambda finding: finding.order),
         checks=list(dict.fromkeys(checks)),
         outcomes={_WAREHOUSE: Status.PASS} | {rule.key: check.status for rule, check in worst_last},
         raised_by=raised_by,
         values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
+        normals=normals,
+        acceptable={
+            verdict.findings[0].id: verdict.acceptable for _, verdict in verdicts if verdict.acceptable
+        },
     )
 
 
@@ -88,6 +114,34 @@ def _judge(rule: Rule, measured: Measured) -> Verdict:
         return rule.breach(f"{rule.subject} could not be checked: {error}", level=Status.ERROR, causes=causes)
 
 
+def _with_drift_joined(verdicts: list[tuple[Rule, Verdict]]) -> list[tuple[Rule, Verdict]]:
+    """A column that breaks its value set and drifts is one fact, so the drift joins the set's finding."""
+    strays = {
+        finding.subject: finding
+        for _, verdict in verdicts
+        for finding in verdict.findings
+        if finding.kind == Kind.VALUE_SET and finding.level != Status.ERROR
+    }
+
+    def joined(finding: Finding) -> Finding:
+        host = strays.get(finding.subject) if finding.kind == Kind.SEMANTIC_DRIFT else None
+        if host is None:
+            return finding
+        hint = "If it is here to stay, make that SQL match it too and add it to `expected_values`."
+        return replace(
+            host,
+            observed={**host.observed, **finding.observed},
+            details=finding.details
+            if finding.observed.get("renamed")
+            else (Detail("drift", finding.seen), *finding.details),
+            hint=hint if finding.observed.get("renamed") else host.hint,
+        )
+
+    return [
+        (rule, replace(verdict, findings=tuple(map(joined, verdict.findings)))) for rule, verdict in verdicts
+    ]
+
+
 def _check(rule: Rule, verdict: Verdict, merged: Mapping[str, Finding]) -> Check:
     if not verdict.findings:
         return Check(
@@ -100,7 +154,7 @@ def _check(rule: Rule, verdict: Verdict, merged: Mapping[str, Finding]) -> Check
 
 def _merge(same: list[Finding], metrics: Metrics) -> Finding:
     """One fact is one finding, however many metrics share it."""
-    first = min(same, key=lambda finding: finding.level.rank)
+    first = min(same, key=lambda finding: (finding.level.rank, not finding.details))
     named = dict.fromkeys(metric for finding in same for metric in finding.metrics)
     # A change that turns a kind off does not get to hide itself that way.
     levels = {

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from semantic_lineage.problems import Location
 
@@ -18,11 +18,21 @@ class Kind(StrEnum):
     SCHEMA = "schema"
     LINEAGE_CHANGE = "lineage_change"
     VALUE_SET = "value_set"
+    SEMANTIC_DRIFT = "semantic_drift"
     REQUIRED = "required"
+    UNIQUE = "unique"
+    REFERENCE = "reference"
     FRESHNESS = "freshness"
     LINEAGE_MISMATCH = "lineage_mismatch"
     VALUE_RANGE = "value_range"
+    MAX_CHANGE = "max_change"
+    ANOMALY = "anomaly"
     CONTRACT_CHANGE = "contract_change"
+
+    @classmethod
+    def of_values(cls) -> tuple["Kind", ...]:
+        """The kinds that judge a metric's value, and so have causes."""
+        return cls.VALUE_RANGE, cls.MAX_CHANGE, cls.ANOMALY
 
 
 class Status(StrEnum):
@@ -40,7 +50,7 @@ class Status(StrEnum):
 
 
 DEFAULT_LEVELS = dict.fromkeys(Kind, Status.WARN) | dict.fromkeys(
-    (Kind.SCHEMA, Kind.REQUIRED, Kind.VALUE_RANGE), Status.FAIL
+    (Kind.SCHEMA, Kind.REQUIRED, Kind.UNIQUE, Kind.REFERENCE, Kind.VALUE_RANGE), Status.FAIL
 )
 _RANKS = {status: rank for rank, status in enumerate(Status)}
 _KIND_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
@@ -52,6 +62,11 @@ def worst(statuses: Iterable[Status]) -> Status:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
+
+
+class Detail(NamedTuple):
+    label: str
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +83,8 @@ class Finding:
     seen: str = ""
     observed: Mapping[str, Any] = field(default_factory=dict)
     causes: tuple[str, ...] = ()
+    details: tuple[Detail, ...] = ()
+    """Sentences for people, such as the evidence for each cause."""
     paths: Mapping[str, list[str]] = field(default_factory=dict)
     """For each affected metric, a chain of names from the subject down to it."""
     exposures: tuple[str, ...] = ()
@@ -94,6 +111,7 @@ class Finding:
             "seen": self.seen,
             "observed": dict(self.observed),
             "causes": list(self.causes),
+            "details": [detail._asdict() for detail in self.details],
             "paths": dict(self.paths),
             "exposures": list(self.exposures),
             "location": self.location._asdict() if self.location else None,
@@ -104,6 +122,7 @@ class Finding:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         typed = {
             "kind": Kind(data["kind"]),
+            "details": tuple(Detail(**detail) for detail in data["details"]),
             "level": Status(data["level"]),
             "location": Location(**data["location"]) if data["location"] else None,
             **{key: tuple(data[key]) for key in ("metrics", "owners", "causes", "exposures")},

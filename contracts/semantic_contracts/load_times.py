@@ -31,6 +31,9 @@ class LoadTime:
         local = moment.astimezone(self.zone).replace(tzinfo=None)
         return exp.cast(exp.Literal.string(local.isoformat(" ")), "timestamp")
 
+    def between(self, start: datetime, end: datetime) -> exp.Expr:
+        return exp.and_(self.since(start), self.value < self.literal(end))
+
     def since(self, moment: datetime) -> exp.Expr:
         return self.value >= self.literal(moment)
 

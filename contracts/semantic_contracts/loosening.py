@@ -17,6 +17,14 @@ def loosenings(old: MetricContract, new: MetricContract) -> Iterator[str]:
         yield from _column_loosenings(
             column, [other for other in new.source_columns if _name(other) == _name(column)]
         )
+    for limit in old.max_change:
+        if not any(other.grain == limit.grain and other.percent <= limit.percent for other in new.max_change):
+            yield f"the limit of {limit.percent:g}% change each {limit.grain} was raised or removed"
+    for watch in old.anomaly:
+        if not any(
+            o.grain == watch.grain and o.min_change_percent <= watch.min_change_percent for o in new.anomaly
+        ):
+            yield f"the watch for anomalies each {watch.grain} was relaxed or removed"
     for table in sorted({"", *old.freshness_exceptions, *new.freshness_exceptions}):
         before, after = old.age_limit(table)[0], new.age_limit(table)[0]
         if before and (after is None or after > before):
@@ -66,8 +74,9 @@ def _column_loosenings(old: SourceColumn, successors: list[SourceColumn]) -> Ite
     ):
         values = counted(len(added), "more value") if is_personal else listed(sorted(map(quoted, added)))
         yield f"{name} now also allows {values}"
-    if old.required and not any(new.required for new in successors):
-        yield f"{name} is no longer required"
+    for rule in ("required", "unique", "references"):
+        if getattr(old, rule) and getattr(old, rule) not in (getattr(new, rule) for new in successors):
+            yield f"{name} lost its `{rule}`"
     longest = max((new.window or timedelta.max for new in successors), default=timedelta.max)
     if longest < (old.window or timedelta.max):
         yield f"{name} is now judged only over the last {span(longest)}"

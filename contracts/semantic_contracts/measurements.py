@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
 
-from semantic_contracts.catalog import read
+from semantic_contracts.catalog import STAND_INS, read
 from semantic_contracts.periods import Periods
 from semantic_contracts.planner import Execute, Measurement
+from semantic_contracts.row_times import RowTime
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.query import Query
@@ -59,6 +60,29 @@ def count_where(condition: exp.Expr | None = None) -> exp.Expr:
     return exp.Count(this=exp.Star() if condition is None else exp.case().when(condition, "1"))
 
 
+@dataclass(frozen=True)
+class ByDay(Measurement[dict[date, tuple[Any, ...]]]):
+    """Aggregates for each day that has rows."""
+
+    table: str
+    clock: RowTime
+    start: datetime
+    end: datetime
+    aggregates: tuple[exp.Expr, ...]
+
+    @property
+    def label(self) -> str:
+        return self.table
+
+    @classmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[dict[date, tuple[Any, ...]]]:
+        return [{row[0]: row[1:] for row in execute(days._query())} for days in batch]
+
+    def _query(self) -> exp.Select:
+        query = read(self.table).select(self.clock.day, *(aggregate.copy() for aggregate in self.aggregates))
+        return query.where(self.clock.time.between(self.start, self.end)).group_by(self.clock.day)
+
+
 class Point(NamedTuple):
     period: datetime | None
     group: tuple[Any, ...]
@@ -73,6 +97,8 @@ class MetricValues(Measurement[list[Point]]):
     metric: str
     periods: Periods | None = None
     group_by: tuple[str, ...] = ()
+    stand_in: tuple[str, exp.Query] | None = None
+    """A table, and a query to read in its place."""
 
     @property
     def label(self) -> str:
@@ -83,7 +109,11 @@ class MetricValues(Measurement[list[Point]]):
         if self.group_by:
             # In a shared query, a group that only another metric has would look like a missing value.
             return self
-        return self.periods, frozenset(model.name for model in self.layer.models_of(self.metric))
+        return (
+            self.periods,
+            self.stand_in,
+            frozenset(model.name for model in self.layer.models_of(self.metric)),
+        )
 
     @classmethod
     def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[Point]]:
@@ -95,7 +125,9 @@ class MetricValues(Measurement[list[Point]]):
             start_time=periods.first if periods else None,
             end_time=periods.last if periods else None,
         )
-        rows = execute(compile_query(first.layer, query).tree)
+        tree = compile_query(first.layer, query).tree
+        tree.meta[STAND_INS] = dict([first.stand_in] if first.stand_in else ())
+        rows = execute(tree)
         keys = [
             (_period_start(row[0]) if periods else None, row[len(by_time) : len(query.group_by)])
             for row in rows

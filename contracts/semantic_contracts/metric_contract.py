@@ -50,6 +50,8 @@ class SourceColumn(RuleSpec):
     column: str
     expected_values: tuple[str | None, ...] | None = None
     required: bool = False
+    unique: bool = False
+    references: str | None = None
     window: Duration | None = None
     pii_classification: PiiClass | None = None
     description: str = ""
@@ -82,10 +84,25 @@ class ValueRange(RuleSpec):
         return f"{limits} {scope}" + (f", for each {' and '.join(self.group_by)}" if self.group_by else "")
 
 
+class OverTime(RuleSpec):
+    grain: Grain = Grain.DAY
+    settle: Duration = timedelta()
+
+
+class MaxChange(OverTime):
+    percent: float = Field(gt=0, allow_inf_nan=False)
+
+
+class Anomaly(OverTime):
+    min_change_percent: float = Field(default=10, ge=0, allow_inf_nan=False)
+
+
 class MetricContract(RuleSpec):
     owner: OneOrMany[str] = ()
     source_columns: tuple[SourceColumn, ...] = ()
     value_range: OneOrMany[ValueRange] = ()
+    max_change: OneOrMany[MaxChange] = ()
+    anomaly: OneOrMany[Anomaly] = ()
     freshness_sla_hours: Hours | None = None
     freshness_exceptions: dict[str, HoursOrOff] = Field(default_factory=dict)
     severity: dict[Kind, Literal["warn", "fail", "off"]] = Field(default_factory=dict)

@@ -1,13 +1,11 @@
 """The one place that decides whether a column's values may be shown or stored."""
 
-import re
 from collections.abc import Iterable
 
 from semantic_contracts.context import Context
 from semantic_contracts.metric_contract import PiiClass
+from semantic_contracts.personal_data import looks_personal
 from semantic_lineage.names import ColumnName
-
-_EMAIL_ADDRESS = re.compile(r"[^@\s]@[\w-]+\.\w")
 
 
 def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
@@ -20,4 +18,4 @@ def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[o
         for declared in contract.source_columns
         if declared.pii_classification not in (None, PiiClass.NONE)
     )
-    return not classed_personal and not any(_EMAIL_ADDRESS.search(str(value)) for value in values)
+    return not classed_personal and not any(looks_personal(value) for value in values)

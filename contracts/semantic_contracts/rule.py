@@ -1,12 +1,13 @@
 """A rule says what it needs measured, and judges the result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Finding, Kind, Status, digest
+from semantic_contracts.periods import Periods
 from semantic_contracts.planner import Measured, Measurement
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import Location
@@ -21,12 +22,25 @@ class RuleKey(NamedTuple):
     metric: str
 
 
+class Move(NamedTuple):
+    period: Periods | None
+    """The one period that was judged, or None for all data."""
+    value: float | None
+    expected: float | None
+
+
 @dataclass(frozen=True)
 class Verdict:
     findings: tuple[Finding, ...] = ()
     note: str = ""
     """What a rule that found nothing saw, or why it was skipped."""
     skipped: bool = False
+    move: Move | None = None
+    """Set by a rule that finds a metric's value wrong, so that the cause can be looked for."""
+    normals: Mapping[str, Any] = field(default_factory=dict)
+    """What later runs should take as normal, by name."""
+    acceptable: Mapping[str, Any] = field(default_factory=dict)
+    """What they should take as normal if an owner accepts the finding."""
     values: tuple[float | None, ...] = ()
     """The metric's value, where the rule judged one for the metric as a whole."""
 

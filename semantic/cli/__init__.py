@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import checking, demo, querying, tracing
+from semantic.cli import checking, demo, querying, starting, tracing
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,11 +16,13 @@ app = typer.Typer(
 
 for command in (
     demo.demo,
+    starting.init,
     checking.validate,
     checking.check,
     checking.diff,
     checking.status,
     checking.approve,
+    checking.accept,
     checking.notify,
     querying.query,
     tracing.lineage,

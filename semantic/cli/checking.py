@@ -125,6 +125,24 @@ def approve(
 
 
 @on_project
+def accept(
+    project: "Project",
+    finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who accepts.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Take drifted values as the new normal."""
+    accepted = project.accept(finding, by=by, reason=reason)
+    if output == Format.JSON:
+        show_json({"schema_version": 1, "accepted": accepted.to_json(), "by": by, "reason": reason})
+        return
+    say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
+    if accepted.kind == Kind.VALUE_SET:
+        say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")
+
+
+@on_project
 def notify(
     project: "Project",
     retry: Annotated[bool, typer.Option("--retry", help="Also try refused messages again.")] = False,

@@ -82,11 +82,13 @@ def _evaluate(
         for column in columns
     }
     selected = select_metrics(options.select, contents, metrics)
-    context = Context(metrics, selected, catalog, options.now, contents.zone, memory.approved, memory.locks)
+    context = Context(
+        metrics, selected, catalog, options.now, contents.zone, memory.approved, memory.locks, memory.normals
+    )
     rules = plan_rules(context, CHECK_RULES, options.kinds)
     if not rules:
         hint = "no contract is of that kind" if options.kinds else "the project has no metrics"
         raise InvalidError(Problem(f"nothing to check: {hint}"))
 
     execute = Executor(contents, warehouse, lambda: definitions.lineage)
-    return metrics, selected, evaluate(rules, execute, options.progress)
+    return metrics, selected, evaluate(rules, execute, options.progress, explain=True)

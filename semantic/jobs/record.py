@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from semantic.project.contents import Contents
 from semantic.report.model import Report, findings_by_metric
+from semantic.report.stories import causes_first
 from semantic.state.baselines import Approval, Baselines
 from semantic.state.store import State, open_state
 from semantic_contracts.context import Metrics
@@ -24,16 +26,18 @@ class Memory:
     approved: Mapping[str, Definitions] = field(default_factory=dict)
     locks: Mapping[str, LockEntry] = field(default_factory=dict)
     """Each entry of the lock approves once. Otherwise going back to what it once approved would be silent."""
+    normals: Mapping[str, Any] = field(default_factory=dict)
 
 
 def recall(contents: Contents) -> Memory:
     with open_state(contents) as state, state.transaction():
         ids = state.baselines.approved()
         texts = {id: state.baselines.definitions(id) for id in set(ids.values())}
+        normals = state.normals.all()
         has_runs, taken_up = state.has_runs(), state.baselines.locks_taken_up()
     stored = {id: Definitions.from_text(text) for id, text in texts.items()}
     locks = {metric: entry for metric, entry in contents.lock.items() if taken_up.get(metric) != entry.id}
-    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks)
+    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks, normals)
 
 
 def record(
@@ -64,13 +68,22 @@ def record(
     with state.transaction():
         state.add_run(report)
         _move_baselines(state.baselines, evaluation, memory, metrics, report.run.at)
+        # A selection does not show that the other metrics over a table are healthy.
+        is_news = (
+            name
+            for name in evaluation.normals
+            if is_whole or name not in memory.normals or not name.startswith("profile")
+        )
+        state.normals.keep({name: evaluation.normals[name] for name in is_news})
+        for finding, normals in evaluation.acceptable.items():
+            state.normals.offer(finding, normals)
         still_open, news = reconcile(
             state.open_findings(), evaluation, now=report.run.at, is_deleted=is_deleted, audience=audience
         )
         state.set_open_findings(still_open)
         for owner, told in news.items():
             body = {
-                "opened": [finding.to_json() for finding in told.opened],
+                "opened": [finding.to_json() for finding in causes_first(told.opened)],
                 "resolved": [finding.to_json() for finding in told.resolved],
             }
             state.outbox.add(owner, channels.get(owner, ()), body)

@@ -11,9 +11,11 @@ from semantic.project.contents import Contents
 from semantic.project.lock_file import write_lock
 from semantic.report.model import Report
 from semantic.state.baselines import Approval
-from semantic.state.store import open_state
+from semantic.state.store import State, open_state
 from semantic_contracts.context import Metrics
+from semantic_contracts.findings import Finding
 from semantic_contracts.locks import LockEntry
+from semantic_contracts.wording import listed
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
 
@@ -44,6 +46,31 @@ def _lock(
         )
     write_lock(contents.root, entries, contents.contracts)
     return [Approval(metric, by, now, ()) for metric in selected]
+
+
+def accept(contents: Contents, id: str, by: str, reason: str) -> Finding:
+    if not (by.strip() and reason.strip()):
+        raise InvalidError(Problem("an acceptance needs the name of who gives it, and a reason"))
+    with open_state(contents) as state, state.transaction():
+        finding = find_open(state, id)
+        if not state.normals.accept(finding.id, finding.subject, by, reason, datetime.now(UTC)):
+            hint = (
+                "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
+            )
+            raise InvalidError(
+                Problem(f"{id} is a `{finding.kind}` finding with no drift left to accept", hint=hint)
+            )
+    return finding
+
+
+def find_open(state: State, id: str) -> Finding:
+    findings = {id: known.finding for id, known in state.open_findings().items()}
+    if id not in findings:
+        hint = listed(f"{id} ({found.kind} of {found.subject})" for id, found in findings.items())
+        raise InvalidError(
+            Problem(f"no open finding has the id `{id}`", hint=hint and f"these are open: {hint}")
+        )
+    return findings[id]
 
 
 def last_run(contents: Contents) -> Report | None:

@@ -6,37 +6,40 @@ from sqlglot import exp
 
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
-from semantic_contracts.catalog import AFRESH
+from semantic_contracts.catalog import AFRESH, STAND_INS
 
 
 def bind(
     query: exp.Query, contents: Contents, warehouse: Warehouse, model_tree: Callable[[str], exp.Query]
 ) -> exp.Query:
-    models, afresh = contents.models, bool(query.meta.get(AFRESH))
+    models, stand_ins = contents.models, query.meta.get(STAND_INS) or {}
+    afresh = bool(query.meta.get(AFRESH) or stand_ins)
     computed: dict[str, exp.Query] = {}
-    references: list[tuple[exp.Table, str]] = []
+    references: list[tuple[exp.Table, str, bool]] = []
 
     def gather(tree: exp.Query, own_name: str = "") -> exp.Query:
         tree = tree.copy()
         tables = models.tables_in(tree)
         _drop_schema_qualifiers(tree, [table for table, _ in tables])
         for table, name in tables:
-            if contents.is_computed(name, afresh=afresh) and name != own_name and name not in computed:
-                computed[name] = gather(model_tree(name), name)  # Parents are stored first.
-            references.append((table, name if name != own_name else ""))
+            # A query that reads its own name means the stored table.
+            is_cte = name != own_name and (name in stand_ins or contents.is_computed(name, afresh=afresh))
+            if is_cte and name not in computed:
+                computed[name] = gather(stand_ins.get(name) or model_tree(name), name)  # Parents come first.
+            references.append((table, name, is_cte))
         return tree
 
     bound = gather(query)
     taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
-    taken |= {table.name.lower() for table, name in references if not table.db and name not in computed}
+    taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
     cte_names = {
         name: exp.to_identifier(f"model_{name}" if name in taken else name, quoted=True) for name in computed
     }
 
-    for table, name in references:
-        if name in computed:
+    for table, name, is_cte in references:
+        if is_cte:
             _point(table, exp.Table(this=cte_names[name].copy()))
-        elif name and (not table.catalog or name in contents.tables.by_name):
+        elif not table.catalog or name in contents.tables.by_name:
             _point(table, warehouse.table(contents.tables.relation(name)))
 
     if computed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from semantic.report.model import Report
-from semantic.report.text import finding_details, without_consequences
+from semantic.report.stories import finding_details, without_consequences
 from semantic_contracts.findings import Status
 from semantic_contracts.wording import listed
 
@@ -21,9 +21,7 @@ def annotations(report: Report, folder: str) -> Iterator[str]:
                 **properties,
             }
         details = [("metrics", listed(finding.metrics, most=20)), ("owners", listed(finding.owners, most=20))]
-        details += [
-            detail for detail in finding_details(finding, finding.metrics, report) if detail[0] != "at"
-        ]
+        details += [detail for detail in finding_details(finding, report.findings) if detail[0] != "at"]
         message = "\n".join([finding.message, *(f"{label}: {text}" for label, text in details if text)])
         written = ",".join(
             f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 from semantic.report.comparisons import comparison_rows
 from semantic.report.model import Report
-from semantic.report.text import finding_details, totals, without_consequences
+from semantic.report.stories import finding_details, stories
+from semantic.report.text import totals
 from semantic_contracts.findings import Finding, Status
 from semantic_contracts.wording import counted, listed
 
 _LONGEST_COMMENT = 65_000  # GitHub takes 65,536 characters.
 _MOST_ROWS = 100
 _ICONS = {Status.FAIL: "❌", Status.ERROR: "❓", Status.WARN: "⚠️", Status.PASS: "✅"}
-_SHOWN_AS_CODE = ("was", "now", "path", "at", "cause")
+_SHOWN_AS_CODE = ("was", "now", "path", "at", "edit")
 
 
 def markdown(report: Report) -> str:
     head = "\n".join(_head(report))
     sections: list[str] = []
     length = len(head)
-    findings = without_consequences(report.findings)
+    findings = [finding for story in stories(report.findings) for finding in story.findings]
     for finding in findings:
         section = "\n".join(_section(finding, report))
         length += len(section) + 2
@@ -51,7 +52,7 @@ def _section(finding: Finding, report: Report) -> Iterator[str]:
         yield f"- **metrics:** {listed(map(_code, finding.metrics), most=20)}"
     if finding.owners:
         yield f"- **owners:** {listed(map(_code, finding.owners), most=20)}"
-    for label, text in finding_details(finding, finding.metrics, report):
+    for label, text in finding_details(finding, report.findings):
         if label == "next":
             yield "- **next:** " + "".join(
                 _code(part) if n % 2 else _text(part) for n, part in enumerate(text.split("`"))

@@ -1,12 +1,13 @@
-"""A report for the terminal: problems first, by metric, then one line of totals."""
+"""A report for the terminal: problems first, by incident and metric, then one line of totals."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from semantic.report.comparisons import comparison_rows
 from semantic.report.lines import BLANK, Line, Span, table, wrapped
-from semantic.report.model import Notification, Report, findings_by_metric
-from semantic_contracts.findings import Finding, Kind, Status, worst
+from semantic.report.model import Notification, Report
+from semantic.report.stories import Story, details_in, stories
+from semantic_contracts.findings import Kind, Status
 from semantic_contracts.wording import counted, listed, number
 
 STYLES = {
@@ -54,50 +55,22 @@ def notification_lines(notifications: Sequence[Notification], width: int) -> Ite
 
 
 def _problems(report: Report, width: int) -> Iterator[Line]:
-    """Metrics with the same findings share a heading, and a finding is spelt out once."""
-    findings = without_consequences(report.findings)
-    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for metric, own in findings_by_metric(findings).items():
-        if metric in report.metrics:
-            groups[tuple(finding.id for finding in own)].append(metric)
-    grouped = {id for ids in groups for id in ids}
-    sections = [(metrics, [f for f in findings if f.id in ids]) for ids, metrics in groups.items()]
-    sections += [([], [finding]) for finding in findings if finding.id not in grouped]
-
-    shown: set[str] = set()
-    for metrics, own in sorted(sections, key=lambda section: section[1][0].level.rank):
-        yield from _heading(report, metrics, own, width)
-        for finding in own:
-            is_repeat = finding.id in shown
+    for story in stories(report.findings):
+        yield from _heading(story, report.contacts, width)
+        if story.shared_cause:
+            yield from _hanging([Span("  "), Span("cause", "bold"), Span(" ")], story.shared_cause, width)
+        for finding in story.findings:
             lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
-            message = f"{finding.subject}, as above" if is_repeat else finding.message
-            yield from _hanging(lead, message, width)
-            details = finding_details(finding, metrics, report)
-            for label, text in (detail for detail in details if not is_repeat or detail[0] == "path"):
+            yield from _hanging(lead, finding.message, width)
+            for label, text in details_in(story, finding, report.findings):
                 yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
-            shown.add(finding.id)
         yield BLANK
 
 
-def without_consequences(findings: Sequence[Finding]) -> list[Finding]:
-    """Checks that could not run for want of a table or column are listed under that finding."""
-    absent = {finding.subject for finding in findings if finding.kind == Kind.SCHEMA}
-
-    def follows(finding: Finding) -> bool:
-        if finding.kind == Kind.LINEAGE_CHANGE and finding.observed.get("aspect") == "presence":
-            return finding.subject in absent
-        return finding.level == Status.ERROR and bool(absent.intersection(finding.causes))
-
-    return [finding for finding in findings if not follows(finding)]
-
-
-def _heading(report: Report, metrics: list[str], findings: list[Finding], width: int) -> Iterator[Line]:
-    results = [report.metrics[metric] for metric in metrics]
-    owners = dict.fromkeys(owner for result in results for owner in result.owners) or findings[0].owners
-    contacts = (f"{name} ({report.contacts[name]})" if name in report.contacts else name for name in owners)
-    title = listed(metrics, most=6) or findings[0].subject
-    badge = _badge(worst(finding.level for finding in findings))
-    ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(contacts) or 'nobody'}"
+def _heading(story: Story, contacts: Mapping[str, str], width: int) -> Iterator[Line]:
+    owners = [f"{name} ({contacts[name]})" if name in contacts else name for name in story.owners]
+    title, badge = listed(story.metrics, most=6) or story.findings[0].subject, _badge(story.level)
+    ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(owners) or 'nobody'}"
     if len(badge.text + title + ownership) + 2 <= width:
         yield [badge, Span(title, "bold"), Span(f"  {ownership}")]
     else:
@@ -111,27 +84,6 @@ def _hanging(lead: Line, text: str, width: int) -> Iterator[Line]:
     first, *rest = wrapped([Span("    ")], label + text, width)
     yield [*lead, Span(first[-1].text[len(label) :])]
     yield from rest
-
-
-def finding_details(finding: Finding, metrics: Sequence[str], report: Report) -> list[tuple[str, str]]:
-    path = next((finding.paths[metric] for metric in metrics if metric in finding.paths), [])
-    is_edit = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
-    blocked = [
-        f"{f.kind} of {f.subject}"
-        for f in report.findings
-        if f.level == Status.ERROR and finding.subject in f.causes
-    ]
-    details = [
-        ("was" if is_edit else "expected", finding.expected),
-        ("now" if is_edit else "seen", finding.seen),
-        ("cause", listed(finding.causes, most=3)),
-        ("path", " → ".join(path)),
-        ("reaches", listed(finding.exposures)),
-        ("unchecked", listed(blocked) if finding.kind == Kind.SCHEMA else ""),
-        ("at", str(finding.location or "")),
-        ("next", finding.hint),
-    ]
-    return [(label, text) for label, text in details if text]
 
 
 def _every_check(report: Report, width: int) -> Iterator[Line]:

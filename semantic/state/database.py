@@ -25,6 +25,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """create table approvals (
             number integer primary key, scope text not null, metric text not null, approver text not null,
             at text not null, changes text not null)""",
+        """create table normals (
+            scope text not null, name text not null, content text, finding text, if_accepted text,
+            primary key (scope, name))""",
+        """create table acceptances (
+            number integer primary key, scope text not null, finding text not null, subject text not null,
+            approver text not null, reason text not null, at text not null)""",
         """create table open_findings (
             scope text not null, id text not null, content text not null, primary key (scope, id))""",
         """create table outbox (

@@ -9,6 +9,7 @@ from semantic.project.contents import Contents
 from semantic.report.model import Report
 from semantic.state.baselines import Baselines
 from semantic.state.database import Database
+from semantic.state.normals import Normals
 from semantic.state.outbox import Outbox
 from semantic_contracts.news import OpenFinding
 
@@ -19,6 +20,7 @@ class State:
         self._scope = scope
         self.transaction = database.transaction
         self.baselines = Baselines(database, scope)
+        self.normals = Normals(database, scope)
         self.outbox = Outbox(database, scope)
 
     def has_runs(self) -> bool:

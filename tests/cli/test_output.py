@@ -15,7 +15,8 @@ def test_a_finding_tells_its_whole_story_in_80_columns(store):
     lines = store.run(f"check --now {NOW}", COLUMNS="80").stdout.splitlines()
     text = " ".join(" ".join(lines).split())
     assert max(map(len, lines)) <= 80
-    assert lines[0] == "FAIL  order_confirmation_rate  owner: growth"
+    assert lines[0] == "FAIL  order_confirmation_rate, revenue  owners: growth, finance"
+    assert lines[1].startswith("  warn[value_set] raw.orders.order_status holds")
     assert lines[-1].startswith("FAIL  5 metrics, ")
     for part in (
         "expected one of pending, confirmed, shipped, cancelled, refunded",

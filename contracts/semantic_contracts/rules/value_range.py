@@ -12,7 +12,7 @@ from semantic_contracts.metric_contract import ValueRange
 from semantic_contracts.periods import Periods
 from semantic_contracts.planner import Measured
 from semantic_contracts.privacy import may_show
-from semantic_contracts.rule import Rule, Verdict
+from semantic_contracts.rule import Move, Rule, Verdict
 from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
 from semantic_lineage.problems import EvaluationError
 
@@ -79,7 +79,12 @@ class InRange(Rule):
             alert=self.bounds.alert_on_breach,
             substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
         )
-        return Verdict((finding,), values=values)
+        return Verdict((finding,), move=self._move(breaches[0]), values=values)
+
+    def _move(self, point: Point) -> Move:
+        value, bounds = _figure(point.value), [b for b in (self.bounds.min, self.bounds.max) if b is not None]
+        period = Periods(self.periods.grain, point.period) if self.periods and point.period else None
+        return Move(period, value, float(sum(bounds) / len(bounds)))
 
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""

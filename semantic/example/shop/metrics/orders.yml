@@ -13,6 +13,9 @@ metrics:
           pii_classification: none
       value_range: {min: 0.40, max: 0.95, alert_on_breach: true}
       freshness_sla_hours: 4
+      max_change: {percent: 30, grain: day}
+      anomaly: {grain: day}
+      severity: {value_set: fail}
 
   - name: orders_placed
     type: simple

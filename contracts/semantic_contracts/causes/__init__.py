@@ -1,0 +1,1 @@
+"""Why a metric moved: what changed on its own lineage, likeliest first."""

@@ -1,0 +1,1 @@
+"""Implied contracts: the values that a metric's SQL names keep occurring as they did."""

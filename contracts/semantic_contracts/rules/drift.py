@@ -1,0 +1,214 @@
+"""The values that a metric's SQL names keep occurring. It needs no configuration."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self
+
+from semantic_contracts.assumptions import lenient
+from semantic_contracts.context import Context
+from semantic_contracts.drift.census import NULL, Census, Label, Tally, anonymous, label
+from semantic_contracts.drift.history import days_as_rare
+from semantic_contracts.drift.normal import Normal
+from semantic_contracts.drift.shifts import FEWEST_ROWS, Shift, new_rows, shifts
+from semantic_contracts.drift.story import Drift, tell
+from semantic_contracts.findings import Kind, Status
+from semantic_contracts.planner import Measured
+from semantic_contracts.privacy import may_show
+from semantic_contracts.row_times import RowTime, find_row_time
+from semantic_contracts.rule import Rule, Verdict
+from semantic_lineage.comparisons import Comparison
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError
+
+_MOST_OF_A_DAY = timedelta(hours=18)
+_LONGEST_WAIT = timedelta(days=14)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NoDrift(Rule):
+    kind = Kind.SEMANTIC_DRIFT
+
+    subject: ColumnName
+    makers: Mapping[str, list[tuple[str, Comparison]]]
+    """By the mark of each comparison: the metrics that make it."""
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        contracts, catalog = context.metrics.contracts, context.catalog
+        for column, by_mark in sorted(context.metrics.assumptions.comparisons.items()):
+            watching = {
+                mark: [maker for maker in makers if contracts[maker[0]].level(cls.kind)]
+                for mark, makers in by_mark.items()
+            }
+            makers = {mark: makers for mark, makers in watching.items() if makers}
+            is_selected = any(metric in context.selected for each in makers.values() for metric, _ in each)
+            # Times and measurements take new values all the time.
+            if is_selected and (
+                not catalog.has(column) or catalog.family(column) in ("text", "integer", "boolean", "other")
+            ):
+                yield cls(context=context, subject=column, level=Status.WARN, makers=makers)
+
+    def needs(self) -> list[Census]:
+        return [self._census(self._normal.watermark if self._normal else None)]
+
+    def judge(self, measured: Measured) -> Verdict:
+        try:
+            tally = measured[self.needs()[0]]
+        except EvaluationError as error:
+            # Nobody asked for this rule, so nobody is alerted because it could not run.
+            return Verdict(note=str(error), skipped=True)
+        if tally is None or not tally.rows:
+            return Verdict(
+                note="it has no rows" if tally else "it has too many values to watch", skipped=True
+            )
+        is_personal = not may_show(self.context, [self.subject], tally.rows)
+        tally = anonymous(tally) if is_personal else tally
+
+        normal, shift, must_wait = self._normal, None, False
+        if normal and is_personal == any(name.startswith('"withheld ') for name in normal.rows):
+            shift, must_wait = self._shift(normal, tally, measured)
+        elif not is_personal:
+            normal, shift = None, self._rename_into_undeclared(tally, measured)
+        accepted = self._normal.accepted if self._normal else frozenset()
+        unmatched = [
+            mark
+            for mark, makers in self.makers.items()
+            if not tally.matches[mark] and mark not in accepted and any(made.must_match for _, made in makers)
+        ]
+
+        today = self._today(normal, tally, accepted)
+        if not shift and not unmatched:
+            if must_wait and normal:  # Only the comparisons are brought up to date.
+                today = replace(
+                    normal,
+                    matches={mark: normal.matches.get(mark, met) for mark, met in tally.matches.items()},
+                )
+            return Verdict(normals={self._key: today.to_json()})
+        finding = tell(
+            self,
+            Drift(self.subject, self.makers, tally, normal, shift, unmatched, self._declared, is_personal),
+            measured,
+        )
+        newcomers = {*shift.arrived, *shift.renamed.values()} if shift else set()
+        recent = shift.view.counts if shift and shift.view.name != "all" else today.recent
+        if_accepted = replace(today, recent=recent, accepted=accepted | newcomers | set(unmatched))
+        return Verdict((finding,), acceptable={self._key: if_accepted.to_json()})
+
+    def _shift(self, normal: Normal, tally: Tally, measured: Measured) -> tuple[Shift | None, bool]:
+        """What shifted, and whether the normal should stand until more rows have come."""
+        # A comparison that was edited since has been thought about, and starts afresh.
+        relied_on = {value for mark in self.makers for value in normal.matches.get(mark, ())} - {NULL}
+        named = {value for met in tally.matches.values() for value in met}
+        found = shifts(normal, tally, relied_on, self._declared | named, is_event_time=self._is_event_time)
+        span = (
+            (tally.newest - normal.watermark)
+            if tally.newest and normal.watermark
+            else self.context.now - normal.at
+        )
+        is_unsure = span < _MOST_OF_A_DAY or any(shift.doubtful for shift in found)
+        for shift in sorted(found, key=lambda shift: -len(shift.renamed)):
+            mended = [old for old, new in shift.renamed.items() if self._is_mended(old, new, normal, tally)]
+            excused = [
+                value
+                for value in shift.collapsed
+                if (value not in shift.renamed or normal.knows(shift.renamed[value]))
+                and self._is_usual(value, shift, normal, span, measured)
+            ]
+            is_unsure = is_unsure or bool(excused)
+            rest = replace(
+                shift,
+                collapsed=[value for value in shift.collapsed if value not in mended + excused],
+                arrived=[value for value in shift.arrived if value not in map(shift.renamed.get, mended)],
+                renamed={old: new for old, new in shift.renamed.items() if old not in mended + excused},
+            )
+            if mended and not rest:
+                return None, False
+            if rest and relied_on:
+                return rest, True
+        has_few = new_rows(normal, tally, is_event_time=self._is_event_time).total() < FEWEST_ROWS
+        return None, (is_unsure or has_few) and self.context.now - normal.at < _LONGEST_WAIT
+
+    def _is_mended(self, old: Label, new: Label, normal: Normal, tally: Tally) -> bool:
+        """Whether every metric that named the old value now names the new one too."""
+
+        def naming(value: Label, matches: Mapping[str, set[Label]], marks: list[str]) -> set[str]:
+            return {
+                metric for mark in marks if value in matches.get(mark, ()) for metric, _ in self.makers[mark]
+            }
+
+        still_old = [mark for mark in self.makers if new not in tally.matches[mark]]
+        edited = [mark for mark in self.makers if mark not in normal.matches]
+        return naming(old, normal.matches, still_old) <= naming(new, tally.matches, edited)
+
+    def _is_usual(
+        self, value: Label, shift: Shift, normal: Normal, span: timedelta, measured: Measured
+    ) -> bool:
+        if shift.view.name != "new":
+            return False
+        if span < _MOST_OF_A_DAY and normal.watermark and span:
+            return True  # A few hours, such as a night, need not look like a day.
+        if not (self._clock and normal.watermark):
+            return False
+        share = days_as_rare(
+            self.context, measured, self.subject, self._clock, normal.watermark, value, shift.view
+        )
+        return share > (0.5 if span >= timedelta(days=7) else 0)
+
+    def _rename_into_undeclared(self, tally: Tally, measured: Measured) -> Shift | None:
+        """With no normal, the rows from before an undeclared value first occurred stand in for one."""
+        strays = [tally.first_seen[value] for value in tally.first_seen.keys() - self._declared - {NULL}]
+        if not (self._declared and strays and self._is_event_time):
+            return None
+        split = measured[self._census(min(strays) - timedelta(microseconds=1))]
+        if split is None or (split.rows - split.new).total() < FEWEST_ROWS:
+            return None
+        earlier = Normal(at=self.context.now, rows=split.rows - split.new, matches=split.matches)
+        relied_on = {value for met in split.matches.values() for value in met}
+        found = shifts(earlier, split, relied_on & earlier.rows.keys(), self._declared, is_event_time=True)
+        return next((replace(shift, collapsed=[]) for shift in found if shift.renamed), None)
+
+    def _today(self, normal: Normal | None, tally: Tally, accepted: frozenset[str]) -> Normal:
+        today = Normal(
+            at=self.context.now,
+            rows=tally.rows,
+            matches=tally.matches,
+            watermark=tally.newest,
+            accepted=accepted,
+        )
+        if normal is None:
+            return today
+        new = new_rows(normal, tally, is_event_time=self._is_event_time)
+        return replace(today, recent=new if new.total() >= FEWEST_ROWS else normal.recent)
+
+    def _census(self, watermark: datetime | None) -> Census:
+        tests = tuple((mark, lenient(makers[0][1].test)) for mark, makers in self.makers.items())
+        column, is_known_small = self.context.catalog.column(self.subject), bool(self._normal or watermark)
+        return Census(
+            self.subject.table, column, tests, self._clock, watermark, self.context.now, is_known_small
+        )
+
+    @property
+    def _key(self) -> str:
+        return f"values of {self.subject}"
+
+    @property
+    def _is_event_time(self) -> bool:
+        return bool(self._clock and self._clock.is_event_time)
+
+    @cached_property
+    def _clock(self) -> RowTime | None:
+        return find_row_time(self.context, self.subject.table)
+
+    @cached_property
+    def _normal(self) -> Normal | None:
+        stored = self.context.normals.get(self._key)
+        return Normal.from_json(stored) if stored else None
+
+    @cached_property
+    def _declared(self) -> set[Label]:
+        declarations = (
+            declared for _, column, declared in self.context.declared_columns if column == self.subject
+        )
+        return {label(value) for declared in declarations for value in declared.expected_values or ()}
