@@ -96,3 +96,16 @@ def test_a_cause_without_a_finding_leads_its_story(store):
     lines = store.run("check --now 2026-03-31T12:00Z").stdout.splitlines()
     assert lines[1].startswith("  cause raw.orders.amount averages")
     assert next(line for line in lines if "[" in line).startswith("  fail[value_range] revenue")
+
+
+def test_a_restated_past_is_an_anomaly_until_it_is_accepted(store):
+    store.edit(
+        "metrics/metrics.yml", "value_range: {min: 2000, max: 6000, grain: day}", "anomaly: {grain: day}"
+    )
+    store.check()
+    store.sql("insert into raw.users from raw.users")
+    finding = store.findings("revenue")["anomaly", "revenue"]
+    assert (finding.observed["restated_by"], finding.causes[0]) == (1, "raw.users.user_id")
+    assert ("anomaly", "revenue") in store.findings("revenue")
+    store.project().accept(finding.id, by="finance", reason="A correction")
+    assert store.findings("revenue") == {}

@@ -69,13 +69,14 @@ class Investigation:
                 "value": segment.value,
                 "usual": segment.usual,
             }
+        remedy = finding.hint if "semantic accept" in finding.hint else ""
         return replace(
             finding,
             causes=tuple(str(suspect.subject) for suspect in likeliest),
             details=(*finding.details, *details),
             observed=observed,
             paths=self.context.metrics.paths(likeliest[0].subject, [metric]) if likeliest else {},
-            hint=f"Start with {likeliest[0].subject}." if likeliest else finding.hint,
+            hint=f"Start with {likeliest[0].subject}. {remedy}".strip() if likeliest else finding.hint,
         )
 
     def _in_the_data(self, metric: str, window: Window) -> Iterator[Suspect]:

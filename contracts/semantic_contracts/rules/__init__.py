@@ -11,6 +11,7 @@ from semantic_contracts.rules.max_change import ChangeLimit
 from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist
 from semantic_contracts.rules.reference import Reference
 from semantic_contracts.rules.required import Required
+from semantic_contracts.rules.restatement import PastStands
 from semantic_contracts.rules.review import KeepsItsContract, KeepsItsInputs
 from semantic_contracts.rules.unique import Unique
 from semantic_contracts.rules.value_range import InRange
@@ -32,5 +33,6 @@ CHECK_RULES: tuple[type[Rule], ...] = (
     InRange,
     ChangeLimit,
     NoAnomaly,
+    PastStands,
 )
 DIFF_RULES: tuple[type[Rule], ...] = (KeepsItsInputs, LineageChange, KeepsItsContract)
