@@ -9,7 +9,9 @@ from semantic_lineage.names import did_you_mean
 
 
 def notify(state: State, contents: Contents) -> list[Notification]:
-    return [_summary(message) for message in deliver(state.outbox, contents.settings.owners)]
+    return [
+        _summary(message) for message in deliver(state.outbox, contents.recipients, contents.settings.smtp)
+    ]
 
 
 def undelivered(state: State) -> list[Notification]:

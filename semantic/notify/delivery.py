@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from semantic.notify.errors import DeliveryError
-from semantic.project.settings import Owner, UnsetVariableError
+from semantic.project.owners import Owner, Smtp
+from semantic.project.settings import UnsetVariableError
 from semantic.state.outbox import Message, Outbox
 
 _CLAIM_SECONDS = 120
 _CHANNELS_AT_ONCE = 16
 
 
-def deliver(outbox: Outbox, owners: Mapping[str, Owner]) -> list[Message]:
+def deliver(outbox: Outbox, owners: Mapping[str, Owner], smtp: Smtp | None) -> list[Message]:
     """Each message that was tried, with what became of it."""
     queues = defaultdict(list)
     for message in outbox.claim(_CLAIM_SECONDS):

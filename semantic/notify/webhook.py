@@ -1,7 +1,8 @@
 """The news as JSON, for programs."""
 
 from semantic.notify.http import post_json
-from semantic.project.settings import Owner, expand
+from semantic.project.owners import Owner
+from semantic.project.settings import expand
 from semantic.state.outbox import Message
 
 

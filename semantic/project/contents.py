@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from sqlglot import exp
 
 from semantic.project.layout import Layout, LoadOptions
+from semantic.project.owners import Owner, find_recipients
 from semantic.project.settings import Settings
 from semantic_contracts.exposures import Exposure
 from semantic_contracts.locks import LockEntry
@@ -43,6 +44,18 @@ class Contents(Layout):
             ]:
                 contacts[group.name] = ", ".join(details)
         return contacts
+
+    @cached_property
+    def recipients(self) -> dict[str, Owner]:
+        """Everyone who can be told."""
+        addresses = {group.name: group.owner.get("email") for group in self.documents.groups}
+        named = {owner for owners in self.owners.values() for owner in owners} | {
+            *self.settings.default_owner
+        }
+        named |= {subscription.owner for subscription in self.settings.subscriptions}
+        return find_recipients(
+            self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}
+        )
 
     def is_computed(self, table: str, *, afresh: bool = False) -> bool:
         """Whether it is computed from its SQL. With `afresh` every model is, if it can be."""

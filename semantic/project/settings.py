@@ -7,7 +7,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from semantic.project.owners import Owner, Smtp
 from semantic.warehouse.settings import FileTable, parse_url
+from semantic_contracts.findings import Kind
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import Problem, SemanticError
 from semantic_metrics.spec import OneOrMany, Spec
@@ -48,24 +50,17 @@ def _known_dialect(name: str) -> str:
     return dialect
 
 
-def _web_address(text: str) -> str:
-    if not text.startswith(("http://", "https://", "${")):
-        raise ValueError("must be an http(s) URL, or `${VARIABLE}` holding one")
-    return text
-
-
 def _state_address(text: str) -> str:
-    if not text.startswith("sqlite:///") or text == "sqlite:///":
-        raise ValueError("must look like `sqlite:///.semantic/state.db`")
+    if not text.startswith(("sqlite:///", "postgresql://", "postgres://", "${")) or text == "sqlite:///":
+        raise ValueError("must look like `sqlite:///.semantic/state.db` or `postgresql://host/database`")
     return text
 
 
-class Owner(Spec):
-    webhook: Annotated[str, AfterValidator(_web_address)] | None = None
-
-    @property
-    def channels(self) -> tuple[str, ...]:
-        return ("webhook",) if self.webhook else ()
+class Subscription(Spec):
+    owner: str
+    select: OneOrMany[str] = ()
+    kinds: OneOrMany[Kind] = ()
+    digest: Literal["daily", "weekly"] | None = None
 
 
 class Settings(Spec):
@@ -76,6 +71,11 @@ class Settings(Spec):
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
+    name: str | None = None
+    smtp: Smtp | None = None
+    notify_targets: OneOrMany[str] | None = None
+    resolve_after: int = Field(default=1, ge=1)
+    subscriptions: tuple[Subscription, ...] = ()
     default_owner: OneOrMany[str] = ()
     owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
         default_factory=dict

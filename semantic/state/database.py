@@ -33,6 +33,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             approver text not null, reason text not null, at text not null)""",
         """create table open_findings (
             scope text not null, id text not null, content text not null, primary key (scope, id))""",
+        """create table mutes (
+            scope text not null, finding text not null, until text not null, reason text not null,
+            primary key (scope, finding))""",
+        """create table digests (
+            scope text not null, owner text not null, cadence text not null, due text not null,
+            content text not null, primary key (scope, owner, cadence))""",
         """create table outbox (
             number integer primary key, scope text not null, id text not null, owner text not null,
             channel text not null, body text not null, status text not null default 'waiting',
