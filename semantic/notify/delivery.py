@@ -1,59 +1,69 @@
-"""Sends what is waiting. Channels go side by side, and each keeps its messages in order."""
+"""Sends what is waiting. Most runs have nothing to send, so the channels are imported only when needed."""
 
-from collections import defaultdict
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 
-from semantic.notify.errors import DeliveryError
 from semantic.project.owners import Owner, Smtp
-from semantic.project.settings import UnsetVariableError
-from semantic.state.outbox import Message, Outbox
+from semantic.state.outbox import Message, Outbox, new_body
+from semantic_contracts.findings import Finding, Kind, Status
 
-_CLAIM_SECONDS = 120
-_CHANNELS_AT_ONCE = 16
+DELIVERY_SECONDS = 4.0
+# Long enough to record the outcomes while other runs keep the state busy.
+_CLAIM_MARGIN_SECONDS = 60
+_SAMPLE = Finding(
+    id="test",
+    kind=Kind.VALUE_RANGE,
+    level=Status.WARN,
+    subject="example_metric",
+    metrics=("example_metric",),
+    message="This is a test of the channel. Nothing is wrong with your metrics.",
+    hint="Nothing. It was sent by `semantic notify --test`.",
+)
 
 
-def deliver(outbox: Outbox, owners: Mapping[str, Owner], smtp: Smtp | None) -> list[Message]:
-    """Each message that was tried, with what became of it."""
-    queues = defaultdict(list)
-    for message in outbox.claim(_CLAIM_SECONDS):
-        queues[message.owner, message.channel].append(message)
-    if not queues:
+def deliver(
+    outbox: Outbox, owners: Mapping[str, Owner], smtp: Smtp | None, seconds: float = DELIVERY_SECONDS
+) -> list[Message]:
+    """What became of each message that was tried, or that waits for a pause to end."""
+    if not (waiting := outbox.waiting()):
         return []
 
-    from concurrent.futures import ThreadPoolExecutor
+    from semantic.notify.sending import send_all
 
-    tried = []
-    with ThreadPoolExecutor(_CHANNELS_AT_ONCE) as pool:
-        for results in pool.map(
-            lambda queue: _send_in_order(queue, owners.get(queue[0].owner)), queues.values()
-        ):
-            for message in results:
-                outbox.release(message)
-            tried += results
-    return tried
+    deadline = time.monotonic() + seconds
+    tried: dict[tuple[str, str], Message] = {}
+    stalled: set[tuple[str, str]] = set()
+    # Claiming again picks up what other runs queued meanwhile, and left because this one held the channel.
+    while claimed := outbox.claim(seconds + _CLAIM_MARGIN_SECONDS, stalled):
+        tried |= {(message.id, message.channel): message for message in claimed}
+        for message, paused_until in send_all(claimed, owners, smtp, deadline):
+            outbox.release(message, paused_until)
+            tried[message.id, message.channel] = message
+            if message.status == "waiting":
+                stalled.add(message.route)
+        if deadline - time.monotonic() < seconds / 2:
+            break
 
-
-def _send_in_order(queue: list[Message], owner: Owner | None) -> list[Message]:
-    results: list[Message] = []
-    for message in queue:
-        if results and results[-1].status == "waiting":
-            results.append(replace(message, error=results[-1].error))
-        else:
-            results.append(_send(message, owner))
-    return results
+    held = [message for message in waiting if (message.id, message.channel) not in tried]
+    reasons = {message.route: message.error for message in reversed(held) if message.error}
+    return [*tried.values(), *(replace(m, error=reasons[m.route]) for m in held if m.route in reasons)]
 
 
-def _send(message: Message, owner: Owner | None) -> Message:
-    from semantic.notify import webhook
+def send_test(name: str, owner: Owner, smtp: Smtp | None, source: str) -> list[Message]:
+    """Try each of an owner's channels with a sample. Nothing is kept, even if it is `waiting`."""
+    from semantic.notify.sending import send_all
 
-    if owner is None or message.channel not in owner.channels:
-        return replace(message, status="refused", error="the channel is no longer in semantic.yml")
-    try:
-        webhook.send(message, owner)
-    except UnsetVariableError as error:
-        return replace(message, error=str(error))
-    except DeliveryError as error:
-        status = "refused" if error.is_final else message.status
-        return replace(message, status=status, attempts=message.attempts + 1, error=str(error))
-    return replace(message, status="sent", attempts=message.attempts + 1, error="")
+    def send(channels: tuple[str, ...], news: str) -> dict[str, Message]:
+        sample = replace(_SAMPLE, owners=(name,)).to_json()
+        body = new_body(name, {"source": source, "test": True, "opened": [], "resolved": [], news: [sample]})
+        messages = [Message(body["id"], name, channel, body) for channel in channels]
+        outcomes = send_all(messages, {name: owner}, smtp, time.monotonic() + DELIVERY_SECONDS)
+        return {outcome.message.channel: outcome.message for outcome in outcomes}
+
+    results = send(owner.channels, "opened")
+    # Also after a failure: a trigger that got no answer may have arrived.
+    for channel, closing in send(owner.incident_channels, "resolved").items():
+        if results[channel].status == "sent" and closing.status != "sent":
+            results[channel] = replace(closing, error=f"resolve the test incident yourself: {closing.error}")
+    return [results[channel] for channel in owner.channels]

@@ -3,13 +3,14 @@
 import json
 import time
 import uuid
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from semantic.state.database import Database
 
 MessageStatus = Literal["waiting", "sent", "refused"]
+_ONE_WAITING = "scope = ? and status = 'waiting' and id = ? and channel = ?"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,16 @@ class Message:
     status: MessageStatus = "waiting"
     attempts: int = 0
     error: str = ""
+    not_before: float = 0
+    """In Unix time: the end of a run's claim on it, or of a pause that its channel asked for."""
+
+    @property
+    def route(self) -> tuple[str, str]:
+        return self.owner, self.channel
+
+
+def new_body(owner: str, content: Mapping[str, Any]) -> dict[str, Any]:
+    return {"id": f"msg_{uuid.uuid4().hex}", "owner": owner, **content}
 
 
 @dataclass(frozen=True)
@@ -29,56 +40,64 @@ class Outbox:
     _scope: str
 
     def add(self, owner: str, channels: tuple[str, ...], content: Mapping[str, Any]) -> None:
-        id = f"msg_{uuid.uuid4().hex}"
-        body = json.dumps({"id": id, "owner": owner, **content})
+        body = new_body(owner, content)
         for channel in channels:
             self._database.execute(
                 "insert into outbox (scope, id, owner, channel, body) values (?, ?, ?, ?, ?)",
-                [self._scope, id, owner, channel, body],
+                [self._scope, body["id"], owner, channel, json.dumps(body)],
             )
 
     def undelivered(self) -> list[Message]:
         return self._select("status in ('waiting', 'refused')")
+
+    def waiting(self) -> list[Message]:
+        return self._select("status = 'waiting'")
 
     def requeue_refused(self) -> None:
         self._database.execute(
             "update outbox set status = 'waiting' where scope = ? and status = 'refused'", [self._scope]
         )
 
-    def claim(self, seconds: float) -> list[Message]:
+    def claim(self, seconds: float, except_routes: Container[tuple[str, str]] = ()) -> list[Message]:
         """The waiting messages, which no other run can claim for that long.
 
         A channel is claimed whole or not at all, so that a resolution never overtakes its alert.
         """
-        now = time.time()
-        due = """status = 'waiting' and not exists (
-            select 1 from outbox as held
-            where held.scope = outbox.scope and held.status = 'waiting' and held.not_before > ?
-            and held.owner = outbox.owner and held.channel = outbox.channel)"""
         with self._database.transaction():
-            messages = self._select(due, now)
-            for message in messages:
-                self._update(message, "not_before = ?", now + seconds)
-        return messages
+            now, waiting = time.time(), self.waiting()
+            held = {message.route for message in waiting if message.not_before > now}
+            claimed = [
+                replace(message, not_before=now + seconds)
+                for message in waiting
+                if message.route not in held and message.route not in except_routes
+            ]
+            for message in claimed:
+                self._database.execute(
+                    f"update outbox set not_before = ? where {_ONE_WAITING}",
+                    [message.not_before, self._scope, message.id, message.channel],
+                )
+        return claimed
 
-    def release(self, message: Message) -> None:
-        """Record what became of a claimed message."""
-        columns = "status = ?, attempts = ?, error = ?, not_before = 0"
-        self._update(message, columns, message.status, message.attempts, message.error)
+    def release(self, message: Message, paused_until: float = 0) -> None:
+        """Record what became of a claimed message, and what is left of it to send."""
+        # A run that outlived its claim must not undo another's, but a delivery is a fact.
+        claim, its_end = (
+            ("", []) if message.status == "sent" else ("and not_before = ?", [message.not_before])
+        )
+        outcome = [message.status, message.attempts, message.error, json.dumps(message.body), paused_until]
+        with self._database.transaction():
+            self._database.execute(
+                f"""update outbox set status = ?, attempts = ?, error = ?, body = ?, not_before = ?
+                where {_ONE_WAITING} {claim}""",
+                [*outcome, self._scope, message.id, message.channel, *its_end],
+            )
 
     def _select(self, condition: str, *parameters: Any) -> list[Message]:
         rows = self._database.execute(
-            f"""select id, owner, channel, body, status, attempts, error from outbox
+            f"""select id, owner, channel, body, status, attempts, error, not_before from outbox
             where scope = ? and {condition} order by number""",
             [self._scope, *parameters],
         )
         return [
             Message(id, owner, channel, json.loads(body), *rest) for id, owner, channel, body, *rest in rows
         ]
-
-    def _update(self, message: Message, assignments: str, *values: Any) -> None:
-        self._database.execute(
-            f"""update outbox set {assignments}
-            where scope = ? and status = 'waiting' and id = ? and channel = ?""",
-            [*values, self._scope, message.id, message.channel],
-        )

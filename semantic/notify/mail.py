@@ -1,0 +1,105 @@
+"""E-mail through the project's SMTP server."""
+
+import smtplib
+import socket
+import ssl
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from email import policy
+from email.message import EmailMessage
+from email.utils import formataddr, formatdate
+
+from semantic.notify.errors import BusyError, DeliveryError, RefusedError
+from semantic.notify.letter import BREAK
+from semantic.notify.mail_content import content
+from semantic.notify.network import Connect, connection_failure, connections_until
+from semantic.project.owners import Smtp, is_email_address
+from semantic.project.settings import expand
+from semantic.state.outbox import Message
+from semantic_contracts.wording import counted
+
+_SEVEN_BIT = policy.SMTP.clone(cte_type="7bit")
+
+
+def send(message: Message, addresses: Sequence[str], smtp: Smtp | None, deadline: float) -> None:
+    if smtp is None:
+        raise DeliveryError("`smtp:` is not set in semantic.yml")
+    host, username, password = (expand(text or "") for text in (smtp.host, smtp.username, smtp.password))
+    recipients = list(dict.fromkeys(part.strip() for text in addresses for part in expand(text).split(",")))
+    sender = expand(smtp.sender).strip() if smtp.sender else _default_sender(username)
+    if not all(map(is_email_address, [sender, *recipients])):
+        raise DeliveryError("its sender or a recipient is not an e-mail address")
+    if not (username + password).isascii():
+        raise DeliveryError("its username and password must be ASCII")
+    mail = _mail(message, sender, recipients)
+    try:
+        with connections_until(deadline) as connect, closing(_Client(host.strip(), smtp, connect)) as client:
+            if smtp.security_in_use == "starttls":
+                client.starttls(context=ssl.create_default_context())
+            if username:
+                client.login(username, password)
+            _hand_over(client, sender, recipients, mail)
+    except smtplib.SMTPNotSupportedError:
+        raise DeliveryError("the server does not offer the STARTTLS or login that `smtp:` asks for") from None
+    except smtplib.SMTPAuthenticationError as error:
+        raise _failure(error.smtp_code, " to the login") from None
+    except smtplib.SMTPResponseException as error:
+        # A reply that the deadline cut short has no code.
+        is_reply = error.smtp_code >= 400
+        raise (_failure(error.smtp_code) if is_reply else connection_failure(error, deadline)) from None
+    except OSError as error:
+        raise connection_failure(error, deadline) from None
+
+
+class _Client(smtplib.SMTP):
+    def __init__(self, host: str, smtp: Smtp, connect: Connect) -> None:
+        self._connect = connect
+        self._starts_encrypted = smtp.security_in_use == "tls"
+        # Left to itself, smtplib asks DNS for this machine's name, which can take longer than we have.
+        super().__init__(host, smtp.port_in_use, local_hostname=socket.gethostname())
+
+    def _get_socket(self, host: str, port: int, _timeout: object) -> socket.socket:
+        connection = self._connect((host, port))
+        if self._starts_encrypted:
+            return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
+        return connection
+
+
+def _hand_over(client: smtplib.SMTP, sender: str, recipients: Sequence[str], mail: bytes) -> None:
+    """Unlike `sendmail`, it waits for a recipient who is only deferred, rather than dropping them."""
+    client.ehlo_or_helo_if_needed()
+    if (code := client.mail(sender)[0]) != 250:
+        raise _failure(code, " to the sender")
+    refusals = [code for recipient in recipients if (code := client.rcpt(recipient)[0]) not in (250, 251)]
+    if refusals and (min(refusals) < 500 or len(refusals) == len(recipients)):
+        raise _failure(min(refusals), " to a recipient")
+    if (code := client.data(mail)[0]) != 250:
+        raise _failure(code)
+    # It is delivered, however the goodbye goes.
+    with suppress(OSError):
+        client.quit()
+    if refusals:
+        raise _failure(refusals[0], f" to {counted(len(refusals), 'recipient')}; the others have the message")
+
+
+def _failure(code: int, occasion: str = "") -> DeliveryError:
+    return (RefusedError if code >= 500 else BusyError)(f"it answered SMTP {code}{occasion}")
+
+
+def _default_sender(username: str) -> str:
+    return username if is_email_address(username) else f"metric-contracts@{socket.gethostname()}"
+
+
+def _mail(message: Message, sender: str, recipients: Sequence[str]) -> bytes:
+    subject, text, html = content(message.body)
+    mail = EmailMessage(_SEVEN_BIT)
+    # The library decodes an encoded word in a header, line breaks and all.
+    mail["Subject"] = subject.replace("=?", f"={BREAK}?")
+    mail["From"] = formataddr(("Metric contracts", sender))
+    mail["To"] = ", ".join(recipients)
+    mail["Date"] = formatdate(usegmt=True)
+    mail["Message-ID"] = f"<{message.id}@{sender.rpartition('@')[2]}>"
+    mail["Auto-Submitted"] = "auto-generated"
+    mail.set_content(text)
+    mail.add_alternative(html, subtype="html")
+    return mail.as_bytes()

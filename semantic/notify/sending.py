@@ -1,0 +1,115 @@
+"""Sends to all channels side by side, each in order, and stops at a deadline."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from semantic.notify import mail, pagerduty, slack, teams, webhook
+from semantic.notify.errors import BusyError, DeliveryError, RefusedError
+from semantic.notify.network import TOO_SLOW
+from semantic.project.owners import Owner, Smtp
+from semantic.project.settings import UnsetVariableError
+from semantic.state.outbox import Message
+
+BACKOFF_SECONDS = (0.2, 0.6)
+# A request that is cut off may still arrive, and then arrives twice, so none starts at the last moment.
+_SECONDS_FOR_A_REQUEST = 1.0
+_SECONDS_TO_WIND_UP = 0.5
+
+
+class Outcome(NamedTuple):
+    message: Message
+    paused_until: float = 0
+
+
+def send_all(
+    messages: Sequence[Message], owners: Mapping[str, Owner], smtp: Smtp | None, deadline: float
+) -> Iterator[Outcome]:
+    """One outcome for each message, as soon as it is known. The deadline is on the monotonic clock."""
+    outcomes: SimpleQueue[Outcome] = SimpleQueue()
+    last_start = deadline - min(_SECONDS_FOR_A_REQUEST, (deadline - time.monotonic()) / 4)
+
+    def send_in_order(queue: Sequence[Message]) -> None:
+        obstacle = ""
+        for message in queue:
+            if obstacle:
+                outcomes.put(Outcome(replace(message, error=obstacle)))
+                continue
+            outcome = _send_with_retries(message, owners.get(message.owner), smtp, last_start, deadline)
+            outcomes.put(outcome)
+            if outcome.message.status == "waiting":
+                obstacle = outcome.message.error
+            elif time.monotonic() > last_start:
+                obstacle = "this run had no time left for it"
+
+    queues = defaultdict(list)
+    for message in messages:
+        queues[message.route].append(message)
+    for queue in queues.values():
+        # Nothing can interrupt a DNS look-up, so the process must be free to exit without its thread.
+        threading.Thread(target=send_in_order, args=(queue,), daemon=True).start()
+
+    pending = {(message.id, message.channel): message for message in messages}
+    while pending:
+        try:
+            outcome = outcomes.get(timeout=max(deadline + _SECONDS_TO_WIND_UP - time.monotonic(), 0))
+        except Empty:
+            break
+        del pending[outcome.message.id, outcome.message.channel]
+        yield outcome
+    yield from (Outcome(replace(message, error=TOO_SLOW)) for message in pending.values())
+
+
+def _send_with_retries(
+    message: Message, owner: Owner | None, smtp: Smtp | None, last_start: float, deadline: float
+) -> Outcome:
+    backoffs = iter(BACKOFF_SECONDS)
+    while True:
+        tried = replace(message, attempts=message.attempts + 1)
+        try:
+            _send(message, owner or Owner(), smtp, deadline)
+        except UnsetVariableError as error:
+            return Outcome(replace(message, error=str(error)))
+        except DeliveryError as error:
+            message = replace(tried, error=str(error), body=error.unsent or message.body)
+            if isinstance(error, RefusedError):
+                return Outcome(replace(message, status="refused"))
+            if not isinstance(error, BusyError):
+                return Outcome(message)
+            backoff = next(backoffs, None)
+            if backoff is None or time.monotonic() + max(backoff, error.retry_after) > last_start:
+                return _paused(message, error.retry_after)
+            time.sleep(max(backoff, error.retry_after))
+        except Exception as error:
+            # No fault in a channel may fail the run, and its text might hold a secret.
+            return Outcome(replace(tried, error=f"sending it failed with {type(error).__name__}"))
+        else:
+            return Outcome(replace(tried, status="sent", error=""))
+
+
+def _paused(message: Message, seconds: float) -> Outcome:
+    if not seconds:
+        return Outcome(message)
+    until = time.time() + seconds
+    moment = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(until))
+    return Outcome(replace(message, error=f"{message.error} and asked for a pause until {moment}"), until)
+
+
+def _send(message: Message, owner: Owner, smtp: Smtp | None, deadline: float) -> None:
+    match message.channel:
+        case "slack" if owner.slack:
+            slack.send(message, owner.slack, deadline)
+        case "email" if owner.email:
+            mail.send(message, owner.email, smtp, deadline)
+        case "teams" if owner.teams:
+            teams.send(message, owner.teams, deadline)
+        case "pagerduty" if owner.pagerduty:
+            pagerduty.send(message, owner.pagerduty, deadline)
+        case "webhook" if owner.webhook:
+            webhook.send(message, owner.webhook, deadline)
+        case _:
+            raise RefusedError("the channel is no longer in semantic.yml")

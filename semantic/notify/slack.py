@@ -1,0 +1,94 @@
+"""A Slack incoming webhook. Every text object is `plain_text`, in which Slack reads no markup."""
+
+import html
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from semantic.notify.http import encoded, post
+from semantic.notify.letter import HEADINGS, Letter, fitted
+from semantic.state.outbox import Message
+from semantic_contracts.findings import Status
+
+_MOST_BLOCKS = 50
+_HEADER_LENGTH = 150
+_TEXT_LENGTH = 3000
+# Slack also refuses blocks that are too long together, at a size that it does not publish.
+_MOST_BYTES = 12_000
+_MOST_FINDINGS = 20
+_MARKS = {Status.FAIL: "🔴", Status.ERROR: "🟣", Status.WARN: "🟡", Status.PASS: "🟢"}
+_ERRORS = (
+    "action_prohibited",
+    "channel_is_archived",
+    "channel_not_found",
+    "invalid_blocks",
+    "invalid_payload",
+    "invalid_token",
+    "no_service",
+    "no_text",
+    "rollup_error",
+    "team_disabled",
+)
+
+
+def send(message: Message, url: str, deadline: float) -> None:
+    payload = fitted(message.body, _payload, _fits, _MOST_FINDINGS)
+    post(url, encoded(payload), deadline, known_errors=_ERRORS)
+
+
+def _fits(payload: dict[str, Any]) -> bool:
+    return len(payload["blocks"]) <= _MOST_BLOCKS and len(encoded(payload)) <= _MOST_BYTES
+
+
+def _payload(letter: Letter) -> dict[str, Any]:
+    return {
+        "text": _escaped(letter.title),
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": list(_blocks(letter)),
+    }
+
+
+def _blocks(letter: Letter) -> Iterator[dict[str, Any]]:
+    yield {"type": "header", "text": _text(_shortened(_escaped(letter.title), _HEADER_LENGTH))}
+    for section in letter.sections:
+        if len(letter.sections) > 1:
+            yield {"type": "divider"}
+        yield from _paragraphs([f"{_MARKS[section.level]} {HEADINGS[section.level]}: {section.title}"])
+        for entry in section.entries:
+            details = (f"    • {label}: {text}" for label, text in entry.details)
+            yield from _paragraphs([f"{entry.label}: {entry.message}", *details])
+    if letter.left_out:
+        yield from _paragraphs([letter.left_out])
+    yield {"type": "context", "elements": [_text(_escaped(letter.footer))]}
+
+
+def _paragraphs(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+    texts: list[str] = []
+    for line in (_shortened(_escaped(line), _TEXT_LENGTH) for line in lines):
+        if texts and _length(f"{texts[-1]}\n{line}") <= _TEXT_LENGTH:
+            texts[-1] += f"\n{line}"
+        else:
+            texts.append(line)
+    return ({"type": "section", "text": _text(text)} for text in texts)
+
+
+def _text(escaped: str) -> dict[str, Any]:
+    return {"type": "plain_text", "text": escaped, "emoji": False}
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def _length(text: str) -> int:
+    """An emoji counts as two, which is safe however Slack counts it."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _shortened(escaped: str, length: int) -> str:
+    if _length(escaped) <= length:
+        return escaped
+    kept = escaped.encode("utf-16-le")[: 2 * (length - 1)].decode("utf-16-le", errors="ignore")
+    before, entity, rest = kept.rpartition("&")
+    return (before if entity and ";" not in rest else kept) + "…"

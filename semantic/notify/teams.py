@@ -1,0 +1,54 @@
+"""An Adaptive Card for a Microsoft Teams workflow. Unlike a `TextBlock`, a `TextRun` reads no Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from semantic.notify.http import encoded, post
+from semantic.notify.letter import BREAK, HEADINGS, Letter, fitted
+from semantic.state.outbox import Message
+from semantic_contracts.findings import Status
+
+# The limit of 28 KB includes what the workflow wraps around the card.
+_MOST_BYTES = 24_000
+_MOST_FINDINGS = 20
+_COLOURS = {Status.FAIL: "Attention", Status.ERROR: "Accent", Status.WARN: "Warning", Status.PASS: "Good"}
+# Tags such as <at>, and the card's own {{DATE()}} and ${template} expressions.
+_EXPRESSION = re.compile(r"<(?=[A-Za-z/])|[{$](?=\{)")
+
+
+def send(message: Message, url: str, deadline: float) -> None:
+    post(url, fitted(message.body, _card, lambda card: len(card) <= _MOST_BYTES, _MOST_FINDINGS), deadline)
+
+
+def _card(letter: Letter) -> bytes:
+    card = {
+        "type": "AdaptiveCard",
+        "version": "1.4",
+        "msteams": {"width": "Full"},
+        "body": list(_elements(letter)),
+    }
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return encoded({"type": "message", "attachments": [attachment]})
+
+
+def _elements(letter: Letter) -> Iterator[dict[str, Any]]:
+    yield _line(_run(letter.title, size="Large", weight="Bolder"))
+    for section in letter.sections:
+        badge = _run(f"{HEADINGS[section.level]}: ", weight="Bolder", color=_COLOURS[section.level])
+        yield _line(badge, _run(section.title, weight="Bolder"), separator=True, spacing="Medium")
+        for entry in section.entries:
+            yield _line(_run(f"{entry.label}: ", weight="Bolder"), _run(entry.message))
+            for label, text in entry.details:
+                yield _line(_run(f"{label}: ", isSubtle=True), _run(text), spacing="None")
+    if letter.left_out:
+        yield _line(_run(letter.left_out), separator=True)
+    yield _line(_run(letter.footer, isSubtle=True, size="Small"))
+
+
+def _line(*runs: dict[str, Any], **style: object) -> dict[str, Any]:
+    return {"type": "RichTextBlock", "inlines": runs, **style}
+
+
+def _run(text: str, **style: object) -> dict[str, Any]:
+    return {"type": "TextRun", "text": _EXPRESSION.sub(lambda found: found[0] + BREAK, text), **style}
