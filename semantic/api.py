@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import IO, TYPE_CHECKING, Unpack
 
-from semantic.arguments import Moment, Names, QueryOptions, as_tuple, build_query, clock, parse_kinds, split
+from semantic.arguments import (
+    Moment,
+    Names,
+    QueryOptions,
+    as_tuple,
+    build_query,
+    clock,
+    deadline,
+    parse_kinds,
+    split,
+)
 from semantic.project.layout import LoadOptions
 from semantic.project.loader import find_root, load_contents
 from semantic_metrics.query import Query
@@ -68,19 +78,60 @@ class Project:
         kinds: Names = (),
         now: Moment | None = None,
         notify: bool = True,
+        require_baseline: bool = False,
+        schema_only: bool = False,
+        stand_ins: Mapping[str, str] | None = None,
         progress: Callable[[int, int, str], None] | None = None,
     ) -> Report:
-        """Evaluate the contracts, record the run and tell the owners. A breach is reported, not raised."""
+        """Evaluate the contracts, record the run and tell the owners. A breach is reported, not raised.
+
+        With `stand_ins`, other tables or files take the place of these, and nothing is recorded or sent.
+        """
         from semantic.jobs.check import CheckOptions, check
+        from semantic.project.stand_ins import with_stand_ins
 
         options = CheckOptions(
             now=clock(now, self._contents.zone),
             select=as_tuple(select),
-            kinds=parse_kinds(kinds),
+            kinds=parse_kinds(kinds, schema_only=schema_only),
             notify=notify,
+            require_baseline=require_baseline,
+            is_trial=bool(stand_ins),
             progress=progress,
         )
-        return check(self._contents, options)
+        return check(with_stand_ins(self._contents, stand_ins) if stand_ins else self._contents, options)
+
+    def run(
+        self,
+        command: Sequence[str],
+        select: Names = (),
+        *,
+        now: Moment | None = None,
+        fail_on: str = "fail",
+        notify: bool = True,
+        require_baseline: bool = False,
+        output: IO[str] | None = None,
+    ) -> Report:
+        """Check the sources, run the command unless they fail, then check the metrics."""
+        from semantic.jobs.check import CheckOptions
+        from semantic.jobs.run import run
+
+        def options() -> CheckOptions:  # The clock moves on while the command runs.
+            moment = clock(now, self._contents.zone)
+            return CheckOptions(
+                now=moment, select=as_tuple(select), notify=notify, require_baseline=require_baseline
+            )
+
+        return run(self._contents, command, options, fail_on, output)
+
+    def promote(self, table: str, source: str, *, now: Moment | None = None, fail_on: str = "fail") -> Report:
+        """Replace a table's rows with those of another table or a file, if nothing fails with them."""
+        from semantic.jobs.check import CheckOptions
+        from semantic.jobs.promote import promote
+
+        return promote(
+            self._contents, table, source, CheckOptions(now=clock(now, self._contents.zone)), fail_on
+        )
 
     def query(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> QueryResult:
         """Compute metrics, in MetricFlow's vocabulary."""
@@ -149,15 +200,29 @@ class Project:
 
         return last_run(self._contents)
 
-    def notify(self, *, retry: bool = False) -> list[Notification]:
-        """Deliver the messages that are waiting and, with `retry`, those that were refused."""
-        from semantic.jobs.notify import notify
-        from semantic.state.store import open_state
+    def notify(
+        self, *, retry: bool = False, test: str | None = None, now: Moment | None = None
+    ) -> list[Notification]:
+        """Deliver what is waiting and, with `retry`, what was refused. `test` only tries one owner."""
+        from semantic.jobs.notify import notify, try_channels
 
-        with open_state(self._contents) as state:
-            if retry:
-                state.outbox.requeue_refused()
-            return notify(state, self._contents)
+        if test is not None:
+            return try_channels(self._contents, test)
+        return notify(self._contents, clock(now, self._contents.zone), retry=retry)
+
+    def subscribe(
+        self, owner: str, select: Names = (), *, kinds: Names = (), digest: str | None = None
+    ) -> bool:
+        """Add a subscription to semantic.yml, for the next load. False if it is there already."""
+        from semantic.jobs.subscribe import subscribe
+
+        return subscribe(self._contents, owner, as_tuple(select), sorted(parse_kinds(kinds)), digest)
+
+    def mute(self, finding: str, *, until: Moment, reason: str = "") -> Finding:
+        """Send nothing about an open finding until a time, or for a length such as `3 days`."""
+        from semantic.jobs.review import mute
+
+        return mute(self._contents, finding, deadline(until, self._contents.zone), reason)
 
     def _query(self, metrics: Names, options: QueryOptions) -> Query:
         return build_query(metrics, options, self._contents.layer, self._contents.zone)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import TypedDict
 
+from semantic_contracts.durations import parse_duration
 from semantic_contracts.findings import Kind
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Problem
@@ -54,6 +56,12 @@ def clock(now: Moment | None, zone: tzinfo) -> datetime:
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
+def deadline(until: Moment, zone: tzinfo) -> datetime:
+    with suppress(ValueError):
+        return datetime.now(UTC) + parse_duration(until)
+    return clock(until, zone)
+
+
 def _local_time(moment: Moment | None, zone: tzinfo) -> datetime | None:
     return None if moment is None else clock(moment, zone).astimezone(zone).replace(tzinfo=None)
 
@@ -66,14 +74,17 @@ def split(names: Names) -> tuple[str, ...]:
     return tuple(name.strip() for several in as_tuple(names) for name in _COMMA.split(several))
 
 
-def parse_kinds(names: Names) -> frozenset[Kind]:
+def parse_kinds(names: Names, *, schema_only: bool = False) -> frozenset[Kind]:
     valid = [kind.value for kind in Kind]
     if unknown := [name for name in split(names) if name not in valid]:
         choices = "use one of: " + ", ".join(valid)
         raise InvalidError(
             Problem(f"unknown kind `{name}`", hint=did_you_mean(name, valid) or choices) for name in unknown
         )
-    return frozenset(map(Kind, split(names)))
+    kinds = frozenset(map(Kind, split(names)))
+    if schema_only and not kinds.issubset(Kind.of_schemas()):
+        raise InvalidError(Problem("that kind reads rows, which --schema-only does not"))
+    return kinds or frozenset(Kind.of_schemas() if schema_only else ())
 
 
 def _datetime(moment: Moment) -> datetime:

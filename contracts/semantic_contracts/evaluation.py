@@ -29,6 +29,8 @@ class Evaluation:
     """The rules behind each finding, by its id."""
     values: Mapping[str, float | None] = field(default_factory=dict)
     normals: Mapping[str, Any] = field(default_factory=dict)
+    profiles: Mapping[str, Any] = field(default_factory=dict)
+    """Normals too: of the tables under which no metric is broken."""
     acceptable: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By finding: the normals that accepting it would set."""
 
@@ -63,10 +65,7 @@ def evaluate(
         investigation = Investigation(rules[0].context, profiles, measured, list(merged.values()))
         merged |= {id: investigation.explained(merged[id], move) for id, move in moves.items()}
     broken = {merged[id].subject for id in moves}
-    normals = {name: normal for _, verdict in verdicts for name, normal in verdict.normals.items()}
-    for profile in profiles.values():
-        if not broken.intersection(profile.context.metrics.reading(profile.table)):
-            normals[profile.key] = profile.taken(measured)
+    healthy = (p for p in profiles.values() if broken.isdisjoint(p.context.metrics.reading(p.table)))
 
     checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
     worst_last = sorted(zip(rules, checks, strict=True), key=lambda pair: -pair[1].status.rank)
@@ -78,7 +77,8 @@ def evaluate(
         outcomes={_WAREHOUSE: Status.PASS} | {rule.key: check.status for rule, check in worst_last},
         raised_by=raised_by,
         values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
-        normals=normals,
+        normals={name: normal for _, verdict in verdicts for name, normal in verdict.normals.items()},
+        profiles={profile.key: profile.taken(measured) for profile in healthy},
         acceptable={
             verdict.findings[0].id: verdict.acceptable for _, verdict in verdicts if verdict.acceptable
         },

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
@@ -33,6 +34,11 @@ class Kind(StrEnum):
     def of_values(cls) -> tuple["Kind", ...]:
         """The kinds that judge a metric's value, and so have causes."""
         return cls.VALUE_RANGE, cls.MAX_CHANGE, cls.ANOMALY
+
+    @classmethod
+    def of_schemas(cls) -> tuple["Kind", ...]:
+        """The kinds that read no rows."""
+        return cls.SCHEMA, cls.LINEAGE_CHANGE, cls.LINEAGE_MISMATCH
 
 
 class Status(StrEnum):
@@ -90,6 +96,7 @@ class Finding:
     exposures: tuple[str, ...] = ()
     location: Location | None = None
     hint: str = ""
+    muted_until: datetime | None = None
     alert: bool = True
     substance: frozenset[str] = frozenset()
     """Marks of the facts behind it. Owners hear again only when a mark is new to them."""
@@ -116,6 +123,7 @@ class Finding:
             "exposures": list(self.exposures),
             "location": self.location._asdict() if self.location else None,
             "hint": self.hint,
+            "muted_until": self.muted_until and self.muted_until.isoformat(),
         }
 
     @classmethod
@@ -124,6 +132,7 @@ class Finding:
             "kind": Kind(data["kind"]),
             "details": tuple(Detail(**detail) for detail in data["details"]),
             "level": Status(data["level"]),
+            "muted_until": data.get("muted_until") and datetime.fromisoformat(data["muted_until"]),
             "location": Location(**data["location"]) if data["location"] else None,
             **{key: tuple(data[key]) for key in ("metrics", "owners", "causes", "exposures")},
         }

@@ -105,6 +105,7 @@ class MetricContract(RuleSpec):
     anomaly: OneOrMany[Anomaly] = ()
     freshness_sla_hours: Hours | None = None
     freshness_exceptions: dict[str, HoursOrOff] = Field(default_factory=dict)
+    resolve_after: int | None = Field(default=None, ge=1)
     severity: dict[Kind, Literal["warn", "fail", "off"]] = Field(default_factory=dict)
 
     @property

@@ -1,10 +1,10 @@
-"""What a run has to tell each owner: what opened, what changed in substance, and what was resolved."""
+"""What a run has to tell each listener: what opened, what changed in substance, and what was resolved."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Finding, Kind, Status
@@ -18,14 +18,17 @@ class OpenFinding:
     rules: frozenset[RuleKey] = frozenset()
     """The rules that raised it and have not passed since."""
     told: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """For each owner, the marks of what they know of it."""
+    """For each listener, the marks of what they know of it."""
+    passes: int = 0
+    """How many runs in a row have found it gone."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "finding": self.finding.to_json(),
             "opened_at": self.opened_at.isoformat(),
             "rules": sorted(self.rules),
-            "told": {owner: sorted(marks) for owner, marks in self.told.items()},
+            "told": {listener: sorted(marks) for listener, marks in self.told.items()},
+            "passes": self.passes,
         }
 
     @classmethod
@@ -34,7 +37,8 @@ class OpenFinding:
             Finding.from_json(data["finding"]),
             datetime.fromisoformat(data["opened_at"]),
             frozenset(RuleKey(*key) for key in data["rules"]),
-            {owner: frozenset(marks) for owner, marks in data["told"].items()},
+            {listener: frozenset(marks) for listener, marks in data["told"].items()},
+            data["passes"],
         )
 
 
@@ -42,54 +46,86 @@ class OpenFinding:
 class News:
     opened: list[Finding] = field(default_factory=list)
     resolved: list[Finding] = field(default_factory=list)
+    retired: list[Finding] = field(default_factory=list)
+    """Their rules were deleted. Nobody is told that they were mended."""
+
+
+class Policy(Protocol):
+    def listeners(self, finding: Finding) -> Sequence[str]: ...
+
+    def passes_to_resolve(self, finding: Finding) -> int: ...
+
+    def is_deleted(self, rule: RuleKey) -> bool:
+        """Of a rule that this run did not have."""
 
 
 def reconcile(
-    before: Mapping[str, OpenFinding],
-    evaluation: Evaluation,
-    *,
-    now: datetime,
-    is_deleted: Callable[[RuleKey], bool],
-    audience: Callable[[Finding], Iterable[str]],
+    before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy, now: datetime
 ) -> tuple[dict[str, OpenFinding], dict[str, News]]:
-    """The findings that are open after a run, and the news for each owner."""
-    after: dict[str, OpenFinding] = {}
-    news: dict[str, News] = defaultdict(News)
+    """The findings that are open after a run, and the news for each listener."""
+    run = _Reconciliation(evaluation, policy)
+    after = {
+        finding.id: run.raised(before.get(finding.id) or OpenFinding(finding, now), finding)
+        for finding in evaluation.findings
+    }
+    for id in before.keys() - after.keys():
+        if still_open := run.not_raised(before[id]):
+            after[id] = still_open
+    return after, dict(run.news)
 
-    def still_unproven(key: RuleKey) -> bool:
-        if key in evaluation.outcomes:
-            return evaluation.outcomes[key] in (Status.ERROR, Status.SKIPPED)
-        return not is_deleted(key)
 
-    for finding in evaluation.findings:
-        known = before.get(finding.id) or OpenFinding(finding, now)
-        told, marks = dict(known.told), _marks(finding)
-        for owner in audience(finding) if finding.alert else ():
-            knows = told.get(owner, frozenset())
+@dataclass
+class _Reconciliation:
+    evaluation: Evaluation
+    policy: Policy
+    news: dict[str, News] = field(default_factory=lambda: defaultdict(News))
+
+    def raised(self, known: OpenFinding, finding: Finding) -> OpenFinding:
+        told, marks, listeners = dict(known.told), _marks(finding), self.policy.listeners(finding)
+        if finding.muted_until:
+            told = dict.fromkeys(told, frozenset())  # So that they are reminded when the mute ends.
+        for listener in listeners if finding.alert and not finding.muted_until else ():
+            knows = told.get(listener, frozenset())
             if not marks <= knows:
-                news[owner].opened.append(finding)
+                self.news[listener].opened.append(finding)
                 # Going back to an earlier unapproved edit is a further edit, so those are not remembered.
                 forgets = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
-                told[owner] = marks if forgets else marks | knows
-        raised_by = evaluation.raised_by[finding.id]
-        rules = frozenset(filter(still_unproven, known.rules)) | raised_by
-        if rules == raised_by and any(key in evaluation.outcomes for key in known.rules - rules):
-            # It is over for the owners whose metrics recovered, though it stays open for others.
-            for owner in told.keys() - set(finding.owners):
-                news[owner].resolved.append(known.finding)
-                del told[owner]
-        after[finding.id] = OpenFinding(finding, known.opened_at, rules, told)
+                told[listener] = marks if forgets else marks | knows
 
-    for known in before.values():
-        if known.finding.id in after:
-            continue
-        if waiting := frozenset(filter(still_unproven, known.rules)):
-            after[known.finding.id] = replace(known, rules=waiting)
-        elif any(key in evaluation.outcomes for key in known.rules):
-            for owner in known.told:
-                news[owner].resolved.append(known.finding)
-        # Otherwise its rules were deleted. It is retired, and nobody is told that it was mended.
-    return after, dict(news)
+        raised_by = self.evaluation.raised_by[finding.id]
+        rules = self._unproven(known) | raised_by
+        some_recovered = rules == raised_by and any(
+            key in self.evaluation.outcomes for key in known.rules - rules
+        )
+        if some_recovered and self.policy.passes_to_resolve(known.finding) == 1:
+            # It is over for those whose metrics recovered, though it stays open for others.
+            for listener in told.keys() - set(listeners):
+                self.news[listener].resolved.append(known.finding)
+                del told[listener]
+        return OpenFinding(finding, known.opened_at, rules, told)
+
+    def not_raised(self, known: OpenFinding) -> OpenFinding | None:
+        if unproven := self._unproven(known):
+            return replace(known, rules=unproven)
+        has_passed = any(key in self.evaluation.outcomes for key in known.rules)
+        if has_passed and known.passes + 1 < self.policy.passes_to_resolve(known.finding):
+            return replace(known, passes=known.passes + 1)
+        for listener in known.told:
+            news = self.news[listener]
+            (news.resolved if has_passed else news.retired).append(known.finding)
+        return None
+
+    def _unproven(self, known: OpenFinding) -> frozenset[RuleKey]:
+        outcomes = self.evaluation.outcomes
+        return frozenset(
+            key
+            for key in known.rules
+            if (
+                outcomes[key] in (Status.ERROR, Status.SKIPPED)
+                if key in outcomes
+                else not self.policy.is_deleted(key)
+            )
+        )
 
 
 def _marks(finding: Finding) -> frozenset[str]:

@@ -81,6 +81,15 @@ class Rule(ABC):
     def key(self) -> RuleKey:
         return RuleKey(self.kind.value, str(self.subject), self.variant, self.metric)
 
+    @property
+    def is_on_a_source(self) -> bool:
+        """On a table that the pipeline reads and does not build."""
+        table = self.subject.table if isinstance(self.subject, ColumnName) else self.subject
+        return (
+            table not in self.context.metrics.definitions.models
+            and not self.context.catalog.facts_of(table).is_seed
+        )
+
     def finding(self, message: str, *, subject: ColumnName | str = "", **details: Any) -> Finding:
         subject = subject or self.subject
         metrics = details.pop("metrics", None)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import checking, demo, querying, starting, tracing
+from semantic.cli import checking, demo, pipelines, querying, starting, telling, tracing
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,7 +23,11 @@ for command in (
     checking.status,
     checking.approve,
     checking.accept,
-    checking.notify,
+    pipelines.run,
+    pipelines.promote,
+    telling.notify,
+    telling.subscribe,
+    telling.mute,
     querying.query,
     tracing.lineage,
     tracing.impact,

@@ -7,6 +7,7 @@ import typer
 
 from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
 from semantic.cli.output import problem_json, problem_lines, progress_line, say, show, show_json, width
+from semantic.cli.pipelines import NoNotify, RequireBaseline
 from semantic.cli.verdicts import (
     FailOn,
     FailOnOption,
@@ -16,9 +17,10 @@ from semantic.cli.verdicts import (
     Select,
     conclude,
 )
-from semantic.report.text import notification_lines, report_lines
+from semantic.report.text import report_lines
 from semantic_contracts.findings import Kind
 from semantic_contracts.wording import counted, instant, listed
+from semantic_lineage.problems import InvalidError, Problem
 
 if TYPE_CHECKING:
     from semantic.api import Project
@@ -45,7 +47,15 @@ def check(
     kind: Annotated[Repeated, typer.Option("--kind", metavar="KIND", help="Only rules of this kind.")] = None,
     now: Now = None,
     fail_on: FailOnOption = FailOn.FAIL,
-    no_notify: Annotated[bool, typer.Option("--no-notify", help="Leave the messages queued.")] = False,
+    no_notify: NoNotify = False,
+    require_baseline: RequireBaseline = False,
+    schema_only: Annotated[
+        bool, typer.Option("--schema-only", help="Only the rules that read no rows.")
+    ] = False,
+    stand_ins: Annotated[
+        Repeated,
+        typer.Option("--with", metavar="TABLE=OTHER", help="Judge another table or a file in TABLE's place."),
+    ] = None,
     verbose: Verbose = False,
     output: ReportFormatOption = ReportFormat.TEXT,
 ) -> None:
@@ -53,8 +63,24 @@ def check(
     # `--select a b` is how dbt's users write it, so loose words count as selectors.
     chosen = [*(select or ()), *(selectors or ())]
     with progress_line() as progress:
-        report = project.check(chosen, kinds=kind or (), now=now, notify=not no_notify, progress=progress)
+        report = project.check(
+            chosen,
+            kinds=kind or (),
+            now=now,
+            notify=not no_notify,
+            require_baseline=require_baseline,
+            schema_only=schema_only,
+            stand_ins=dict(map(_pair, stand_ins or ())),
+            progress=progress,
+        )
     conclude(report, project.root, output, fail_on, verbose=verbose)
+
+
+def _pair(written: str) -> tuple[str, str]:
+    table, _, other = written.partition("=")
+    if not (table and other):
+        raise InvalidError(Problem(f"--with takes TABLE=OTHER, not `{written}`"))
+    return table, other
 
 
 @on_project
@@ -140,19 +166,3 @@ def accept(
     say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
     if accepted.kind == Kind.VALUE_SET:
         say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")
-
-
-@on_project
-def notify(
-    project: "Project",
-    retry: Annotated[bool, typer.Option("--retry", help="Also try refused messages again.")] = False,
-    output: FormatOption = Format.TEXT,
-) -> None:
-    """Deliver the messages that are waiting."""
-    notifications = project.notify(retry=retry)
-    if output == Format.JSON:
-        show_json({"schema_version": 1, "notifications": list(map(asdict, notifications))})
-    elif notifications:
-        show(notification_lines(notifications, width()))
-    else:
-        say("No message is waiting.")

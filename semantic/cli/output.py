@@ -73,7 +73,14 @@ def reporting_errors(output: str = "text") -> Iterator[None]:
         problems = error.problems if isinstance(error, InvalidError) else (Problem(str(error)),)
         show(problem_lines(problems, "error", "bold red"), sys.stderr)
         if output == "json":
-            show_json({"schema_version": 1, "status": "error", "problems": list(map(problem_json, problems))})
+            show_json(
+                {
+                    "schema_version": 1,
+                    "status": "error",
+                    "findings": [],
+                    "problems": list(map(problem_json, problems)),
+                }
+            )
         raise typer.Exit(2 if isinstance(error, InvalidError) else 3) from None
 
 

@@ -1,16 +1,19 @@
 """A run: trace, plan, measure, judge, record, notify."""
 
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from semantic.jobs.executor import Executor
-from semantic.jobs.notify import notify, unreachable_owners, waiting
+from semantic.jobs.notify import send_waiting, unreachable_owners, waiting
 from semantic.jobs.record import Memory, recall, record
-from semantic.jobs.selection import select_metrics
+from semantic.jobs.routing import Routing
+from semantic.jobs.selection import select_metrics, selected_models
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
+from semantic.project.stand_ins import with_models_below_computed
 from semantic.report.model import Report, Run, metric_results
 from semantic.state.store import open_state
 from semantic.warehouse.base import Warehouse
@@ -19,9 +22,13 @@ from semantic_contracts.context import Context, Metrics
 from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
 from semantic_contracts.findings import Kind
 from semantic_contracts.planner import Progress
-from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
+
+
+class NothingToCheckError(InvalidError):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,40 +37,69 @@ class CheckOptions:
     select: Sequence[str] = ()
     kinds: Collection[Kind] = ()
     notify: bool = True
+    require_baseline: bool = False
+    sources_only: bool = False
+    is_trial: bool = False
+    """Of rows that are not published, so nothing is recorded or sent."""
     progress: Progress | None = None
 
 
-def check(contents: Contents, options: CheckOptions) -> Report:
+@dataclass(frozen=True)
+class Judgement:
+    report: Report
+    routing: Routing
+    memory: Memory
+    options: CheckOptions
+
+
+def check(contents: Contents, options: CheckOptions, outcome: Mapping[str, Any] | None = None) -> Report:
+    judgement = judge(contents, options)
+    return settle(replace(judgement, report=replace(judgement.report, outcome=outcome or {})))
+
+
+def judge(contents: Contents, options: CheckOptions) -> Judgement:
     errors = []
     try:
         memory = recall(contents)
     except EvaluationError as error:
         # The verdict on the data is still worth having.
         memory, errors = Memory(), [str(error)]
+    if options.require_baseline and not memory.has_runs:
+        lost = "there is no earlier state. Restore it, or check once without --require-baseline"
+        raise EvaluationError(next(iter(errors), lost))
+    if models := selected_models(options.select, contents):
+        contents = with_models_below_computed(contents, models)
 
     try:
         with connect(contents.connection) as warehouse:
             metrics, selected, evaluation = _evaluate(contents, warehouse, memory, options)
-            queries, is_whole = warehouse.queries, not options.select and not options.kinds
+            queries, is_whole = (
+                warehouse.queries,
+                not (options.select or options.kinds or options.sources_only),
+            )
     except EvaluationError as error:
         metrics = project_metrics(contents, {})
         selected = select_metrics(options.select, contents, metrics)
         evaluation, queries, is_whole = unreachable(str(error), metrics, selected), 0, False
 
-    report = Report(
-        Run(uuid.uuid4().hex[:12], options.now, memory.has_runs, queries),
-        metric_results(selected, evaluation, contents.owners),
-        evaluation.findings,
-        evaluation.checks,
-        errors=errors,
-        contacts=contents.contacts,
-    )
-    if errors:
+    mutes = {id: until for id, until in memory.mutes.items() if until > options.now}
+    findings = [replace(finding, muted_until=mutes.get(finding.id)) for finding in evaluation.findings]
+    evaluation = replace(evaluation, findings=findings)
+    run = Run(uuid.uuid4().hex[:12], options.now, memory.has_runs, queries)
+    results = metric_results(selected, evaluation, contents.owners)
+    report = Report(run, results, findings, evaluation.checks, errors=errors, contacts=contents.contacts)
+    return Judgement(report, Routing(contents, metrics, evaluation, is_whole), memory, options)
+
+
+def settle(judgement: Judgement) -> Report:
+    """Record the run and tell the owners."""
+    report, contents = judgement.report, judgement.routing.contents
+    if report.errors or judgement.options.is_trial:
         return report
     try:
         with open_state(contents) as state:
-            record(state, contents, report, evaluation, memory, metrics, is_whole=is_whole)
-            tried = notify(state, contents) if options.notify else waiting(state)
+            record(state, report, judgement.routing, judgement.memory)
+            tried = send_waiting(state, contents) if judgement.options.notify else waiting(state)
             return replace(report, notifications=[*tried, *unreachable_owners(report, contents)])
     except EvaluationError as error:
         return replace(report, errors=[str(error)])
@@ -85,10 +121,12 @@ def _evaluate(
     context = Context(
         metrics, selected, catalog, options.now, contents.zone, memory.approved, memory.locks, memory.normals
     )
-    rules = plan_rules(context, CHECK_RULES, options.kinds)
+    rules = plan_rules(context, SOURCE_RULES if options.sources_only else CHECK_RULES, options.kinds)
+    if options.sources_only:
+        rules = [rule for rule in rules if rule.is_on_a_source]
     if not rules:
-        hint = "no contract is of that kind" if options.kinds else "the project has no metrics"
-        raise InvalidError(Problem(f"nothing to check: {hint}"))
+        reason = "no contract is of that kind" if options.kinds else "the project has no metrics"
+        raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
 
     execute = Executor(contents, warehouse, lambda: definitions.lineage)
     return metrics, selected, evaluate(rules, execute, options.progress, explain=True)

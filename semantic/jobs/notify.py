@@ -1,21 +1,46 @@
 """Delivers what is waiting, and says what became of it."""
 
-from semantic.notify.delivery import deliver
+from datetime import datetime
+
+from semantic.jobs.routing import post
+from semantic.notify.delivery import deliver, send_test
 from semantic.project.contents import Contents
 from semantic.report.model import Notification, Report
 from semantic.state.outbox import Message
-from semantic.state.store import State
+from semantic.state.store import State, open_state
 from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import InvalidError, Problem
 
 
-def notify(state: State, contents: Contents) -> list[Notification]:
-    return [
-        _summary(message) for message in deliver(state.outbox, contents.recipients, contents.settings.smtp)
-    ]
+def notify(contents: Contents, now: datetime, *, retry: bool) -> list[Notification]:
+    with open_state(contents) as state:
+        with state.transaction():
+            post(state, contents, {}, now)
+            if retry:
+                state.outbox.requeue_refused()
+        return send_waiting(state, contents)
+
+
+def try_channels(contents: Contents, owner: str) -> list[Notification]:
+    if owner not in contents.recipients:
+        hint = did_you_mean(owner, contents.recipients) or "give it one under `owners:`"
+        raise InvalidError(Problem(f"`{owner}` has no channel", hint=hint))
+    return list(
+        map(
+            _summary,
+            send_test(owner, contents.recipients[owner], contents.settings.smtp, contents.scope_name),
+        )
+    )
+
+
+def send_waiting(state: State, contents: Contents) -> list[Notification]:
+    if not contents.sends_messages:
+        return []
+    return list(map(_summary, deliver(state.outbox, contents.recipients, contents.settings.smtp)))
 
 
 def undelivered(state: State) -> list[Notification]:
-    return [_summary(message) for message in state.outbox.undelivered()]
+    return list(map(_summary, state.outbox.undelivered()))
 
 
 def waiting(state: State) -> list[Notification]:
@@ -24,8 +49,7 @@ def waiting(state: State) -> list[Notification]:
 
 def unreachable_owners(report: Report, contents: Contents) -> list[Notification]:
     """Owners of findings who have no channel, in a project that does tell others."""
-    known = contents.settings.owners
-    reachable = [name for name, owner in known.items() if owner.channels]
+    reachable = contents.recipients if contents.sends_messages else {}
     owners = dict.fromkeys(owner for finding in report.findings if finding.alert for owner in finding.owners)
     return [
         Notification(owner, "", "unreachable", did_you_mean(owner, reachable) or "add one under `owners:`")

@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from semantic.jobs.routing import Routing, post
 from semantic.project.contents import Contents
 from semantic.report.model import Report, findings_by_metric
-from semantic.report.stories import causes_first
 from semantic.state.baselines import Approval, Baselines
 from semantic.state.store import State, open_state
 from semantic_contracts.context import Metrics
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.evaluation import Evaluation
-from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.findings import Kind, Status
 from semantic_contracts.locks import LockEntry
 from semantic_contracts.news import reconcile
-from semantic_contracts.rule import RuleKey
 from semantic_contracts.rules.lineage_change import changes_to
 
 
@@ -27,66 +26,37 @@ class Memory:
     locks: Mapping[str, LockEntry] = field(default_factory=dict)
     """Each entry of the lock approves once. Otherwise going back to what it once approved would be silent."""
     normals: Mapping[str, Any] = field(default_factory=dict)
+    mutes: Mapping[str, datetime] = field(default_factory=dict)
 
 
 def recall(contents: Contents) -> Memory:
     with open_state(contents) as state, state.transaction():
         ids = state.baselines.approved()
         texts = {id: state.baselines.definitions(id) for id in set(ids.values())}
-        normals = state.normals.all()
+        normals, mutes = state.normals.all(), state.mutes.ends()
         has_runs, taken_up = state.has_runs(), state.baselines.locks_taken_up()
     stored = {id: Definitions.from_text(text) for id, text in texts.items()}
     locks = {metric: entry for metric, entry in contents.lock.items() if taken_up.get(metric) != entry.id}
-    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks, normals)
+    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks, normals, mutes)
 
 
-def record(
-    state: State,
-    contents: Contents,
-    report: Report,
-    evaluation: Evaluation,
-    memory: Memory,
-    metrics: Metrics,
-    *,
-    is_whole: bool,
-) -> None:
+def record(state: State, report: Report, routing: Routing, memory: Memory) -> None:
     """The run and its messages commit together, so that no alert is lost and none is invented."""
-    channels = {name: owner.channels for name, owner in contents.settings.owners.items() if owner.channels}
-    # Such a metric's rules may be absent only because its lineage is unknown.
-    in_doubt = {
-        key.metric
-        for key, status in evaluation.outcomes.items()
-        if key.kind == Kind.LINEAGE_CHANGE and status == Status.ERROR
+    evaluation, now = routing.evaluation, report.run.at
+    # A selection does not show that the other metrics over a table are healthy.
+    profiles = {
+        name: p for name, p in evaluation.profiles.items() if routing.is_whole or name not in memory.normals
     }
-
-    def is_deleted(key: RuleKey) -> bool:
-        return is_whole and key.metric not in in_doubt
-
-    def audience(finding: Finding) -> list[str]:
-        return [owner for owner in finding.owners if owner in channels]
-
     with state.transaction():
         state.add_run(report)
-        _move_baselines(state.baselines, evaluation, memory, metrics, report.run.at)
-        # A selection does not show that the other metrics over a table are healthy.
-        is_news = (
-            name
-            for name in evaluation.normals
-            if is_whole or name not in memory.normals or not name.startswith("profile")
-        )
-        state.normals.keep({name: evaluation.normals[name] for name in is_news})
+        _move_baselines(state.baselines, evaluation, memory, routing.metrics, now)
+        state.normals.keep({**evaluation.normals, **profiles})
         for finding, normals in evaluation.acceptable.items():
             state.normals.offer(finding, normals)
-        still_open, news = reconcile(
-            state.open_findings(), evaluation, now=report.run.at, is_deleted=is_deleted, audience=audience
-        )
+        still_open, news = reconcile(state.open_findings(), evaluation, routing, now)
         state.set_open_findings(still_open)
-        for owner, told in news.items():
-            body = {
-                "opened": [finding.to_json() for finding in causes_first(told.opened)],
-                "resolved": [finding.to_json() for finding in told.resolved],
-            }
-            state.outbox.add(owner, channels.get(owner, ()), body)
+        state.mutes.keep_only(still_open.keys())
+        post(state, routing.contents, news, now)
 
 
 def _move_baselines(

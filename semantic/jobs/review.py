@@ -63,6 +63,13 @@ def accept(contents: Contents, id: str, by: str, reason: str) -> Finding:
     return finding
 
 
+def mute(contents: Contents, id: str, until: datetime, reason: str) -> Finding:
+    with open_state(contents) as state, state.transaction():
+        finding = find_open(state, id)
+        state.mutes.set(id, until, reason)
+    return replace(finding, muted_until=until.astimezone(contents.zone))
+
+
 def find_open(state: State, id: str) -> Finding:
     findings = {id: known.finding for id, known in state.open_findings().items()}
     if id not in findings:

@@ -12,17 +12,28 @@ from semantic_lineage.problems import InvalidError, Problem
 
 def select_metrics(selectors: Iterable[str], contents: Contents, metrics: Metrics) -> tuple[str, ...]:
     """All metrics where there is no selector. One that matches nothing is a mistake, not a pass."""
-    words = [word for selector in selectors for word in selector.replace(",", " ").split() or [selector]]
+    words = selector_words(selectors)
     if not words:
         return tuple(contents.contracts)
-    matches = {word: _matching(word, contents, metrics) for word in words}
+    matches = {word: metrics_matching(word, contents, metrics) for word in words}
     if problems := [_matches_nothing(word, contents) for word in words if not matches[word]]:
         raise InvalidError(problems)
     chosen = set().union(*matches.values())
     return tuple(metric for metric in contents.contracts if metric in chosen)
 
 
-def _matching(word: str, contents: Contents, metrics: Metrics) -> set[str]:
+def selector_words(selectors: Iterable[str]) -> list[str]:
+    return [word for selector in selectors for word in selector.replace(",", " ").split() or [selector]]
+
+
+def selected_models(selectors: Iterable[str], contents: Contents) -> list[str]:
+    words = (word for word in selector_words(selectors) if not metrics_matching(word, contents, None))
+    names = (contents.tables.name_of(word.lower().removeprefix("model:")) for word in words)
+    return [name for name in names if name in contents.models and not contents.is_virtual]
+
+
+def metrics_matching(word: str, contents: Contents, metrics: Metrics | None) -> set[str]:
+    """Without `metrics`, and so without lineage, a table selects none."""
     kind, _, pattern = word.lower().rpartition(":")
     specs = contents.layer.metrics
     if kind == "tag":
@@ -40,7 +51,7 @@ def _matching(word: str, contents: Contents, metrics: Metrics) -> set[str]:
     named = (
         {name for name in specs if fnmatchcase(name.lower(), pattern)} if kind in ("", "metric") else set()
     )
-    if named or kind not in ("", "source", "model"):
+    if named or metrics is None or kind not in ("", "source", "model"):
         return named
     pattern = contents.tables.name_of(pattern)
     tables = (table for table in tables_under(contents.layer, contents.models) if fnmatchcase(table, pattern))
@@ -48,6 +59,7 @@ def _matching(word: str, contents: Contents, metrics: Metrics) -> set[str]:
 
 
 def _matches_nothing(word: str, contents: Contents) -> Problem:
+    word = word.removeprefix("source:")
     if contents.tables.name_of(word) in contents.tables.by_name:
         return Problem(f"no metric reads `{word}`, so it selects nothing")
     tags = {f"tag:{tag}" for spec in contents.layer.metrics.values() for tag in spec.tags}

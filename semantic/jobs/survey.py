@@ -24,7 +24,9 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
     relations = {name: contents.tables.relation(name) for name in names if not contents.is_computed(name)}
     described = warehouse.describe(relations.values())
     present = {name: relation for name, relation in relations.items() if relation in described}
-    schemas = {name: described[relation] for name, relation in present.items()}
+    schemas = {
+        name: described[relation] for name, relation in present.items() if name not in contents.blocked
+    }
     unreadable = {
         name: warehouse.unreadable[at] for name, at in relations.items() if at in warehouse.unreadable
     }
@@ -43,7 +45,7 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
         file_times={
             name: time for name, relation in present.items() if (time := warehouse.modified_at(relation))
         },
-        unreadable=unreadable,
+        unreadable=unreadable | dict(contents.blocked),
     )
 
 

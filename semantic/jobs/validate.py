@@ -1,7 +1,9 @@
 """Cross-checks a project that has loaded. It opens no warehouse."""
 
+import fnmatch
 from dataclasses import dataclass
 
+from semantic.jobs.selection import metrics_matching, selector_words
 from semantic.jobs.survey import project_metrics
 from semantic.project.contents import Contents
 from semantic_contracts.wording import listed
@@ -40,7 +42,10 @@ def validate(contents: Contents) -> Validation:
         raise InvalidError(problems)
     with_block = sum(bool(contract.location()) for contract in contents.contracts.values())
     return Validation(
-        len(contents.models), len(contents.contracts), with_block, warnings + _unheard(contents)
+        len(contents.models),
+        len(contents.contracts),
+        with_block,
+        warnings + _unheard(contents) + _idle_subscriptions(contents),
     )
 
 
@@ -66,9 +71,23 @@ def _unheard(contents: Contents) -> list[Problem]:
     unheard = [
         metric
         for metric, owners in contents.owners.items()
-        if not any(owner in known and known[owner].channels for owner in owners)
+        if not any(owner in contents.recipients for owner in owners)
     ]
     if unheard:
         hint = "give each an owner, or set `default_owner`, and give that owner a channel under `owners:`"
         warnings.append(Problem(f"nobody would hear about {listed(unheard, most=20)}", hint=hint))
     return warnings
+
+
+def _idle_subscriptions(contents: Contents) -> list[Problem]:
+    return [
+        Problem(
+            f"the subscription's `{word}` selects nothing",
+            each.location("select"),
+            did_you_mean(word, contents.contracts),
+        )
+        for each in contents.settings.subscriptions
+        for word in selector_words(each.select)
+        if not metrics_matching(word, contents, None)
+        and not fnmatch.filter(contents.tables.by_name, contents.tables.name_of(word.rpartition(":")[2]))
+    ]

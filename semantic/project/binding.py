@@ -7,6 +7,7 @@ from sqlglot import exp
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
 from semantic_contracts.catalog import AFRESH, STAND_INS
+from semantic_lineage.problems import EvaluationError
 
 
 def bind(
@@ -22,6 +23,8 @@ def bind(
         tables = models.tables_in(tree)
         _drop_schema_qualifiers(tree, [table for table, _ in tables])
         for table, name in tables:
+            if name in contents.blocked:
+                raise EvaluationError(contents.blocked[name])
             # A query that reads its own name means the stored table.
             is_cte = name != own_name and (name in stand_ins or contents.is_computed(name, afresh=afresh))
             if is_cte and name not in computed:

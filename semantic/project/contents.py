@@ -1,7 +1,7 @@
 """A loaded project."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -29,6 +29,25 @@ class Contents(Layout):
     """Of each metric."""
     exposures: Sequence[Exposure]
     lock: Mapping[str, LockEntry]
+    blocked: Mapping[str, str] = field(default_factory=dict)
+    """Models that must not be read, and why."""
+
+    @property
+    def scope_name(self) -> str:
+        return f"{self.name}:{self.target}" if self.target else self.name
+
+    @property
+    def scope(self) -> str:
+        """Keeps apart what shares a state. One inside the project outlives a renaming of its folder."""
+        is_own = self.settings.state.startswith("sqlite:///") and (
+            self.root / self.settings.state.removeprefix("sqlite:///")
+        ).resolve().is_relative_to(self.root)
+        return f":{self.target or ''}" if is_own else self.scope_name
+
+    @property
+    def sends_messages(self) -> bool:
+        wanted = self.settings.notify_targets
+        return wanted is None or self.target is None or self.target in wanted
 
     @property
     def zone(self) -> ZoneInfo:

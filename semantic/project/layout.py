@@ -31,8 +31,9 @@ class Layout:
     models: Models
     connection: Connection
     is_virtual: bool
-    scope: str = "default"
-    """Keeps apart the projects and targets that share a state."""
+    name: str
+    target: str | None = None
+    """dbt's."""
     model_texts: dict[str, str] = field(default_factory=dict)
     """Each model as it is written in its file."""
     recipes: dict[str, str] = field(default_factory=dict)

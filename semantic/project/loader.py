@@ -14,6 +14,7 @@ from semantic.project.settings import DBT_PROJECT_FILE, SETTINGS_FILE, Settings
 from semantic.project.validation import validate
 from semantic.project.yaml_reader import read_mapping
 from semantic_contracts.definitions import tables_under
+from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Location, Problem
 
 
@@ -44,6 +45,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
 
     references = documents.references
     references += layer.problems() or unanswerable_ranges(contracts, layer)
+    references += _unknown_subscribers(settings)
     references += unknown_models(layer, layout)
     try:
         known = {*layout.tables.by_name, *map(str.lower, settings.files), *tables_under(layer, layout.models)}
@@ -86,6 +88,18 @@ def _read_layout(root: Path, settings: Settings, options: LoadOptions, documents
     from semantic.project.dbt.layout import read_dbt_project
 
     return read_dbt_project(root, settings, options, documents)
+
+
+def _unknown_subscribers(settings: Settings) -> list[Problem]:
+    return [
+        Problem(
+            f"the subscriber `{each.owner}` is not under `owners:`",
+            each.location("owner"),
+            did_you_mean(each.owner, settings.owners),
+        )
+        for each in settings.subscriptions
+        if each.owner not in settings.owners and not settings.smtp
+    ]
 
 
 def _follows_from(documents: Documents, problem: Problem) -> bool:

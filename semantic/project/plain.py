@@ -50,6 +50,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
         documents=documents,
         tables=tables,
         models=Models(models, names.dialect),
+        name=settings.name or root.name,
         model_texts=texts,
         connection=connection,
         is_virtual=options.virtual or settings.models != "built",

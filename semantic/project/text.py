@@ -3,7 +3,7 @@
 import codecs
 from pathlib import Path
 
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 
 
 def read_text(root: Path, file: str) -> str:
@@ -12,6 +12,16 @@ def read_text(root: Path, file: str) -> str:
     except OSError as error:
         raise InvalidError(Problem(f"cannot be read: {error.strerror}", Location(file))) from None
     return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(root: Path, file: str, text: str) -> None:
+    """Whole or not at all."""
+    unfinished = (root / file).with_name(f".{Path(file).name}.new")
+    try:
+        unfinished.write_text(text, encoding="utf-8", newline="\n")
+        unfinished.replace(root / file)
+    except OSError as error:
+        raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
 
 
 def _decode(data: bytes) -> str:

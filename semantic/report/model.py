@@ -61,14 +61,18 @@ class Report:
     """What went wrong with the run itself, such as state that could not be written."""
     contacts: Mapping[str, str] = field(default_factory=dict)
     """How to reach the owners that are dbt groups."""
+    outcome: Mapping[str, Any] = field(default_factory=dict)
+    """Of `run`: its last `stage` and the `command_status`. Of `promote`: `promoted`, and how many `rows`."""
 
     @property
     def status(self) -> Status:
+        if self.outcome.get("command_status"):
+            return Status.FAIL
         return worst([*(finding.level for finding in self.findings), *(Status.ERROR for _ in self.errors)])
 
     def exit_code(self, fail_on: str = "fail") -> int:
         levels = {finding.level for finding in self.findings}
-        if levels & {Status.FAIL, Status(fail_on)}:
+        if self.status == Status.FAIL or Status(fail_on) in levels:
             return 1
         return 3 if self.status == Status.ERROR else 0
 
@@ -85,6 +89,7 @@ class Report:
             "notifications": [asdict(notification) for notification in self.notifications],
             "errors": list(self.errors),
             "contacts": dict(self.contacts),
+            **self.outcome,
         }
 
     @classmethod
@@ -102,6 +107,7 @@ class Report:
             [Notification(**notification) for notification in data["notifications"]],
             data["errors"],
             data["contacts"],
+            {key: data[key] for key in ("stage", "command_status") if key in data},
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from semantic_contracts.findings import Finding, Kind, Status, worst
-from semantic_contracts.wording import listed
+from semantic_contracts.wording import instant, listed
 
 
 class Story(NamedTuple):
@@ -82,6 +82,7 @@ def finding_details(finding: Finding, every: Sequence[Finding]) -> list[tuple[st
         ("unchecked", listed(blocked) if finding.kind == Kind.SCHEMA else ""),
         ("at", str(finding.location or "")),
         ("next", finding.hint),
+        ("muted", f"until {instant(finding.muted_until)}" if finding.muted_until else ""),
     ]
     return [(label, text) for label, text in details if text]
 

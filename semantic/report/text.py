@@ -31,9 +31,11 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     if (
         not report.run.baseline
         and not report.errors
-        and any(c.status == Status.SKIPPED for c in report.checks)
+        and any("no baseline" in check.message for check in report.checks)
     ):
         yield from wrapped([], "No baseline yet: later runs report changes against this one.", width, "dim")
+    if outcome := _outcome(report):
+        yield from wrapped([], outcome, width, "bold")
     yield from wrapped([_badge(report.status)], totals(report), width)
 
 
@@ -61,7 +63,7 @@ def _problems(report: Report, width: int) -> Iterator[Line]:
             yield from _hanging([Span("  "), Span("cause", "bold"), Span(" ")], story.shared_cause, width)
         for finding in story.findings:
             lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
-            yield from _hanging(lead, finding.message, width)
+            yield from _hanging(lead, f"{finding.message} ({finding.id})", width)
             for label, text in details_in(story, finding, report.findings):
                 yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
         yield BLANK
@@ -84,6 +86,20 @@ def _hanging(lead: Line, text: str, width: int) -> Iterator[Line]:
     first, *rest = wrapped([Span("    ")], label + text, width)
     yield [*lead, Span(first[-1].text[len(label) :])]
     yield from rest
+
+
+def _outcome(report: Report) -> str:
+    match report.outcome:
+        case {"stage": "sources"}:
+            return "Stopped at the sources stage: the command was not run."
+        case {"stage": "command", "command_status": status}:
+            ending = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
+            return f"Failed at the command stage: it {ending}."
+        case {"promoted": True, "rows": rows}:
+            return f"Promoted {counted(rows, 'row')}."
+        case {"promoted": False}:
+            return "Not promoted: the table is as it was."
+    return ""
 
 
 def _every_check(report: Report, width: int) -> Iterator[Line]:

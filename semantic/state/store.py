@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 from semantic.project.contents import Contents
 from semantic.report.model import Report
+from semantic.state.address import connect
 from semantic.state.baselines import Baselines
 from semantic.state.database import Database
+from semantic.state.digests import Digests
+from semantic.state.mutes import Mutes
 from semantic.state.normals import Normals
 from semantic.state.outbox import Outbox
 from semantic_contracts.news import OpenFinding
@@ -20,6 +22,8 @@ class State:
         self._scope = scope
         self.transaction = database.transaction
         self.baselines = Baselines(database, scope)
+        self.digests = Digests(database, scope)
+        self.mutes = Mutes(database, scope)
         self.normals = Normals(database, scope)
         self.outbox = Outbox(database, scope)
 
@@ -58,6 +62,6 @@ class State:
 
 @contextmanager
 def open_state(contents: Contents) -> Iterator[State]:
-    path = contents.root / Path(contents.settings.state.removeprefix("sqlite:///"))
-    with closing(Database(path)) as database:
+    with closing(connect(contents)) as database:
+        database.migrate()
         yield State(database, contents.scope)

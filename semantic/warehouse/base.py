@@ -57,6 +57,14 @@ class Warehouse(ABC):
         """When `relation` last changed, where that is known without reading it."""
         return None
 
+    def checksum(self, relation: Relation) -> str:
+        """Of all its rows, in any order."""
+        raise EvaluationError(f"`promote` is not supported on {self.dialect}")
+
+    def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
+        """By column name, in one transaction, if the batch still has that checksum. Needs `is_writable`."""
+        raise EvaluationError(f"`promote` is not supported on {self.dialect}")
+
     def run(self, tree: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of one SELECT. Anything else is refused."""
         sql = self._select(tree)

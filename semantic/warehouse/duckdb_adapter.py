@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from semantic.warehouse import duckdb_publishing
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.duckdb_session import FILES_CATALOG, Session, identifier, literal
 from semantic.warehouse.files.loading import find_files, load_table
@@ -75,10 +76,19 @@ class DuckDBWarehouse(Warehouse):
         if file is None:
             return None
         try:
-            newest = max(path.stat().st_mtime for path in find_files(file, self._session.root))
+            newest = max(path.stat().st_mtime for path in find_files(file, self._session))
         except (EvaluationError, OSError):
             return None
         return datetime.fromtimestamp(newest, UTC)
+
+    def checksum(self, relation: Relation) -> str:
+        return duckdb_publishing.checksum(self._session, self.table(relation).sql(self.dialect))
+
+    def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
+        if self._address(target)[0] == FILES_CATALOG:
+            raise EvaluationError("it is read from a file, and only a database's table can be promoted to")
+        names = (self.table(relation).sql(self.dialect) for relation in (target, batch))
+        return duckdb_publishing.replace_rows(self._session, next(names), next(names), checksum)
 
     def close(self) -> None:
         self._session.close()

@@ -40,6 +40,8 @@ class Session:
 
     def __init__(self, connection: Connection) -> None:
         self.root = connection.root.resolve()
+        self.permitted = connection.permitted
+        self._mode = "" if connection.is_writable else ", READ_ONLY"
         self.catalog = _catalog_name(connection.database)
         self._scratch = TemporaryDirectory(prefix="semantic-")
         self.scratch = Path(self._scratch.name).resolve()
@@ -101,7 +103,7 @@ class Session:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
-                self.execute(f"ATTACH {literal(path)} AS {identifier(alias)} (TYPE duckdb, READ_ONLY)")
+                self.execute(f"ATTACH {literal(path)} AS {identifier(alias)} (TYPE duckdb{self._mode})")
                 return
             except EvaluationError as error:
                 if not _LOCKED.search(str(error)):
@@ -120,7 +122,7 @@ class Session:
         self.execute(f"""
             SET TimeZone = {literal(timezone)};
             SET enable_progress_bar = false;
-            SET allowed_paths = {literal(files)};
+            SET allowed_paths = {literal([*files, *self.permitted])};
             SET allowed_directories = {literal([self.root, self.scratch, *directories])};
             SET enable_external_access = false;
             SET lock_configuration = true;

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import unquote
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from semantic_metrics.spec import OneOrMany, Spec
 
@@ -30,6 +30,18 @@ class FileTable(Spec):
     timestamp_format: str | None = None
     null_values: OneOrMany[str] = ()
     types: dict[str, str] = Field(default_factory=dict)
+
+    _usual_types: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def usual_types(self) -> dict[str, str]:
+        """Like `types`, for those of these columns that the file has."""
+        return self._usual_types
+
+    def with_usual_types(self, types: Mapping[str, str]) -> Self:
+        copy = self.model_copy()
+        copy._usual_types = dict(types)
+        return copy
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
@@ -89,6 +101,9 @@ class Connection:
     """Other DuckDB files, by the catalog name that queries give them."""
     schema: str | None = None
     """Of tables that are named without one."""
+    permitted: tuple[Path, ...] = ()
+    """Files outside the project that the user named in the call."""
+    is_writable: bool = False
     problem: str = ""
     """Why it cannot be opened, where that is known beforehand."""
 

@@ -5,8 +5,10 @@ a command (`run`) and says what must come of it.
 """
 
 import json
+import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,7 +68,8 @@ def run_command(step, store, inbox):
 
 
 @pytest.mark.parametrize("steps", SCENARIOS)
-def test_scenario(steps, store, inbox):
+def test_scenario(steps, store, inbox, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for step in steps:
         if "run" in step:
             run_command(step, store, inbox)

@@ -8,7 +8,7 @@ from semantic_contracts.rules.freshness import SourceFreshness
 from semantic_contracts.rules.lineage_change import LineageChange
 from semantic_contracts.rules.lineage_mismatch import LineageMismatch
 from semantic_contracts.rules.max_change import ChangeLimit
-from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist
+from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist, MetricSourcesExist
 from semantic_contracts.rules.reference import Reference
 from semantic_contracts.rules.required import Required
 from semantic_contracts.rules.restatement import PastStands
@@ -36,3 +36,13 @@ CHECK_RULES: tuple[type[Rule], ...] = (
     PastStands,
 )
 DIFF_RULES: tuple[type[Rule], ...] = (KeepsItsInputs, LineageChange, KeepsItsContract)
+SOURCE_RULES: tuple[type[Rule], ...] = (
+    MetricSourcesExist,
+    DeclaredColumnExists,
+    ValueSet,
+    NoDrift,
+    Required,
+    Unique,
+    Reference,
+    SourceFreshness,
+)

@@ -49,13 +49,33 @@ class MetricInputsExist(Presence):
         return cls.for_each_metric(context)
 
     def judge(self, measured: Measured) -> Verdict:
+        return Verdict(tuple(map(self.absent, self.missing())))
+
+    def missing(self) -> list[ColumnName | str]:
         catalog, trace = self.context.catalog, self.context.metrics.trace(self.metric)
         built = self.context.built_models_read_by(self.metric)
         tables = sorted(table for table in trace.tables | built if table not in catalog.schemas)
         unbuilt = {name for name in trace.columns if name.table in built and not catalog.has(name)}
         columns = sorted(name for name in trace.missing | unbuilt if name.table not in tables)
-        missing: list[ColumnName | str] = [*tables, *columns]
-        return Verdict(tuple(map(self.absent, missing)))
+        return [*tables, *columns]
+
+
+class MetricSourcesExist(MetricInputsExist):
+    """Before a build, when the models need not exist yet."""
+
+    def judge(self, measured: Measured) -> Verdict:
+        facts_of = self.context.catalog.facts_of
+        trace = self.context.metrics.trace(self.metric)
+        sources = {table for table in trace.tables if not facts_of(table).is_seed}
+        missing = [
+            subject
+            for subject in self.missing()
+            if (subject.table if isinstance(subject, ColumnName) else subject) in sources
+        ]
+        # As `skipped`, it resolves nothing that was raised about a model.
+        return Verdict(
+            tuple(map(self.absent, missing)), "its sources exist; its models are not built yet", not missing
+        )
 
 
 class DeclaredColumnExists(Presence):

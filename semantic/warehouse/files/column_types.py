@@ -86,7 +86,8 @@ def typed_columns(session: Session, staging: str, table: FileTable, readings: li
 def declared_types(session: Session, table: FileTable, columns: Collection[str]) -> dict[str, str]:
     """The entry's `types`, with columns as the file spells them and types as DuckDB does."""
     declared = {}
-    for typed, written in table.types.items():
+    usual = {name: kind for name, kind in table.usual_types.items() if find_name(name, columns)}
+    for typed, written in (usual | table.types).items():
         name = find_name(typed, columns)
         if name is None:
             hint = did_you_mean(typed, columns)

@@ -28,7 +28,8 @@ _STAGING = identifier(FILES_CATALOG, "main", "file being read")
 _GUESSED_FROM_JSON_TEXT = ("DATE", "TIME", "UUID")
 
 
-def find_files(table: FileTable, root: Path) -> list[Path]:
+def find_files(table: FileTable, session: Session) -> list[Path]:
+    root = session.root
     # A name such as `stock [1].csv` is a file before it is a pattern.
     pattern = glob.escape(table.path) if (root / table.path).is_file() else table.path
     # Unlike `Path.glob`, this takes an absolute pattern and passes over hidden files.
@@ -36,7 +37,7 @@ def find_files(table: FileTable, root: Path) -> list[Path]:
     paths = [root / match for match in sorted(matches) if (root / match).is_file()]
     if not paths:
         raise EvaluationError(f"{table.path}: no such file; `path` is relative to the project's root")
-    if not all(path.resolve().is_relative_to(root) for path in paths):
+    if not all(path.resolve().is_relative_to(root) or path.resolve() in session.permitted for path in paths):
         raise EvaluationError(f"{table.path}: only files inside the project can be read")
     return paths
 
@@ -44,7 +45,7 @@ def find_files(table: FileTable, root: Path) -> list[Path]:
 def load_table(session: Session, table: FileTable, target: str) -> None:
     """Create `target`, or raise an `EvaluationError` that names the file and what would settle it."""
     try:
-        paths = find_files(table, session.root)
+        paths = find_files(table, session)
         suffix = Path(paths[0].name.lower().removesuffix(".gz")).suffix
         match table.format or _FORMATS.get(suffix):
             case "csv":

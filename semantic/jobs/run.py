@@ -1,0 +1,80 @@
+"""Checks the sources, runs the pipeline unless they fail, then checks the metrics."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import IO
+
+from semantic.jobs.check import CheckOptions, NothingToCheckError, check, judge, settle
+from semantic.project.contents import Contents
+from semantic.project.loader import load_contents
+from semantic.report.model import Report
+from semantic_lineage.problems import InvalidError, Problem
+
+_PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP")
+
+
+def run(
+    contents: Contents,
+    command: Sequence[str],
+    options: Callable[[], CheckOptions],
+    fail_on: str,
+    output: IO[str] | None,
+) -> Report:
+    if not command or shutil.which(command[0]) is None:
+        what = f"there is no command `{command[0]}`" if command else "there is no command to run"
+        raise InvalidError(Problem(what, hint="write it after `--`, as in `semantic run -- dbt build`"))
+
+    before = None
+    with suppress(NothingToCheckError):
+        before = judge(contents, replace(options(), sources_only=True))
+    # Sources that could not be checked stop nothing: the pipeline may be what creates the warehouse.
+    if before and before.report.exit_code(fail_on) == 1:
+        return settle(replace(before, report=replace(before.report, outcome={"stage": "sources"})))
+
+    status, was_stopped = _run(command, output)
+    if was_stopped and before:
+        return replace(before.report, outcome={"stage": "command", "command_status": status or 1})
+    # A failed command may have rebuilt some models, and left others stale. Their owners hear of both.
+    rebuilt = load_contents(contents.root, contents.options)
+    return check(
+        rebuilt, options(), outcome={"stage": "command" if status else "metrics", "command_status": status}
+    )
+
+
+def _run(command: Sequence[str], output: IO[str] | None) -> tuple[int, bool]:
+    """Its exit status, and whether a signal was passed on to it."""
+    received = []
+    sys.stdout.flush()
+    try:
+        child = subprocess.Popen(command, stdout=output)
+    except OSError as error:
+        raise InvalidError(Problem(f"`{command[0]}` cannot be run: {error.strerror}")) from None
+
+    def pass_on(number: int, _frame: object) -> None:
+        received.append(number)
+        # Ctrl-C reaches the command from the terminal, and a second one would make dbt skip its clean-up.
+        if number != signal.SIGINT or not _is_in_the_foreground():
+            child.send_signal(number)
+
+    names = _PASSED_ON if threading.current_thread() is threading.main_thread() else ()
+    earlier = {
+        number: signal.signal(number, pass_on) for name in names if (number := getattr(signal, name, None))
+    }
+    try:
+        return child.wait(), bool(received)
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _is_in_the_foreground() -> bool:
+    with suppress(OSError, AttributeError):
+        return os.tcgetpgrp(0) == os.getpgrp()
+    return False

@@ -1,0 +1,97 @@
+"""The project as it would be with other rows in a table, or with its later models rebuilt."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from semantic.project.contents import Contents
+from semantic.project.tables import Table
+from semantic.warehouse.base import Relation
+from semantic.warehouse.connect import connect
+from semantic.warehouse.settings import FileTable
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import EvaluationError, InvalidError, Problem
+
+_FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz")
+_LANDED = "landed_file"
+
+
+def known_table(contents: Contents, typed: str) -> str:
+    name = contents.tables.name_of(typed)
+    known = {
+        *contents.tables.by_name,
+        *(table for model in contents.models for table in contents.models.inputs(model)),
+    }
+    if name not in known:
+        raise InvalidError(Problem(f"unknown table `{typed}`", hint=did_you_mean(typed, known)))
+    return name
+
+
+def with_stand_ins(contents: Contents, stand_ins: Mapping[str, str]) -> Contents:
+    """Each stand-in is another table or a file. A model below that cannot be computed becomes an error."""
+    others = {known_table(contents, typed): other for typed, other in stand_ins.items()}
+    for name, other in others.items():
+        contents = _pointed_at(contents, name, other)
+    tables, below = contents.tables.by_name, _below(contents, others)
+    blocked = {
+        model: f"{model} is {tables[model].history}, so it cannot be computed from a stand-in"
+        for model in below
+        if tables[model].storage == "built"
+    }
+    return replace(_computing(contents, [model for model in below if model not in blocked]), blocked=blocked)
+
+
+def with_models_below_computed(contents: Contents, models: Iterable[str]) -> Contents:
+    """Between two transformations the later models are not rebuilt yet, so judge them as they will be."""
+    tables = contents.tables.by_name
+    later = (
+        name
+        for name in _below(contents, set(models))
+        if not tables[name].history and contents.models[name].sql
+    )
+    return _computing(contents, list(later))
+
+
+def _pointed_at(contents: Contents, name: str, other: str) -> Contents:
+    connection, own = contents.connection, contents.tables.relation(name)
+    parts = contents.tables.name_of(other).split(".")
+    if other.lower().endswith(_FILE_SUFFIXES):
+        path = Path(other).absolute() if Path(other).exists() else contents.root / other
+        relation, earlier = Relation(None, _LANDED, name), connection.files.get(name)
+        with connect(connection) as warehouse:
+            types = warehouse.describe([own]).get(own, {})
+        # It is read as the table's own file would be, and in the table's own types.
+        file = (earlier or FileTable(path=other)).model_copy(update={"path": str(path), "format": None})
+        connection = replace(
+            connection,
+            files={**connection.files, f"{_LANDED}.{name.replace('.', '_')}": file.with_usual_types(types)},
+            permitted=(*connection.permitted, path.resolve()),
+        )
+        relation = relation._replace(name=name.replace(".", "_"))
+    else:
+        relation = (
+            Relation(parts[0], parts[1], parts[2])
+            if len(parts) == 3
+            else contents.tables.relation(".".join(parts))
+        )
+        with connect(connection) as warehouse:
+            if relation not in warehouse.describe([relation]):
+                raise EvaluationError(
+                    warehouse.unreadable.get(relation) or f"{other} is not in the warehouse"
+                )
+    table = replace(contents.tables.by_name.get(name) or Table(own), relation=relation, storage="built")
+    tables = replace(contents.tables, by_name={**contents.tables.by_name, name: table})
+    return replace(contents, connection=connection, tables=tables)
+
+
+def _below(contents: Contents, tables: Iterable[str]) -> list[str]:
+    reached = dict.fromkeys(tables, False)
+    for model in contents.models.upstream(contents.models):
+        if model not in reached and any(table in reached for table in contents.models.inputs(model)):
+            reached[model] = True
+    return [name for name, is_below in reached.items() if is_below]
+
+
+def _computing(contents: Contents, models: list[str]) -> Contents:
+    computed = {name: replace(contents.tables.by_name[name], storage="computed") for name in models}
+    return replace(contents, tables=replace(contents.tables, by_name=contents.tables.by_name | computed))

@@ -1,0 +1,42 @@
+"""From `state:` to its back end."""
+
+from semantic.project.contents import Contents
+from semantic.project.settings import UnsetVariableError, expand
+from semantic.state.database import Database
+from semantic.state.sqlite import SqliteDatabase
+from semantic_lineage.problems import EvaluationError
+
+_SQLITE = "sqlite:///"
+_POSTGRES = ("postgresql://", "postgres://")
+
+
+def is_local(contents: Contents) -> bool:
+    """Whether the state is a file, which other machines do not see."""
+    return _address(contents).startswith(_SQLITE)
+
+
+def connect(contents: Contents) -> Database:
+    address = _address(contents)
+    if address.startswith(_SQLITE):
+        return SqliteDatabase(contents.root / address.removeprefix(_SQLITE))
+    try:
+        from semantic.state.postgres import PostgresDatabase
+    except ImportError as error:
+        raise EvaluationError(
+            "state in PostgreSQL needs its driver: pip install 'metric-contracts[postgres]'"
+        ) from error
+    return PostgresDatabase(address)
+
+
+def _address(contents: Contents) -> str:
+    try:
+        address = expand(contents.settings.state)
+    except UnsetVariableError as error:
+        raise EvaluationError(f"the state cannot be used: {error}") from error
+    if not address.startswith((_SQLITE, *_POSTGRES)):
+        # The value is not shown, since it may hold a password.
+        raise EvaluationError(
+            "the state cannot be used: the variable in `state:` must hold an address like "
+            "`postgresql://host/database` or `sqlite:///.semantic/state.db`"
+        )
+    return address
