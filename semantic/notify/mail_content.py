@@ -15,7 +15,8 @@ _FONT = "font:15px/1.5 -apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-seri
 _CODE = "font:13px/1.5 Menlo,Consolas,monospace"
 _QUIET = "color:#667085;font-size:13px"
 _TABLE = 'table role="presentation" width="100%" cellpadding="0" cellspacing="0"'
-_SHOWN_AS_CODE = ("Was", "Now", "Path", "At")
+_SHOWN_AS_CODE = ("Was", "Now", "Path", "Edit", "At")
+_LABEL = f"width:76px;padding:3px 8px 2px 0;vertical-align:top;white-space:nowrap;{_QUIET}"
 
 
 class Content(NamedTuple):
@@ -62,7 +63,7 @@ def _page(letter: Letter) -> str:
 
 def _card(section: Section) -> str:
     colour = _COLOURS[section.level]
-    return f"""<{_TABLE} style="margin-bottom:16px;background:#fff"><tr>
+    return f"""<{_TABLE} style="width:100%;margin-bottom:16px;background:#fff"><tr>
 <td style="padding:16px 20px;border-left:4px solid {colour};{_FONT}">
 <div style="color:{colour};font-size:12px;font-weight:bold">{HEADINGS[section.level].upper()}</div>
 <h2 style="margin:0;font-size:16px">{escape(section.title)}</h2>
@@ -81,7 +82,7 @@ def _entry(entry: Entry) -> str:
     return (
         f'<p style="margin:12px 0 4px;padding-top:12px;border-top:1px solid #eaecf0">'
         f"<b>{escape(entry.label)}:</b> {escape(entry.message)}</p>\n"
-        + (f"<{_TABLE}>{rows}</table>\n" if rows else "")
+        + (f'<{_TABLE} style="width:100%">{rows}</table>\n' if rows else "")
         + advice
     )
 
@@ -89,7 +90,7 @@ def _entry(entry: Entry) -> str:
 def _row(label: str, text: str) -> str:
     style = _CODE if label in _SHOWN_AS_CODE else "font-size:14px"
     return (
-        f'<tr><td width="84" valign="top" style="padding:2px 0;{_QUIET}">{escape(label)}</td>'
+        f'<tr><td style="{_LABEL}">{escape(label)}</td>'
         f'<td style="padding:2px 0;{style}">{escape(text)}</td></tr>\n'
     )
 
