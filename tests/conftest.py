@@ -1,9 +1,36 @@
 import shutil
+import uuid
 
 import pytest
 
 from tests.support.inbox import Inbox, serving
+from tests.support.postgres import run_sql, running_postgres
+from tests.support.states import PostgresState, SqliteState
 from tests.support.workspace import FIXTURES, Workspace
+
+# In these files and folders, each test that uses `store` runs once on each back end of the state.
+ON_BOTH_BACK_ENDS = (
+    "tests/state/test_database.py",
+    "tests/state/test_concurrency.py",
+    "tests/contracts/test_news.py",
+    "tests/jobs/test_lock.py",
+    "tests/notify/",
+    "tests/scenarios/",
+)
+
+
+def pytest_generate_tests(metafunc):
+    if "back_end" in metafunc.fixturenames and metafunc.definition.nodeid.startswith(ON_BOTH_BACK_ENDS):
+        metafunc.parametrize("back_end", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A skipped test looks green, so one that needs a service is deselected by its marker instead."""
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -26,9 +53,40 @@ def _loaded_store(tmp_path_factory):
     return loaded.root
 
 
+@pytest.fixture(scope="session")
+def _postgres_server():
+    with running_postgres() as address:
+        yield address
+
+
 @pytest.fixture
-def store(_loaded_store, tmp_path, monkeypatch, inbox):
+def postgres(_postgres_server):
+    """The address of an empty database."""
+    name = f"test_{uuid.uuid4().hex}"
+    run_sql(f"{_postgres_server}/postgres", f"create database {name}")
+    yield f"{_postgres_server}/{name}"
+    run_sql(f"{_postgres_server}/postgres", f"drop database {name} with (force)")
+
+
+@pytest.fixture
+def back_end():
+    return "sqlite"
+
+
+@pytest.fixture
+def store(_loaded_store, tmp_path, monkeypatch, inbox, back_end, request):
     """A plain project of five metrics whose contracts all hold at `NOW`. Its owners post to `inbox`."""
-    root = shutil.copytree(_loaded_store, tmp_path / "store")
-    monkeypatch.chdir(root)
-    return Workspace(root)
+    workspace = Workspace(shutil.copytree(_loaded_store, tmp_path / "store"))
+    monkeypatch.chdir(workspace.root)
+    if back_end == "postgres":
+        monkeypatch.setenv("STATE_URL", request.getfixturevalue("postgres"))
+        workspace.write("semantic.yml", "state: ${STATE_URL}\n" + workspace.read("semantic.yml"))
+    return workspace
+
+
+@pytest.fixture
+def state(store, back_end, request):
+    """What `store` keeps between runs."""
+    if back_end == "postgres":
+        return PostgresState(request.getfixturevalue("postgres"))
+    return SqliteState(store.root)

@@ -1,5 +1,3 @@
-import shutil
-
 from semantic_lineage import trace
 
 STAGING = "models/stg_orders.sql"
@@ -48,10 +46,10 @@ def test_an_entry_approves_once(store):
     assert needing_review(store) == ["revenue"]
 
 
-def test_the_lock_holds_where_the_state_was_lost(store):
+def test_the_lock_holds_where_the_state_was_lost(store, state):
     store.project().approve("revenue", by="finance", lock=True)
     assert needing_review(store) == []
-    shutil.rmtree(store.root / ".semantic")
+    state.lose()
     store.edit(STAGING, NET, GROSS)
     assert needing_review(store) == needing_review(store) == ["revenue"]
     store.project().approve("revenue", by="finance")

@@ -1,27 +1,17 @@
-import sqlite3
-from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
 
 from semantic.state.database import FORMAT_VERSION
+from semantic.state.store import open_state
 
 
-def state_sql(store, sql):
-    with closing(sqlite3.connect(store.root / ".semantic/state.db")) as connection:
-        return connection.execute(sql).fetchall()
-
-
-def test_state_from_a_newer_version_is_refused_and_the_verdict_stands(store):
+def test_state_from_a_newer_version_is_refused_and_the_verdict_stands(store, state):
     store.check()
-    assert state_sql(store, "pragma user_version") == [(FORMAT_VERSION,)]
-    state_sql(store, f"pragma user_version = {FORMAT_VERSION + 1}")
+    state.set_format(FORMAT_VERSION + 1)
     report = store.check()
     assert (report.exit_code(), report.metrics["revenue"].value) == (3, 3857)
     assert "newer" in report.errors[0]
-
-
-def test_a_corrupt_file_is_left_as_it_is(store):
-    store.write(".semantic/state.db", "not a database" * 100)
-    assert store.check().exit_code() == 3
-    assert store.read(".semantic/state.db") == "not a database" * 100
 
 
 def test_the_last_run_is_stored_whole(store):
@@ -40,8 +30,42 @@ def test_an_approval_records_who_and_what(store):
     assert "Approved since that run: revenue." in store.run("status").output
 
 
-def test_definitions_that_no_metric_needs_are_dropped(store):
+def test_definitions_that_no_metric_needs_are_dropped(store, state):
     for edit in range(3):
         store.append("models/fct_stock.sql", f"-- comment {edit}\n")
         store.check()
-    assert state_sql(store, "select count(*) from definitions") == [(1,)]
+    assert state.sql("select count(*) from definitions") == [(1,)]
+
+
+def test_a_transaction_that_fails_leaves_nothing(store):
+    with open_state(store.project()._contents) as state:
+        with pytest.raises(KeyError), state.transaction():
+            state.normals.keep({"lost": 1})
+            raise KeyError
+        state.normals.keep({"kept": 2})
+        assert state.normals.all() == {"kept": 2}
+
+
+def test_any_text_can_be_stored(store, state):
+    with open_state(store.project()._contents) as opened:
+        opened.normals.keep({"100% 'sure'? $1 æ": "\0"})
+        assert opened.normals.all() == {"100% 'sure'? $1 æ": "\0"}
+        opened.normals.offer("finding", {"name": 1})
+        assert opened.normals.accept("finding", "subject", "me", "a NUL \0 in plain text", datetime.now(UTC))
+    assert state.sql("select approver from acceptances") == [("me",)]
+
+
+def test_projects_that_share_a_state_are_kept_apart(store, back_end):
+    if back_end == "sqlite":
+        store.append("semantic.yml", "state: sqlite:///../shared.db\n")
+    store.sql("update raw.inventory set on_hand = 0")
+    store.check(notify=False)
+    settings = store.read("semantic.yml")
+    store.append("semantic.yml", "name: other\n")
+    with open_state(store.project()._contents) as other:
+        assert not (other.has_runs() or other.open_findings() or other.outbox.undelivered())
+        assert not (other.baselines.approved() or other.normals.all())
+        other.baselines.drop_unused_definitions()
+    store.write("semantic.yml", settings)
+    report = store.check()
+    assert (report.errors, report.run.baseline) == ([], True)

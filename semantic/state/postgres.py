@@ -1,0 +1,123 @@
+"""State in a PostgreSQL schema, which a team's machines share."""
+
+import itertools
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, ClassVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
+from semantic_lineage.problems import EvaluationError
+
+SCHEMA = "metric_contracts"
+_DEFAULTS = {"connect_timeout": "10", "fallback_application_name": "metric-contracts"}
+_QUOTED_OR_PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|\?""")
+
+# Under a stricter isolation level, the snapshot would date from before the wait for the lock.
+# Nothing is set for the session, because a pooler may give each transaction to another one.
+# The idle timeout frees the lock from a worker that froze.
+_BEGIN = f"""begin isolation level read committed;
+    set local search_path = {SCHEMA};
+    set local lock_timeout = '{WAIT_SECONDS}s';
+    set local idle_in_transaction_session_timeout = '5min';"""
+# An advisory lock needs no table, so it also orders the first runs, which make the tables.
+_BEGIN_WRITING = f"{_BEGIN} select pg_advisory_xact_lock({zlib.crc32(SCHEMA.encode())})"
+
+
+class PostgresDatabase(Database):
+    types: ClassVar[Mapping[str, str]] = {
+        "counter": "bigint generated always as identity primary key",
+        "bytes": "bytea",
+    }
+
+    def __init__(self, address: str) -> None:
+        options: dict[str, Any] = _DEFAULTS | _parse(address) | {"client_encoding": "utf8"}
+        self.place = f"postgresql://{options.get('host', '')}/{options.get('dbname', '')} (schema {SCHEMA})"
+        self._in_transaction = False
+        with self._translating_errors():
+            self._connection = psycopg.connect(
+                autocommit=True, prepare_threshold=None, cursor_factory=psycopg.RawCursor, **options
+            )
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        # As in SQLite, a lone write waits its turn and a lone read does not.
+        begin = _BEGIN if sql.lstrip().lower().startswith("select") else _BEGIN_WRITING
+        # PostgreSQL's text cannot hold NUL.
+        values = [value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in parameters]
+        with nullcontext() if self._in_transaction else self._transaction(begin):
+            return self._send(_numbered(sql), values)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._transaction(_BEGIN_WRITING):
+            yield
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _migration(self) -> Iterator[None]:
+        with self.transaction():
+            # `if not exists` needs the right to create schemas, even where this one exists.
+            if not self.execute("select 1 from pg_namespace where nspname = ?", [SCHEMA]):
+                self.execute(f"create schema {SCHEMA}")
+            yield
+            self.execute("create table if not exists state_format (version integer not null)")
+            self.execute("delete from state_format")
+            self.execute("insert into state_format values (?)", [FORMAT_VERSION])
+
+    def _stored_version(self) -> int | None:
+        tables = self.execute("select tablename from pg_tables where schemaname = ?", [SCHEMA])
+        if ("state_format",) not in tables:
+            return None if tables else 0
+        # Named in full: the search path hides a schema that the role may not use, and so the real error.
+        versions = self.execute(f"select version from {SCHEMA}.state_format")
+        return int(versions[0][0]) if versions else None
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        self._in_transaction = True
+        try:
+            self._send(begin)
+            yield
+            self._send("commit")
+        finally:
+            self._in_transaction = False
+            with suppress(psycopg.Error):  # A lost connection has been rolled back by the server.
+                self._connection.rollback()
+
+    def _send(self, sql: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        with self._translating_errors():
+            cursor = self._connection.execute(sql, values or None)
+            return cursor.fetchall() if cursor.description else []
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (psycopg.Error, UnicodeError) as error:
+            reason = str(error).partition("\n")[0]
+            # Not chained: the driver's frames and exceptions hold the password.
+            raise self._unusable(reason) from None
+
+
+def _parse(address: str) -> dict[str, Any]:
+    """The driver's own complaints quote the address, and it reads a password's tail as a host or a port."""
+    with suppress(psycopg.Error, UnicodeError):
+        options = conninfo_to_dict(address)
+        is_misread = "@" in f"{options.get('host')}{options.get('dbname')}"
+        if not is_misread and re.fullmatch(r"[\d,]*", str(options.get("port", ""))):
+            return options
+    raise EvaluationError(
+        "the state cannot be used: its address must look like `postgresql://user:password@host/database`; "
+        "percent-encode any @, / or % in the password, or put it in PGPASSWORD"
+    )
+
+
+def _numbered(sql: str) -> str:
+    numbers = itertools.count(1)
+    return _QUOTED_OR_PLACEHOLDER.sub(lambda found: f"${next(numbers)}" if found[0] == "?" else found[0], sql)
