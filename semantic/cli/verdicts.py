@@ -1,5 +1,7 @@
 """How the commands that give a verdict print it and exit."""
 
+import json
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -25,6 +27,8 @@ class ReportFormat(StrEnum):
     JSON = "json"
     MARKDOWN = "markdown"
     GITHUB = "github"
+    JUNIT = "junit"
+    OPENLINEAGE = "openlineage"
 
 
 FailOnOption = Annotated[FailOn, typer.Option(help="The lowest level that exits 1.")]
@@ -45,4 +49,13 @@ def conclude(
             print(markdown(report))
         case ReportFormat.GITHUB:
             print(*annotations(report, path_in_repository(root)), sep="\n")
+        case ReportFormat.JUNIT:
+            from semantic.report.junit import junit
+
+            print(junit(report, fail_on))
+        case ReportFormat.OPENLINEAGE:
+            from semantic.report.assertions import assertion_event
+
+            namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "semantic"
+            print(json.dumps(assertion_event(report, f"{root.name}.contracts", namespace)))
     raise typer.Exit(report.exit_code(fail_on))
