@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test lint
+.PHONY: demo test test-services lint
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
 
 test: .venv/.installed .venv-dbt/.installed
 	$(BIN)/pytest -q -n auto
+
+# The tests start and stop their own PostgreSQL, from the programs that are installed.
+test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed
+	$(BIN)/pytest -q -n auto -m "postgres or pre_commit"
+	.venv-dagster/bin/pytest -q -m dagster tests/hooks/test_dagster.py
+	.venv-airflow/bin/pytest -q -m airflow tests/hooks/test_airflow.py
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -25,4 +31,11 @@ lint: .venv/.installed
 .venv-dbt/.installed: tests/dbt/requirements.txt
 	$(PYTHON) -m venv .venv-dbt
 	.venv-dbt/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+# Each orchestrator brings many pins of its own.
+.venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/hooks/%-constraints.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --disable-pip-version-check \
+		--constraint tests/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
 	touch $@
