@@ -50,8 +50,8 @@ def test_an_unset_address_keeps_the_message(breached, inbox, monkeypatch):
     assert list(inbox.take()) == ["supply"]
 
 
-def test_the_address_is_a_secret(breached, inbox):
+def test_the_address_is_a_secret(breached, inbox, state):
     inbox.status = 500
     printed = breached.run("check").output
-    stored = b"".join(path.read_bytes() for path in (breached.root / ".semantic").iterdir())
+    stored = state.stored_bytes()
     assert "secret-path" not in printed and b"secret-path" not in stored
