@@ -1,0 +1,1 @@
+"""Dataset contracts in other formats."""

@@ -1,0 +1,54 @@
+"""A contract as the mappings, lists and text of its YAML file."""
+
+import json
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from semantic_contracts.dataset_contract import Default, Deprecation
+from semantic_contracts.field_rules import Tolerance
+from semantic_metrics.spec import Spec
+
+Document = dict[str, Any]
+_FIRST = ("dataset", "name", "number", "version", "owner", "type", "description", "required", "unique")
+_LAST = ("where", "window", "tolerance", "meta")
+_UNITS = {"days": timedelta(days=1), "hours": timedelta(hours=1), "minutes": timedelta(minutes=1)}
+
+
+def document_of(spec: Spec) -> Document:
+    """Only the keys that say something, in the order in which people write them."""
+    written: Document = {}
+    for name, field in type(spec).model_fields.items():
+        value = getattr(spec, name)
+        if not field.exclude and value != field.get_default(call_default_factory=True):
+            is_one_owner = name == "owner" and len(value) == 1
+            written[field.alias or name] = as_written(value[0] if is_one_owner else value)
+    keys = (*_FIRST, *(key for key in written if key not in _FIRST + _LAST), *_LAST)
+    return {key: written[key] for key in keys if key in written}
+
+
+def as_written(value: Any) -> Any:
+    """As the YAML reader would hand it over: every scalar but null is text."""
+    match value:
+        case None:
+            return None
+        case Default():
+            return as_written(value.value)
+        case Tolerance() if not (value.rows and value.percent):
+            return f"{value.percent:f}%" if value.percent else str(value.rows)
+        case Deprecation():
+            return document_of(value) or "true"
+        case Spec():
+            return document_of(value)
+        case dict():
+            return {str(key): as_written(item) for key, item in value.items()}
+        case list() | tuple():
+            return [as_written(item) for item in value]
+        case bool():
+            return json.dumps(value)
+        case Decimal():
+            return f"{value:f}"
+        case timedelta():
+            unit = next((unit for unit, length in _UNITS.items() if not value % length), None)
+            return f"{value // _UNITS[unit]} {unit}" if unit else f"{value.total_seconds():f} seconds"
+    return str(value)
