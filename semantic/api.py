@@ -174,13 +174,35 @@ class Project:
         select: Names = (),
         *,
         values: bool = False,
+        registry: str | None = None,
         now: Moment | None = None,
     ) -> Report:
         """Compare the definitions with those of a git ref, a project's folder or dbt's artifacts."""
         from semantic.jobs.diff import diff
 
         moment = clock(now, self._contents.zone)
-        return diff(self._contents, fspath(against), select=as_tuple(select), values=values, now=moment)
+        return diff(
+            self._contents,
+            fspath(against),
+            select=as_tuple(select),
+            values=values,
+            now=moment,
+            registry=registry,
+        )
+
+    def publish(
+        self,
+        datasets: Names = (),
+        *,
+        registry: str | None = None,
+        notify: bool = True,
+        now: Moment | None = None,
+    ) -> Report:
+        """Record the versions of dataset contracts and tell their consumers, if all pass the gate."""
+        from semantic.jobs.publish import publish
+
+        moment = clock(now, self._contents.zone)
+        return publish(self._contents, as_tuple(datasets), registry=registry, notify=notify, now=moment)
 
     def approve(self, select: Names, *, by: str, lock: bool = False) -> list[Approval]:
         """Approve the lineage changes last reported or, with `lock`, the files as they are."""

@@ -1,6 +1,5 @@
 """When a table was last loaded."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -9,16 +8,15 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
+from semantic_contracts.conditions import parse_query
 from semantic_contracts.context import Context
 from semantic_contracts.load_times import LoadTime, as_instant, find_load_time, parse_sql
 from semantic_contracts.measurements import Aggregate, Scalar, count_where
 from semantic_contracts.planner import Measured, Measurement
 from semantic_contracts.wording import counted
-from semantic_lineage.models import ref_table
 from semantic_lineage.problems import EvaluationError
 
 CLOCK_SKEW = timedelta(minutes=5)
-_THIS = re.compile(r"\{\{\s*this\s*\}\}")
 
 
 class LastLoad(NamedTuple):
@@ -48,11 +46,7 @@ class Age:
     def needs(self) -> Sequence[Measurement[Any]]:
         facts, dialect = self.context.catalog.facts_of(self.table), self.context.catalog.dialect
         if facts.loaded_at_query:
-            this = ref_table(self.table).sql(dialect)
-            query = parse_sql(_THIS.sub(lambda _: this, facts.loaded_at_query), dialect, "loaded_at_query")
-            if not isinstance(query, exp.Query):
-                raise EvaluationError("its `loaded_at_query` must be a SELECT")
-            return [Scalar(self.table, query)]
+            return [Scalar(self.table, parse_query(facts.loaded_at_query, self.table, dialect))]
         aggregates = [count_where()]
         if load_time := self._load_time:
             not_ahead = load_time.value <= load_time.literal(self.context.now + CLOCK_SKEW)

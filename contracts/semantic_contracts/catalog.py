@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 from sqlglot import exp
 
+from semantic_contracts.column_types import is_json, keeps_type, member_type
 from semantic_contracts.definitions import Schemas
 from semantic_contracts.findings import Status
 from semantic_lineage.models import ref_table
-from semantic_lineage.names import ColumnName, find_name
+from semantic_lineage.names import REF_SCHEMA, ColumnName, find_name
 from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.types import family
 
@@ -58,6 +59,8 @@ class Catalog:
     """The models that are read from the warehouse, not computed from their SQL."""
     file_times: Mapping[str, datetime] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
+    addresses: Mapping[str, str] = field(default_factory=dict)
+    """Where each table is, such as `analytics.orders`."""
     only_declared: frozenset[str] = frozenset()
     """Sources whose columns are known only from the project's files."""
 
@@ -72,17 +75,69 @@ class Catalog:
         return self.schemas[table]
 
     def has(self, name: ColumnName) -> bool:
-        return find_name(name.column, self.schemas.get(name.table, ())) is not None
+        return self._find(name) is not None
 
-    def column(self, name: ColumnName) -> exp.Column:
-        """A reference to the column as the warehouse spells it."""
-        spelling = find_name(name.column, self.columns(name.table))
-        if spelling is None:
-            raise AbsentError(name)
-        return exp.column(spelling, quoted=True)
+    def column(self, name: ColumnName) -> exp.Expr:
+        """A reference to the column, or to a member such as `address.city`, as the warehouse spells it."""
+        return self._require(name)[0]
+
+    def type_of(self, name: ColumnName) -> str:
+        """Empty for a member of JSON, which has none."""
+        return self._require(name)[1]
 
     def family(self, name: ColumnName) -> str:
-        return family(self.columns(name.table)[self.column(name).name], self.dialect)
+        return family(self.type_of(name) or "text", self.dialect)
+
+    def holder(self, name: ColumnName) -> ColumnName | None:
+        """The struct or JSON that it is a member of."""
+        parent = name.column.rpartition(".")[0]
+        is_column = find_name(name.column, self.schemas.get(name.table, ()))
+        return ColumnName(name.table, parent) if parent and not is_column else None
+
+    def is_in_a_list(self, name: ColumnName) -> bool:
+        holder = self.holder(name)
+        if holder is None or not self.has(holder):
+            return holder is not None and self.is_in_a_list(holder)
+        return keeps_type("array", self.type_of(holder), self.dialect)
+
+    def sql(self, query: exp.Query) -> str:
+        """For a person to run, with each table under its name in the warehouse."""
+        query = query.copy()
+        for table in [table for table in query.find_all(exp.Table) if table.db == REF_SCHEMA]:
+            catalog, schema, name = [None, None, *self.addresses.get(table.name, table.name).split(".")][-3:]
+            table.replace(exp.table_(name or "", schema, catalog))
+        return query.sql(self.dialect)
+
+    def _require(self, name: ColumnName) -> tuple[exp.Expr, str]:
+        self.columns(name.table)
+        if found := self._find(name):
+            return found
+        if self.is_in_a_list(name):
+            raise EvaluationError("rules on the members of a list's items are not supported")
+        raise AbsentError(name)
+
+    def _find(self, name: ColumnName) -> tuple[exp.Expr, str] | None:
+        columns = self.schemas.get(name.table, {})
+        if spelling := find_name(name.column, columns):
+            return exp.column(spelling, quoted=True), columns[spelling]
+        holder, member = self.holder(name), name.column.rpartition(".")[2]
+        outer, kind = (holder and self._find(holder)) or (None, "")
+        if outer is None:
+            return None
+        if isinstance(outer, exp.JSONExtractScalar) or is_json(kind):
+            steps = (
+                outer.expression.expressions
+                if isinstance(outer, exp.JSONExtractScalar)
+                else [exp.JSONPathRoot()]
+            )
+            path = exp.JSONPath(expressions=[*steps, exp.JSONPathKey(this=member)])
+            return exp.JSONExtractScalar(this=outer.this if len(steps) > 1 else outer, expression=path), ""
+        found = member_type(kind, member, self.dialect)
+        return (
+            (exp.Dot(this=outer, expression=exp.to_identifier(found[0], quoted=True)), found[1])
+            if found
+            else None
+        )
 
 
 def read(table: str, *, afresh: bool = False) -> exp.Select:

@@ -10,11 +10,14 @@ from typing import Any
 
 from semantic_contracts.assumptions import SourceAssumptions
 from semantic_contracts.catalog import AbsentError, Catalog
+from semantic_contracts.dataset_contract import DatasetContract, DatasetField
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.exposures import Exposure, Exposures
+from semantic_contracts.findings import Kind, Status
 from semantic_contracts.locks import LockEntry
-from semantic_contracts.metric_contract import MetricContract, SourceColumn
+from semantic_contracts.metric_contract import MetricContract
 from semantic_contracts.places import line_of
+from semantic_contracts.promises import Promise, Scope
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.trace import Trace
@@ -31,6 +34,7 @@ class Metrics:
     default_owners: tuple[str, ...] = ()
     declared_exposures: Sequence[Exposure] = ()
     model_texts: Mapping[str, str] = field(default_factory=dict)
+    datasets: Mapping[str, DatasetContract] = field(default_factory=dict)
 
     @cached_property
     def exposures(self) -> Exposures:
@@ -57,6 +61,14 @@ class Metrics:
 
     def reading(self, subject: ColumnName | str) -> tuple[str, ...]:
         """Every metric whose lineage includes a column or a table."""
+        if (
+            isinstance(subject, ColumnName)
+            and "." in subject.column
+            and str(subject).lower() not in self._readers
+        ):
+            subject = subject._replace(
+                column=subject.column.partition(".")[0]
+            )  # A member counts as its column.
         return tuple(self._readers.get(str(subject).lower(), ()))
 
     def paths(self, subject: ColumnName | str, metrics: Iterable[str]) -> dict[str, list[str]]:
@@ -66,6 +78,18 @@ class Metrics:
             if str(subject).lower() in names:
                 paths[trace.name] = trace.path(names[str(subject).lower()])
         return paths
+
+    def producers_of(self, subject: str) -> tuple[str, ...]:
+        """The owners of a contracted table or of its field."""
+        for table, dataset in self.datasets.items():
+            if f"{subject}.".startswith(f"{table}."):
+                fields = (
+                    field
+                    for path, field in dataset.all_fields()
+                    if f"{subject}.".lower().startswith(f"{table}.{path}.".lower())
+                )
+                return next((field.owner for field in reversed(list(fields)) if field.owner), dataset.owner)
+        return ()
 
     def owners_of(self, metrics: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(owner for metric in metrics for owner in self.owners.get(metric, ())))
@@ -96,6 +120,8 @@ class Context:
     """The entries of semantic.lock that no earlier run has taken up."""
     normals: Mapping[str, Any] = field(default_factory=dict)
     """What earlier runs found normal, by name."""
+    tables: frozenset[str] | None = None
+    """The tables that are selected besides those under the selected metrics. None for all."""
     compared_with: Metrics | None = None
     """A pull request's base."""
     knows_base_contracts: bool = True
@@ -107,22 +133,63 @@ class Context:
     def contracts(self) -> Iterator[tuple[str, MetricContract]]:
         return ((metric, self.metrics.contracts[metric]) for metric in self.selected)
 
-    def column_name(self, declared: SourceColumn) -> ColumnName:
+    def column_name(self, table: str, typed: str) -> ColumnName:
         """A declared column under the name that lineage and findings use."""
-        stored = find_name(declared.column, self.catalog.schemas.get(declared.table, ())) or declared.column
-        return ColumnName(declared.table, self.metrics.definitions.models.case.stored(stored).shown)
+        stored = find_name(typed, self.catalog.schemas.get(table, ())) or typed
+        return ColumnName(table, self.metrics.definitions.models.case.stored(stored).shown)
+
+    def datasets(self, kind: Kind | None = None) -> Iterator[tuple[DatasetContract, Status]]:
+        """The selected tables' contracts, each with its level for a kind that it has not turned off."""
+        for name, dataset in self.metrics.datasets.items():
+            level = dataset.level(kind) if kind else Status.WARN
+            if level and name in self._selected_tables:
+                yield dataset, level
 
     @cached_property
-    def declared_columns(self) -> list[tuple[str, ColumnName, SourceColumn]]:
-        """Each declared source column that a selected metric declares or reads, with its declarer."""
+    def all_promises(self) -> list[Promise]:
+        by_metrics = (
+            Promise(
+                self.column_name(rules.table, rules.column), rules, Scope.of(rules), contract.severity, metric
+            )
+            for metric, contract in self.metrics.contracts.items()
+            for rules in contract.source_columns
+        )
+        by_producers = (
+            Promise(self.column_name(table, path), rules, Scope.of(rules, dataset), dataset.severity)
+            for table, dataset in self.metrics.datasets.items()
+            for path, rules in dataset.all_fields()
+        )
+        return [*by_metrics, *by_producers]
+
+    @cached_property
+    def promises(self) -> list[Promise]:
+        """Those on a selected table, and those that a selected metric makes or depends on."""
         selected = set(self.selected)
         read = {str(name).lower() for trace in self.metrics.traces(self.selected) for name in trace.columns}
-        declarations = (
-            (metric, self.column_name(declared), declared)
-            for metric, contract in self.metrics.contracts.items()
-            for declared in contract.source_columns
-        )
-        return [entry for entry in declarations if entry[0] in selected or str(entry[1]).lower() in read]
+        return [
+            promise
+            for promise in self.all_promises
+            if (
+                promise.metric in selected or str(promise.column).lower() in read
+                if promise.metric
+                else promise.column.table in self._selected_tables
+            )
+            and not self._is_gone_as_planned(promise)
+        ]
+
+    def _is_gone_as_planned(self, promise: Promise) -> bool:
+        terms = promise.rules.deprecated if isinstance(promise.rules, DatasetField) else None
+        is_due = terms and terms.remove_after and terms.remove_after < self.now.astimezone(self.zone).date()
+        return bool(is_due) and not self.catalog.has(promise.column)
+
+    @cached_property
+    def _selected_tables(self) -> set[str]:
+        if self.tables is None:
+            return set(self.metrics.datasets)
+        return {
+            *self.tables,
+            *(name for trace in self.metrics.traces(self.selected) for name in trace.tables | trace.models),
+        }
 
     def require_tables(self, trace: Trace) -> None:
         for table in sorted(trace.tables):

@@ -36,7 +36,8 @@ class Evaluation:
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
-    return [rule for kind in classes if not kinds or kind.kind in kinds for rule in kind.plan(context)]
+    planned = (rule for each in classes for rule in each.plan(context))
+    return [rule for rule in planned if not kinds or rule.own_kind in kinds]
 
 
 def evaluate(
@@ -127,13 +128,15 @@ def _with_drift_joined(verdicts: list[tuple[Rule, Verdict]]) -> list[tuple[Rule,
         host = strays.get(finding.subject) if finding.kind == Kind.SEMANTIC_DRIFT else None
         if host is None:
             return finding
-        hint = "If it is here to stay, make that SQL match it too and add it to `expected_values`."
+        hint = "If it is here to stay, make that SQL match it too and add it to the set."
         return replace(
             host,
             observed={**host.observed, **finding.observed},
-            details=finding.details
-            if finding.observed.get("renamed")
-            else (Detail("drift", finding.seen), *finding.details),
+            details=(
+                *host.details,
+                *(() if finding.observed.get("renamed") else [Detail("drift", finding.seen)]),
+                *finding.details,
+            ),
             hint=hint if finding.observed.get("renamed") else host.hint,
         )
 
@@ -145,7 +148,7 @@ def _with_drift_joined(verdicts: list[tuple[Rule, Verdict]]) -> list[tuple[Rule,
 def _check(rule: Rule, verdict: Verdict, merged: Mapping[str, Finding]) -> Check:
     if not verdict.findings:
         return Check(
-            rule.kind, str(rule.subject), Status.SKIPPED if verdict.skipped else Status.PASS, verdict.note
+            rule.own_kind, str(rule.subject), Status.SKIPPED if verdict.skipped else Status.PASS, verdict.note
         )
     # Another metric's `severity` may have raised the level of a finding that they share.
     levels = (own.level if own.level == Status.ERROR else merged[own.id].level for own in verdict.findings)
@@ -154,7 +157,7 @@ def _check(rule: Rule, verdict: Verdict, merged: Mapping[str, Finding]) -> Check
 
 def _merge(same: list[Finding], metrics: Metrics) -> Finding:
     """One fact is one finding, however many metrics share it."""
-    first = min(same, key=lambda finding: (finding.level.rank, not finding.details))
+    first = min(same, key=lambda finding: (finding.level.rank, -len(finding.details)))
     named = dict.fromkeys(metric for finding in same for metric in finding.metrics)
     # A change that turns a kind off does not get to hide itself that way.
     levels = {
@@ -164,7 +167,12 @@ def _merge(same: list[Finding], metrics: Metrics) -> Finding:
         for metric in named
     }
     affected = tuple(metric for metric, level in levels.items() if level)
-    owners = (*(owner for finding in same for owner in finding.owners), *metrics.owners_of(affected))
+    producers = () if first.subject in named else metrics.producers_of(first.subject)
+    owners = (
+        *(owner for finding in same for owner in finding.owners),
+        *producers,
+        *metrics.owners_of(affected),
+    )
     return replace(
         first,
         level=worst((first.level, *filter(None, levels.values())))

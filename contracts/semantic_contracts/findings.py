@@ -23,8 +23,16 @@ class Kind(StrEnum):
     REQUIRED = "required"
     UNIQUE = "unique"
     REFERENCE = "reference"
+    CONSTRAINT = "constraint"
+    PATTERN = "pattern"
+    CARDINALITY = "cardinality"
+    VOLUME = "volume"
+    DISTRIBUTION = "distribution"
     FRESHNESS = "freshness"
     LINEAGE_MISMATCH = "lineage_mismatch"
+    RETENTION = "retention"
+    DEPRECATION = "deprecation"
+    COMPATIBILITY = "compatibility"
     VALUE_RANGE = "value_range"
     MAX_CHANGE = "max_change"
     ANOMALY = "anomaly"
@@ -56,10 +64,27 @@ class Status(StrEnum):
 
 
 DEFAULT_LEVELS = dict.fromkeys(Kind, Status.WARN) | dict.fromkeys(
-    (Kind.SCHEMA, Kind.REQUIRED, Kind.UNIQUE, Kind.REFERENCE, Kind.VALUE_RANGE), Status.FAIL
+    (
+        Kind.SCHEMA,
+        Kind.REQUIRED,
+        Kind.UNIQUE,
+        Kind.REFERENCE,
+        Kind.CONSTRAINT,
+        Kind.PATTERN,
+        Kind.CARDINALITY,
+        Kind.COMPATIBILITY,
+        Kind.VALUE_RANGE,
+    ),
+    Status.FAIL,
 )
 _RANKS = {status: rank for rank, status in enumerate(Status)}
 _KIND_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+def level_of(severity: Mapping[Kind, str], kind: Kind, default: Status | None = None) -> Status | None:
+    """None where that kind is off."""
+    chosen = severity.get(kind, default or DEFAULT_LEVELS[kind])
+    return None if chosen == "off" else Status(chosen)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -84,7 +84,7 @@ def parse_sql(text: str, dialect: str, setting: str) -> exp.Expr:
         raise EvaluationError(f"its `{setting}`, `{text}`, does not parse") from None
 
 
-def _parse_iso_text(text: exp.Column) -> exp.Expr:
+def _parse_iso_text(text: exp.Expr) -> exp.Expr:
     # Engines guess at `01/02/26`, so only text that starts like an ISO date is parsed.
     parsed = exp.TryCast(this=text.copy(), to=exp.DataType.build("timestamptz"))
     return exp.case().when(text.like("____-__-__%"), parsed)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
-from semantic_contracts.metric_contract import MetricContract, PiiClass, SourceColumn, ValueRange
+from semantic_contracts.metric_contract import MetricContract, SourceColumn, ValueRange
 from semantic_contracts.wording import counted, listed, quoted, span
 
 
@@ -74,9 +75,27 @@ def _column_loosenings(old: SourceColumn, successors: list[SourceColumn]) -> Ite
     ):
         values = counted(len(added), "more value") if is_personal else listed(sorted(map(quoted, added)))
         yield f"{name} now also allows {values}"
-    for rule in ("required", "unique", "references"):
-        if getattr(old, rule) and getattr(old, rule) not in (getattr(new, rule) for new in successors):
-            yield f"{name} lost its `{rule}`"
+    for rule in (
+        "required",
+        "unique",
+        "references",
+        "cardinality",
+        "type",
+        "enum",
+        "constraints",
+        "pattern",
+        "format",
+        "distribution",
+    ):
+        if getattr(old, rule) and not any(
+            new.model_dump()[rule] == old.model_dump()[rule] for new in successors
+        ):
+            yield f"{name}'s `{rule}` was changed or removed"
+    for rule in ("where", "tolerance"):
+        if successors and all(
+            new.model_dump()[rule] not in (None, old.model_dump()[rule]) for new in successors
+        ):
+            yield f"{name} has another `{rule}`"
     longest = max((new.window or timedelta.max for new in successors), default=timedelta.max)
     if longest < (old.window or timedelta.max):
         yield f"{name} is now judged only over the last {span(longest)}"

@@ -56,6 +56,22 @@ class Scalar(Measurement[Any]):
         return [next((row[0] for row in execute(scalar.query)), None) for scalar in batch]
 
 
+@dataclass(frozen=True)
+class Rows(Measurement[list[tuple[Any, ...]]]):
+    """The rows of a query that aggregates."""
+
+    table: str
+    query: exp.Query
+
+    @property
+    def label(self) -> str:
+        return self.table
+
+    @classmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[tuple[Any, ...]]]:
+        return [execute(rows.query) for rows in batch]
+
+
 def count_where(condition: exp.Expr | None = None) -> exp.Expr:
     return exp.Count(this=exp.Star() if condition is None else exp.case().when(condition, "1"))
 

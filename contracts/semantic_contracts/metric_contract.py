@@ -2,17 +2,17 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from semantic_contracts.durations import LONGEST, Duration
-from semantic_contracts.findings import DEFAULT_LEVELS, Kind, Status
-from semantic_contracts.wording import exact
+from semantic_contracts.field_rules import FieldRules, RuleSpec
+from semantic_contracts.findings import Kind, Status, level_of
+from semantic_contracts.wording import limits
 from semantic_lineage.problems import Location
 from semantic_metrics.grains import Grain
-from semantic_metrics.spec import OneOrMany, Spec
+from semantic_metrics.spec import OneOrMany
 
 Hours = Annotated[float, Field(gt=0, lt=LONGEST / timedelta(hours=1))]
 HoursOrOff = Annotated[
@@ -20,41 +20,10 @@ HoursOrOff = Annotated[
 ]
 
 
-class PiiClass(StrEnum):
-    NONE = "none"
-    USER_IDENTIFIER = "user_identifier"
-    CONTACT_INFO = "contact_info"
-    FINANCIAL = "financial"
-    SENSITIVE_ATTRIBUTE = "sensitive_attribute"
-
-
-_MAY_BE_EMPTY = ("min", "max", "owner", "description")
-
-
-class Empty:
-    """Stands in for a key with nothing after it, so that validation refuses it."""
-
-
-class RuleSpec(Spec):
-    """A key left empty is refused here: it would turn its rule off without a word."""
-
-    @classmethod
-    def normalise(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return data | {key: Empty() for key in data if data[key] is None and key not in _MAY_BE_EMPTY}
-
-
-class SourceColumn(RuleSpec):
+class SourceColumn(FieldRules):
     table: str
     column: str
     expected_values: tuple[str | None, ...] | None = None
-    required: bool = False
-    unique: bool = False
-    references: str | None = None
-    window: Duration | None = None
-    pii_classification: PiiClass | None = None
-    description: str = ""
 
 
 class ValueRange(RuleSpec):
@@ -78,10 +47,10 @@ class ValueRange(RuleSpec):
 
     @property
     def phrase(self) -> str:
-        low, high = (None if bound is None else exact(bound) for bound in (self.min, self.max))
-        limits = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
         scope = f"each {self.grain}" if self.grain else "over all data"
-        return f"{limits} {scope}" + (f", for each {' and '.join(self.group_by)}" if self.group_by else "")
+        return f"{limits(self.min, self.max)} {scope}" + (
+            f", for each {' and '.join(self.group_by)}" if self.group_by else ""
+        )
 
 
 class OverTime(RuleSpec):
@@ -124,8 +93,7 @@ class MetricContract(RuleSpec):
 
     def level(self, kind: Kind, default: Status | None = None) -> Status | None:
         """The level of this metric's findings of a kind, or None where that kind is off."""
-        chosen: Any = self.severity.get(kind, default or DEFAULT_LEVELS[kind])
-        return None if chosen == "off" else Status(chosen)
+        return level_of(self.severity, kind, default)
 
 
 class SideContract(MetricContract):

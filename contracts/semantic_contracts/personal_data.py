@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from semantic_contracts.metric_contract import PiiClass
+from semantic_contracts.field_rules import PiiClass
 
 _PERSON = "(user|customer|client|member|person|employee|patient|visitor|buyer|subscriber|contact)"
 # Matched against the end of a name: `billing_email` is an address, and `email_opt_in` is not.

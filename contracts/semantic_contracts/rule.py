@@ -78,6 +78,10 @@ class Rule(ABC):
         """Raises EvaluationError where it cannot tell."""
 
     @property
+    def own_kind(self) -> Kind:
+        return self.kind
+
+    @property
     def key(self) -> RuleKey:
         return RuleKey(self.kind.value, str(self.subject), self.variant, self.metric)
 

@@ -37,6 +37,12 @@ def exact(value: float | Decimal) -> str:
     return f"{Decimal(str(value)).normalize():,f}"
 
 
+def limits(low: Decimal | None, high: Decimal | None) -> str:
+    if low is None or high is None:
+        return f"at most {exact(high or 0)}" if low is None else f"at least {exact(low)}"
+    return f"{exact(low)} to {exact(high)}"
+
+
 def quoted(value: object) -> str:
     """In quotes, so that an empty value or a trailing space can be seen."""
     return "NULL" if value is None else repr(clip(str(value), 60))

@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import checking, demo, pipelines, querying, starting, telling, tracing
+from semantic.cli import (
+    checking,
+    converting,
+    demo,
+    pipelines,
+    publishing,
+    querying,
+    starting,
+    telling,
+    tracing,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -38,6 +48,14 @@ _lists = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Find the
 _lists.command("metrics")(querying.list_metrics)
 _lists.command("dimensions")(querying.list_dimensions)
 app.add_typer(_lists, name="list")
+
+_contracts = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Convert and publish dataset contracts."
+)
+_contracts.command("import")(converting.import_contract)
+_contracts.command("export")(converting.export_contract)
+_contracts.command("publish")(publishing.publish)
+app.add_typer(_contracts, name="contract")
 
 
 def _print_version(asked: bool) -> None:

@@ -8,6 +8,7 @@ import typer
 from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
 from semantic.cli.output import problem_json, problem_lines, progress_line, say, show, show_json, width
 from semantic.cli.pipelines import NoNotify, RequireBaseline
+from semantic.cli.publishing import RegistryUrl
 from semantic.cli.verdicts import (
     FailOn,
     FailOnOption,
@@ -36,7 +37,8 @@ def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
         return
     show(problem_lines(result.warnings, "warning", "bold yellow"))
     models, metrics = counted(result.models, "model"), counted(result.metrics, "metric")
-    say(f"The project is valid: {models}, {metrics}, {result.contracts:,} with contracts.")
+    datasets = f", {counted(result.datasets, 'dataset contract')}" if result.datasets else ""
+    say(f"The project is valid: {models}, {metrics}, {result.contracts:,} with contracts{datasets}.")
 
 
 @on_project
@@ -95,14 +97,15 @@ def diff(
     values: Annotated[
         bool, typer.Option("--values", help="Compute each changed metric before and after.")
     ] = False,
+    registry: RegistryUrl = None,
     select: Select = None,
     now: Now = None,
     fail_on: FailOnOption = FailOn.FAIL,
     verbose: Verbose = False,
     output: ReportFormatOption = ReportFormat.TEXT,
 ) -> None:
-    """Show what a change does to each metric, and who must look. Records and sends nothing."""
-    report = project.diff(against, select or (), values=values, now=now)
+    """Show what a change does to each metric and dataset, and who must look. Records and sends nothing."""
+    report = project.diff(against, select or (), values=values, registry=registry, now=now)
     conclude(report, project.root, output, fail_on, verbose=verbose)
 
 

@@ -112,7 +112,7 @@ def _propose(contents: Contents, context: Context, measured: Measured, draft: Dr
     for contract in contents.contracts.values():
         for declared in contract.source_columns:
             for key in declared.model_fields_set:
-                draft.claim(context.column_name(declared), key)
+                draft.claim(context.column_name(declared.table, declared.column), key)
     columns = Columns(context, measured)
     # What the team told dbt comes before what the data happens to hold.
     take_over_tests(contents, context, columns, draft)

@@ -10,7 +10,7 @@ from semantic.jobs.executor import Executor
 from semantic.jobs.notify import send_waiting, unreachable_owners, waiting
 from semantic.jobs.record import Memory, recall, record
 from semantic.jobs.routing import Routing
-from semantic.jobs.selection import select_metrics, selected_models
+from semantic.jobs.selection import select_metrics, selected_datasets, selected_models
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
 from semantic.project.stand_ins import with_models_below_computed
@@ -119,13 +119,21 @@ def _evaluate(
     }
     selected = select_metrics(options.select, contents, metrics)
     context = Context(
-        metrics, selected, catalog, options.now, contents.zone, memory.approved, memory.locks, memory.normals
+        metrics,
+        selected,
+        catalog,
+        options.now,
+        contents.zone,
+        memory.approved,
+        memory.locks,
+        memory.normals,
+        selected_datasets(options.select, contents),
     )
     rules = plan_rules(context, SOURCE_RULES if options.sources_only else CHECK_RULES, options.kinds)
     if options.sources_only:
         rules = [rule for rule in rules if rule.is_on_a_source]
     if not rules:
-        reason = "no contract is of that kind" if options.kinds else "the project has no metrics"
+        reason = "no contract is of that kind" if options.kinds else "the project has no metric or contract"
         raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
 
     execute = Executor(contents, warehouse, lambda: definitions.lineage)

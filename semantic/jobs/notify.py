@@ -11,6 +11,8 @@ from semantic.state.store import State, open_state
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Problem
 
+_PATIENCE_SECONDS = 20  # Nothing waits on this command, as a pipeline does on `check`.
+
 
 def notify(contents: Contents, now: datetime, *, retry: bool) -> list[Notification]:
     with open_state(contents) as state:
@@ -18,7 +20,7 @@ def notify(contents: Contents, now: datetime, *, retry: bool) -> list[Notificati
             post(state, contents, {}, now)
             if retry:
                 state.outbox.requeue_refused()
-        return send_waiting(state, contents)
+        return send_waiting(state, contents, seconds=_PATIENCE_SECONDS)
 
 
 def try_channels(contents: Contents, owner: str) -> list[Notification]:
@@ -33,10 +35,10 @@ def try_channels(contents: Contents, owner: str) -> list[Notification]:
     )
 
 
-def send_waiting(state: State, contents: Contents) -> list[Notification]:
+def send_waiting(state: State, contents: Contents, **patience: float) -> list[Notification]:
     if not contents.sends_messages:
         return []
-    return list(map(_summary, deliver(state.outbox, contents.recipients, contents.settings.smtp)))
+    return list(map(_summary, deliver(state.outbox, contents.recipients, contents.settings.smtp, **patience)))
 
 
 def undelivered(state: State) -> list[Notification]:

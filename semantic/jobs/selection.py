@@ -16,7 +16,11 @@ def select_metrics(selectors: Iterable[str], contents: Contents, metrics: Metric
     if not words:
         return tuple(contents.contracts)
     matches = {word: metrics_matching(word, contents, metrics) for word in words}
-    if problems := [_matches_nothing(word, contents) for word in words if not matches[word]]:
+    if problems := [
+        _matches_nothing(word, contents)
+        for word in words
+        if not (matches[word] or selected_datasets([word], contents))
+    ]:
         raise InvalidError(problems)
     chosen = set().union(*matches.values())
     return tuple(metric for metric in contents.contracts if metric in chosen)
@@ -24,6 +28,20 @@ def select_metrics(selectors: Iterable[str], contents: Contents, metrics: Metric
 
 def selector_words(selectors: Iterable[str]) -> list[str]:
     return [word for selector in selectors for word in selector.replace(",", " ").split() or [selector]]
+
+
+def selected_datasets(selectors: Iterable[str], contents: Contents) -> frozenset[str] | None:
+    """The contracted tables that are selected by name or by owner. None where there is no selector."""
+    words = [word.lower().rpartition(":")[::2] for word in selector_words(selectors)]
+    by_name = [contents.tables.name_of(pattern) for kind, pattern in words if kind in ("", "source", "model")]
+    by_owner = [pattern for kind, pattern in words if kind == "owner"]
+    chosen = frozenset(
+        table
+        for table, dataset in contents.datasets.items()
+        if any(fnmatchcase(table, pattern) for pattern in by_name)
+        or any(fnmatchcase(owner.lower(), pattern) for owner in dataset.owner for pattern in by_owner)
+    )
+    return chosen if words else None
 
 
 def selected_models(selectors: Iterable[str], contents: Contents) -> list[str]:
@@ -63,5 +81,5 @@ def _matches_nothing(word: str, contents: Contents) -> Problem:
     if contents.tables.name_of(word) in contents.tables.by_name:
         return Problem(f"no metric reads `{word}`, so it selects nothing")
     tags = {f"tag:{tag}" for spec in contents.layer.metrics.values() for tag in spec.tags}
-    names = [*contents.contracts, *tags, *tables_under(contents.layer, contents.models)]
+    names = [*contents.contracts, *contents.datasets, *tags, *tables_under(contents.layer, contents.models)]
     return Problem(f"`{word}` selects nothing", hint=did_you_mean(word, names))

@@ -15,9 +15,10 @@ from semantic_lineage.problems import EvaluationError
 
 
 def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
-    declared = sorted(
-        {table for contract in contents.contracts.values() for table, _ in tables_read_by(contract)}
-    )
+    fields = (field for dataset in contents.datasets.values() for _, field in dataset.all_fields())
+    parents = (field.references.rpartition(".")[0] for field in fields if field.references)
+    by_metrics = (table for contract in contents.contracts.values() for table, _ in tables_read_by(contract))
+    declared = sorted({*contents.datasets, *parents, *by_metrics})
     names = contents.models.upstream(
         dict.fromkeys([*tables_under(contents.layer, contents.models), *declared])
     )
@@ -45,6 +46,7 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
         file_times={
             name: time for name, relation in present.items() if (time := warehouse.modified_at(relation))
         },
+        addresses={name: str(relation) for name, relation in relations.items()},
         unreadable=unreadable | dict(contents.blocked),
     )
 
@@ -88,4 +90,5 @@ def project_metrics(contents: Contents, schemas: Schemas) -> Metrics:
         contents.settings.default_owner,
         contents.exposures,
         contents.model_texts,
+        contents.datasets,
     )

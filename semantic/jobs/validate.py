@@ -16,6 +16,7 @@ class Validation:
     models: int
     metrics: int
     contracts: int
+    datasets: int
     warnings: list[Problem]
 
 
@@ -45,6 +46,7 @@ def validate(contents: Contents) -> Validation:
         len(contents.models),
         len(contents.contracts),
         with_block,
+        len(contents.datasets),
         warnings + _unheard(contents) + _idle_subscriptions(contents),
     )
 

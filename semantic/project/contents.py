@@ -11,6 +11,7 @@ from sqlglot import exp
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.owners import Owner, find_recipients
 from semantic.project.settings import Settings
+from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.exposures import Exposure
 from semantic_contracts.locks import LockEntry
 from semantic_contracts.metric_contract import MetricContract
@@ -25,6 +26,8 @@ class Contents(Layout):
     settings: Settings
     layer: SemanticLayer
     contracts: Mapping[str, MetricContract]
+    datasets: Mapping[str, DatasetContract]
+    """By table."""
     owners: Mapping[str, tuple[str, ...]]
     """Of each metric."""
     exposures: Sequence[Exposure]
@@ -71,6 +74,7 @@ class Contents(Layout):
         named = {owner for owners in self.owners.values() for owner in owners} | {
             *self.settings.default_owner
         }
+        named |= {owner for dataset in self.datasets.values() for owner in dataset.owner}
         named |= {subscription.owner for subscription in self.settings.subscriptions}
         return find_recipients(
             self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}

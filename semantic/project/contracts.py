@@ -1,16 +1,20 @@
 """Gives each metric its one contract and its owners."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from semantic.project.documents import Documents
 from semantic.project.properties import owners_in
 from semantic.project.tables import Tables
-from semantic_contracts.metric_contract import MetricContract, SourceColumn
+from semantic_contracts.field_rules import FieldRules
+from semantic_contracts.metric_contract import MetricContract
 from semantic_lineage.names import did_you_mean, find_name
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.query import Query
+
+Rules = TypeVar("Rules", bound=FieldRules)
 
 
 def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables) -> dict[str, MetricContract]:
@@ -34,18 +38,16 @@ def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables)
 
 def with_table_names(contract: MetricContract, tables: Tables) -> MetricContract:
     columns = tuple(
-        column.model_copy(
-            update={"table": tables.name_of(column.table), "references": _reference(column, tables)}
-        )
+        with_reference(column, tables).model_copy(update={"table": tables.name_of(column.table)})
         for column in contract.source_columns
     )
     exceptions = {tables.name_of(table): hours for table, hours in contract.freshness_exceptions.items()}
     return contract.model_copy(update={"source_columns": columns, "freshness_exceptions": exceptions})
 
 
-def _reference(column: SourceColumn, tables: Tables) -> str | None:
-    table, _, key = (column.references or "").rpartition(".")
-    return f"{tables.name_of(table)}.{key}" if table else column.references
+def with_reference(rules: Rules, tables: Tables) -> Rules:
+    table, _, key = (rules.references or "").rpartition(".")
+    return rules.model_copy(update={"references": f"{tables.name_of(table)}.{key}"}) if table else rules
 
 
 def tables_read_by(contract: MetricContract) -> list[tuple[str, Location | None]]:
@@ -68,15 +70,6 @@ def unknown_tables(contracts: Mapping[str, MetricContract], known: set[str]) -> 
             Problem(f"unknown table `{table}`", location, did_you_mean(table, known))
             for table, location in (*tables_read_by(contract), *excepted)
             if table not in known
-        ]
-        problems += [
-            Problem(
-                "`references` must name a table and its column",
-                column.location("references"),
-                "write `schema.table.column` or `model.column`",
-            )
-            for column in contract.source_columns
-            if column.references is not None and not all(column.references.rpartition("."))
         ]
     return problems
 

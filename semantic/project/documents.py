@@ -9,6 +9,7 @@ from semantic.project.properties import Exposure, Group, ModelProperties, Source
 from semantic.project.text import read_text
 from semantic.project.validation import S, unknown_key, validate
 from semantic.project.yaml_reader import parse_yaml
+from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.metric_contract import MetricContract, SideContract
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Location, Problem
@@ -39,6 +40,7 @@ class Documents:
     time_spines: list[TimeSpine] = field(default_factory=list)
     saved_queries: list[SavedQuery] = field(default_factory=list)
     contracts: list[tuple[str, MetricContract]] = field(default_factory=list)
+    datasets: list[DatasetContract] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
     """Names declared by entries that have mistakes. What refers to one is not a further mistake."""
     is_complete: bool = True
@@ -53,7 +55,17 @@ class Documents:
             self.is_complete = False
             return
         for document in documents:
-            if isinstance(document, LocatedDict):
+            if isinstance(document, LocatedDict) and (
+                document.get("kind") == "DataContract" or "apiVersion" in document
+            ):
+                from semantic.formats.odcs import read_odcs
+
+                self.datasets += read_odcs(document, self.problems)
+            elif isinstance(document, LocatedDict) and _is_a_dataset_contract(document):
+                self.datasets += filter(
+                    None, [validate(DatasetContract, document, Location(file), self.problems)]
+                )
+            elif isinstance(document, LocatedDict):
                 if as_dbt_would:
                     as_dbt_would(document)
                 _Sorter(self, document, is_dbts=bool(as_dbt_would)).sort()
@@ -148,6 +160,11 @@ class _Sorter:
             self.into.problems.append(Problem(f"`{key}` must be a list", where, "start each entry with `- `"))
             self.into.is_complete = False
         return []
+
+
+def _is_a_dataset_contract(document: LocatedDict) -> bool:
+    """Also where `dataset` is misspelt, so that this is the one mistake reported."""
+    return any(key in document for key in ("dataset", "schema", "guarantees"))
 
 
 def _names_in(entry: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from semantic.project.contents import Contents
 from semantic.project.contracts import find_owners, gather_contracts, unanswerable_ranges, unknown_tables
+from semantic.project.datasets import dataset_problems, gather_datasets, sql_problems
 from semantic.project.documents import Documents
 from semantic.project.layer import build_layer, find_exposures, unknown_models
 from semantic.project.layout import Layout, LoadOptions
@@ -41,11 +42,16 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     layout = _read_layout(root, settings, options, documents)
     lock = read_lock(root, documents.problems)
     layer = build_layer(layout)
+    datasets = gather_datasets(documents, layout.tables)
     contracts = gather_contracts(documents, layer, layout.tables)
 
     references = documents.references
     references += layer.problems() or unanswerable_ranges(contracts, layer)
     references += _unknown_subscribers(settings)
+    dialect = layout.models.dialect
+    references += [problem for dataset in datasets.values() for problem in dataset_problems(dataset, dialect)]
+    columns = (column for contract in contracts.values() for column in contract.source_columns)
+    references += [problem for column in columns for problem in sql_problems(column, dialect)]
     references += unknown_models(layer, layout)
     try:
         known = {*layout.tables.by_name, *map(str.lower, settings.files), *tables_under(layer, layout.models)}
@@ -64,6 +70,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
         settings=settings,
         layer=layer,
         contracts=contracts,
+        datasets=datasets,
         owners={metric: names or settings.default_owner for metric, names in owners.items()},
         exposures=find_exposures(layout),
     )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from semantic_contracts.metric_contract import Empty
+from semantic_contracts.field_rules import Empty
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import Location, Problem
 from semantic_metrics.spec import LENIENT, LocatedDict, LocatedList, Spec, UnknownKey

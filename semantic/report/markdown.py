@@ -13,7 +13,7 @@ from semantic_contracts.wording import counted, listed
 _LONGEST_COMMENT = 65_000  # GitHub takes 65,536 characters.
 _MOST_ROWS = 100
 _ICONS = {Status.FAIL: "❌", Status.ERROR: "❓", Status.WARN: "⚠️", Status.PASS: "✅"}
-_SHOWN_AS_CODE = ("was", "now", "path", "at", "edit")
+_SHOWN_AS_CODE = ("was", "now", "path", "at", "edit", "rows")
 
 
 def markdown(report: Report) -> str:

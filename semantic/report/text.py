@@ -126,4 +126,5 @@ def totals(report: Report) -> str:
     }
     checks = Counter(check.status for check in report.checks)
     outcomes = ", ".join(f"{checks[status]:,} {word}" for status, word in words.items() if checks[status])
-    return f"{counted(len(report.metrics), 'metric')}, {counted(len(report.checks), 'check')}: {outcomes}"
+    metrics = f"{counted(len(report.metrics), 'metric')}, " if report.metrics else ""
+    return f"{metrics}{counted(len(report.checks), 'check')}: {outcomes}"

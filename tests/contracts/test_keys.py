@@ -34,7 +34,7 @@ def test_personal_values_are_withheld(store):
         store, "user_id", "unique: true, references: stg_users.user_id, pii_classification: user_identifier"
     )
     findings = store.findings(kinds=["unique", "reference"]).values()
-    assert [found.observed.keys() for found in findings] == [{"rows", "distinct"}] * 2
+    assert [found.observed.keys() for found in findings] == [{"rows", "distinct", "sql"}] * 2
 
 
 def test_mistaken_references(store):

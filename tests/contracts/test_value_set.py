@@ -37,7 +37,10 @@ def test_nulls_are_counted_and_only_required_forbids_them(store):
     assert (check.status, check.message) == ("pass", "NULL in 3 rows")
 
     store.edit(METRICS, STATUSES, f"{STATUSES}\n          required: true")
-    assert store.findings()["required", "raw.orders.order_status"].observed == {"rows": 3}
+    assert store.findings()["required", "raw.orders.order_status"].observed == {
+        "rows": 3,
+        "sql": 'SELECT * FROM raw.orders WHERE "order_status" IS NULL',
+    }
 
 
 def test_several_sets_make_one_finding_at_the_highest_level(store):

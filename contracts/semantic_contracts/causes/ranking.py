@@ -108,7 +108,8 @@ class Investigation:
             if (
                 not is_upstream
                 or finding.level == Status.ERROR
-                or finding.kind in (*Kind.of_values(), Kind.LINEAGE_MISMATCH)
+                or finding.kind
+                in (*Kind.of_values(), Kind.LINEAGE_MISMATCH, Kind.DEPRECATION, Kind.RETENTION)
             ):
                 continue
             weight = _WEIGHTS.get(finding.kind, 0.5)

@@ -44,7 +44,7 @@ class Census(Measurement[Tally | None]):
     """None for a column of too many values. The comparisons are evaluated once for each value."""
 
     table: str
-    column: exp.Column
+    column: exp.Expr
     tests: tuple[tuple[str, exp.Expr], ...]
     clock: RowTime | None
     watermark: datetime | None

@@ -88,9 +88,9 @@ def _shift(
     weighs_alone: bool,
 ) -> Shift:
     def is_missed(value: Label) -> bool:
-        """A status that rows reach later is rare among new rows, but its total keeps growing."""
+        """A status that rows reach later is rare among new rows, but older rows keep moving into it."""
         growth = tally.rows[value] - normal.rows[value]
-        return growth < {"all": 0, "new": 0.85 * view.expected[value], "latest": 0}[view.name]
+        return growth - view.counts[value] < 0.1 * view.expected[value] if view.name == "new" else growth < 0
 
     falling = [value for value in sorted(relied_on) if view.gain(value) < 0 and is_missed(value)]
     low = [value for value in falling if view.counts[value] <= _COLLAPSED * view.expected[value]]

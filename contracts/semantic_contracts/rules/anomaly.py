@@ -1,11 +1,12 @@
 """A metric's last complete period is what its history would predict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from semantic_contracts.findings import Kind
 from semantic_contracts.forecast import TooLittleHistoryError, forecast, may_count_nothing, usually_has_value
 from semantic_contracts.metric_contract import Anomaly, MetricContract
 from semantic_contracts.planner import Measured
+from semantic_contracts.restatement import judge_past
 from semantic_contracts.rule import Verdict
 from semantic_contracts.rules.over_time import OverTimeRule
 from semantic_contracts.wording import number
@@ -20,7 +21,15 @@ class NoAnomaly(OverTimeRule[Anomaly]):
         return sorted(contract.anomaly, key=lambda terms: (terms.min_change_percent, terms.settle))
 
     def judge(self, measured: Measured) -> Verdict:
-        *history, value = self.series(measured)
+        series = self.series(measured)
+        past = judge_past(self, series)
+        return (
+            past
+            if past.findings
+            else replace(self._judge_last(series[:-1], series[-1]), normals=past.normals)
+        )
+
+    def _judge_last(self, history: list[float | None], value: float | None) -> Verdict:
         grain = self.terms.grain
         if value is None and not usually_has_value(history, grain):
             return Verdict(note=f"no value {self.when}, and earlier such {grain}s lack one too", skipped=True)

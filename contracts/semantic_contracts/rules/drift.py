@@ -208,7 +208,10 @@ class NoDrift(Rule):
 
     @cached_property
     def _declared(self) -> set[Label]:
-        declarations = (
-            declared for _, column, declared in self.context.declared_columns if column == self.subject
+        sets = (
+            values
+            for p in self.context.all_promises
+            if p.column == self.subject
+            for values in p.value_sets.values()
         )
-        return {label(value) for declared in declarations for value in declared.expected_values or ()}
+        return {label(value) for values in sets for value in values}

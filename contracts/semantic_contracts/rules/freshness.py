@@ -21,6 +21,10 @@ class AgeLimit(Rule):
     subject: str
     limit: timedelta
 
+    @property
+    def expectation(self) -> str:
+        return f"a load in the last {span(self.limit)}"
+
     def is_recent(self, load: LastLoad) -> bool:
         return load.at is not None and self.context.now - load.at <= self.limit
 
@@ -33,9 +37,12 @@ class AgeLimit(Rule):
                 return Verdict(note=f"{span(age)} old, within {span(self.limit)}{remark}")
             seen = f"last loaded {span(age)} ago, at {instant(load.at.astimezone(self.context.zone))}{remark}"
             observed |= {"age_hours": round(age / timedelta(hours=1), 2), "loaded_at": load.at.isoformat()}
-        expected = f"a load in the last {span(self.limit)}"
         return self.breach(
-            f"{self.subject} is stale: {seen}", expected=expected, seen=seen, observed=observed, hint=hint
+            f"{self.subject} is stale: {seen}",
+            expected=self.expectation,
+            seen=seen,
+            observed=observed,
+            hint=hint,
         )
 
 

@@ -19,7 +19,10 @@ class LineageMismatch(Rule):
         for metric, contract in context.contracts():
             if level := contract.level(cls.kind):
                 for declared in contract.source_columns:
-                    column, location = context.column_name(declared), declared.location("column")
+                    column, location = (
+                        context.column_name(declared.table, declared.column),
+                        declared.location("column"),
+                    )
                     yield cls(context=context, subject=column, metric=metric, level=level, location=location)
 
     def judge(self, measured: Measured) -> Verdict:

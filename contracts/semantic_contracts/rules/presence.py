@@ -1,11 +1,14 @@
 """What a metric or a contract needs must exist."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
+from semantic_contracts.column_types import keeps_type
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Finding, Kind, Status
 from semantic_contracts.planner import Measured
+from semantic_contracts.promises import Promise
 from semantic_contracts.rule import Rule, Verdict
 from semantic_contracts.wording import listed
 from semantic_lineage.names import ColumnName, did_you_mean
@@ -41,6 +44,34 @@ class Presence(Rule):
             hint="Restore the column, or update what reads it" + (f": {renamed}" if renamed else "."),
             **shared,
         )
+
+    def misfit(self, promise: Promise) -> Finding | None:
+        """Of a column whose table exists."""
+        catalog, column, declared = self.context.catalog, promise.column, promise.rules.type
+        holder = catalog.holder(column)
+        if not catalog.has(column):
+            is_told_above = holder and (
+                catalog.is_in_a_list(column) or (not catalog.has(holder) and holder in self._promised)
+            )
+            return None if is_told_above else self.absent(column)
+        actual = catalog.type_of(column)
+        if not (declared and actual) or keeps_type(declared, actual, catalog.dialect):
+            return None
+        return self.finding(
+            f"{column} is {actual}, not {declared}",
+            subject=column,
+            metrics=self.context.metrics.reading(column),
+            location=promise.location("type"),
+            expected=declared,
+            seen=actual,
+            observed={"type": actual},
+            hint="Restore the type, or change the contract with a new version.",
+            substance=frozenset({actual}),
+        )
+
+    @property
+    def _promised(self) -> set[ColumnName]:
+        return {promise.column for promise in self.context.promises}
 
 
 class MetricInputsExist(Presence):
@@ -78,16 +109,25 @@ class MetricSourcesExist(MetricInputsExist):
         )
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class DeclaredColumnExists(Presence):
+    promise: Promise
+
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, column, declared in context.declared_columns:
-            if level := context.metrics.contracts[metric].level(cls.kind):
-                location = declared.location("column")
-                yield cls(context=context, subject=column, metric=metric, level=level, location=location)
+        for promise in context.promises:
+            if promise.metric and (level := promise.level(cls.kind)):
+                location = promise.location("column")
+                yield cls(
+                    context=context,
+                    subject=promise.column,
+                    metric=promise.metric,
+                    level=level,
+                    location=location,
+                    promise=promise,
+                )
 
     def judge(self, measured: Measured) -> Verdict:
-        assert isinstance(self.subject, ColumnName)
-        if self.subject.table not in self.context.catalog.schemas:
-            return Verdict((self.absent(self.subject.table),))
-        return Verdict(() if self.context.catalog.has(self.subject) else (self.absent(self.subject),))
+        table = self.promise.column.table
+        finding = self.misfit(self.promise) if table in self.context.catalog.schemas else self.absent(table)
+        return Verdict((finding,) if finding else ())

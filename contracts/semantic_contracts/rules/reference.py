@@ -1,8 +1,7 @@
-"""Every value of a column occurs in the column that it refers to."""
+"""Every value of a column occurs in the column that it refers to, as often as its cardinality allows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Self
 
 from sqlglot import exp
@@ -11,11 +10,12 @@ from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Kind
 from semantic_contracts.measurements import count_where
+from semantic_contracts.offenders import Offenders
 from semantic_contracts.planner import Measured
-from semantic_contracts.rule import Rule, Verdict
-from semantic_contracts.rules.unique import Offenders
-from semantic_contracts.windows import recent_rows
-from semantic_contracts.wording import counted
+from semantic_contracts.promises import Promise, Scope
+from semantic_contracts.row_rule import RowRule, rows_in
+from semantic_contracts.rule import Verdict
+from semantic_contracts.rules.unique import KeyRule
 from semantic_lineage.names import ColumnName, did_you_mean
 from semantic_lineage.problems import EvaluationError
 
@@ -23,73 +23,115 @@ _COMPARABLE = ({"integer", "decimal", "float"}, {"date", "timestamp", "timestamp
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Reference(Rule):
+class Reference(RowRule):
     kind = Kind.REFERENCE
 
     subject: ColumnName
     parent: ColumnName
-    window: timedelta | None = None
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, column, declared in context.declared_columns:
-            if declared.references and (level := context.metrics.contracts[metric].level(cls.kind)):
-                table, _, key = declared.references.rpartition(".")
+        for promise in context.promises:
+            if promise.rules.references and (level := promise.level(cls.kind)):
                 yield cls(
                     context=context,
-                    subject=column,
-                    variant=declared.references.lower(),
+                    subject=promise.column,
+                    variant=promise.rules.references.lower(),
                     level=level,
-                    location=declared.location("references"),
-                    parent=ColumnName(table, key),
-                    window=declared.window,
+                    location=promise.location("references"),
+                    scope=promise.scope,
+                    parent=_parent(context, promise),
                 )
 
+    def offends(self) -> exp.Expr:
+        key = self._comparable(self._parent_key())
+        keys = read(self.parent.table).select(key).where(key.is_(exp.null()).not_())
+        column = self.context.catalog.column(self.subject)
+        return exp.and_(column.is_(exp.null()).not_(), self._comparable(column).isin(query=keys).not_())
+
     def needs(self) -> list[Offenders]:
-        catalog, table = self.context.catalog, self.subject.table
-        column = catalog.column(self.subject)
+        column = self.context.catalog.column(self.subject)
         # Grouping first looks each value up once.
         children = (
-            read(table)
+            read(self.table)
             .select(column.as_("value"), count_where().as_("row_count"))
-            .where(exp.and_(column.is_(exp.null()).not_(), recent_rows(self.context, table, self.window)))
+            .where(exp.and_(column.is_(exp.null()).not_(), rows_in(self.context, self.table, self.scope)))
             .group_by(column.copy())
         )
         parents = read(self.parent.table).select(self._parent_key().as_("value"))
+        child, parent = exp.column("value", "children"), exp.column("value", "parents")
         orphans = (
-            exp.select(exp.column("value", "children"), exp.column("row_count", "children"))
+            exp.select(child, exp.column("row_count", "children"))
             .from_(children.subquery("children"))
-            .join(parents.subquery("parents"), on=self._matches(), join_type="left")
-            .where(exp.column("value", "parents").is_(exp.null()))
+            .join(
+                parents.subquery("parents"),
+                on=self._comparable(child).eq(self._comparable(parent)),
+                join_type="left",
+            )
+            .where(parent.is_(exp.null()))
         )
-        return [Offenders(table, orphans)]
+        return [Offenders((self.subject, self.parent), orphans)]
 
     def judge(self, measured: Measured) -> Verdict:
-        orphans = measured[self.needs()[0]]
-        if not orphans.rows:
-            return Verdict()
-        seen, observed = orphans.shown(self.context, [self.subject, self.parent])
-        return self.breach(
-            f"{self.subject} has no match in {self.parent} in {counted(orphans.rows, 'row')}",
+        [orphans] = self.needs()
+        return self.verdict(
+            measured,
+            measured[orphans].rows,
+            f"has no match in {self.parent}",
+            orphans,
             expected=f"a value of {self.parent}",
-            seen=seen,
-            observed=observed,
             hint=f"See whether {self.parent.table} loaded late, or lost rows.",
         )
 
-    def _parent_key(self) -> exp.Column:
-        columns = self.context.catalog.columns(self.parent.table)
-        if not self.context.catalog.has(self.parent):
-            hint = did_you_mean(self.parent.column, columns)
+    def _parent_key(self) -> exp.Expr:
+        catalog = self.context.catalog
+        if not catalog.has(self.parent):
+            hint = did_you_mean(self.parent.column, catalog.schemas.get(self.parent.table, ()))
             raise EvaluationError(
                 f"it refers to {self.parent}, which is missing" + (f"; {hint}" if hint else "")
             )
-        return self.context.catalog.column(self.parent)
+        return catalog.column(self.parent)
 
-    def _matches(self) -> exp.Expr:
+    def _comparable(self, value: exp.Expr) -> exp.Expr:
         """Unlike types are compared as text, since an engine's own cast fails on the first odd value."""
-        child, parent = exp.column("value", "children"), exp.column("value", "parents")
         families = {self.context.catalog.family(name) for name in (self.subject, self.parent)}
-        if len(families) == 1 or any(families <= alike for alike in _COMPARABLE):
-            return child.eq(parent)
-        return exp.cast(child, "text").eq(exp.cast(parent, "text"))
+        are_alike = len(families) == 1 or any(families <= alike for alike in _COMPARABLE)
+        return value.copy() if are_alike else exp.cast(value, "text")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Cardinality(KeyRule):
+    """`many_to_one`: many rows here, to one row there."""
+
+    kind = Kind.CARDINALITY
+
+    relation: str
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for promise in context.promises:
+            if promise.rules.cardinality and (level := promise.level(cls.kind)):
+                here, _, there = promise.rules.cardinality.split("_")
+                for count, column in ((here, promise.column), (there, _parent(context, promise))):
+                    if count == "one":
+                        yield cls(
+                            context=context,
+                            subject=promise.column,
+                            variant=str(column),
+                            level=level,
+                            location=promise.location("cardinality"),
+                            scope=Scope(tolerance=promise.scope.tolerance),
+                            columns=(column,),
+                            relation=f"{promise.rules.cardinality} to {promise.rules.references}",
+                        )
+
+    def judge(self, measured: Measured) -> Verdict:
+        fault = f"is {self.relation}, but {self.variant} repeats a value"
+        return self.judge_key(
+            measured, fault, expected=f"each {self.variant} once", hint="A join on it multiplies rows."
+        )
+
+
+def _parent(context: Context, promise: Promise) -> ColumnName:
+    table, _, key = (promise.rules.references or "").rpartition(".")
+    return context.column_name(table, key)

@@ -2,50 +2,46 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Self
 
 from sqlglot import exp
 
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Kind
-from semantic_contracts.measurements import Aggregate, count_where
 from semantic_contracts.planner import Measured
-from semantic_contracts.rule import Rule, Verdict
-from semantic_contracts.windows import recent_rows
-from semantic_contracts.wording import counted
+from semantic_contracts.row_rule import RowRule
+from semantic_contracts.rule import Verdict
 from semantic_lineage.names import ColumnName
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Required(Rule):
+class Required(RowRule):
     kind = Kind.REQUIRED
 
     subject: ColumnName
-    window: timedelta | None
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, column, declared in context.declared_columns:
-            if declared.required and (level := context.metrics.contracts[metric].level(cls.kind)):
-                location = declared.location("required")
+        for promise in context.promises:
+            if promise.rules.required and (level := promise.level(cls.kind)):
+                location = promise.location("required")
                 yield cls(
-                    context=context, subject=column, level=level, location=location, window=declared.window
+                    context=context,
+                    subject=promise.column,
+                    level=level,
+                    location=location,
+                    scope=promise.scope,
                 )
 
-    def needs(self) -> list[Aggregate]:
-        is_null = self.context.catalog.column(self.subject).is_(exp.null())
-        recent = recent_rows(self.context, self.subject.table, self.window)
-        return [Aggregate(self.subject.table, count_where(exp.and_(is_null, recent)))]
+    def offends(self) -> exp.Expr:
+        catalog = self.context.catalog
+        is_null = catalog.column(self.subject).is_(exp.null())
+        # A member is required only where its struct is there at all.
+        holder = catalog.holder(self.subject)
+        return exp.and_(is_null, catalog.column(holder).is_(exp.null()).not_()) if holder else is_null
 
     def judge(self, measured: Measured) -> Verdict:
-        nulls = measured[self.needs()[0]]
-        if not nulls:
-            return Verdict()
-        return self.breach(
-            f"{self.subject} is required, but is NULL in {counted(nulls, 'row')}",
-            expected="no NULL",
-            seen=f"NULL in {counted(nulls, 'row')}",
-            observed={"rows": nulls},
-            hint="Ask the table's producer to fill the column, or drop `required`.",
+        hint = "Ask the table's producer to fill the column, or drop `required`."
+        return self.verdict(
+            measured, measured[self.needs()[0]], "is required, but is NULL", expected="no NULL", hint=hint
         )

@@ -1,111 +1,112 @@
-"""No value of a column occurs twice."""
+"""No key occurs twice. It is judged on the whole table, since a new row most often repeats an old one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from sqlglot import exp
 
 from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
+from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.findings import Kind
-from semantic_contracts.measurements import Aggregate, count_where
-from semantic_contracts.planner import Execute, Measured, Measurement
-from semantic_contracts.privacy import may_show
-from semantic_contracts.rule import Rule, Verdict
-from semantic_contracts.wording import clip, counted, listed, quoted
-from semantic_lineage.names import ColumnName
-from semantic_lineage.problems import EvaluationError
-
-_EXAMPLES = 5
-
-
-class Offences(NamedTuple):
-    rows: int
-    distinct: int
-    commonest: list[tuple[str, int]]
-
-    def shown(self, context: Context, columns: Sequence[ColumnName]) -> tuple[str, dict[str, Any]]:
-        """A finding's `seen` and `observed`. They name values only where those are not personal."""
-        observed: dict[str, Any] = {"rows": self.rows, "distinct": self.distinct}
-        if not may_show(context, columns, (value for value, _ in self.commonest)):
-            return f"{counted(self.distinct, 'value')}, withheld as personal data", observed
-        each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in self.commonest)
-        values = {clip(value): count for value, count in self.commonest}
-        return listed(each, total=self.distinct), observed | {"values": values}
-
-
-@dataclass(frozen=True)
-class Offenders(Measurement[Offences]):
-    """The totals and the commonest of some values that break a rule."""
-
-    table: str
-    counts: exp.Query
-    """Gives each such `value` once, with its `row_count`."""
-
-    @property
-    def label(self) -> str:
-        return self.table
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Offences]:
-        return [measurement._take(execute) for measurement in batch]
-
-    def _take(self, execute: Execute) -> Offences:
-        value, count = exp.column("value"), exp.column("row_count")
-        totals = (exp.Window(this=total) for total in (exp.Sum(this=count.copy()), count_where()))
-        rows = execute(
-            exp.select(exp.cast(value, "text"), count.copy(), *totals)
-            .from_(self.counts.subquery("counts"))
-            .order_by(count.desc(), value)
-            .limit(_EXAMPLES)
-        )
-        total, distinct = rows[0][2:] if rows else (0, 0)
-        return Offences(int(total), distinct, [(row[0], row[1]) for row in rows])
+from semantic_contracts.guarantees import unique_key
+from semantic_contracts.measurements import Aggregate, Scalar, count_where
+from semantic_contracts.offenders import Offenders
+from semantic_contracts.planner import Measured, Measurement
+from semantic_contracts.promises import Scope
+from semantic_contracts.row_rule import RowRule
+from semantic_contracts.rule import Verdict
+from semantic_lineage.names import ColumnName, find_name
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Unique(Rule):
-    """It takes no `window`: a new row most often repeats an old one."""
+class KeyRule(RowRule):
+    """Rows with a NULL in the key repeat nothing, as in SQL."""
 
+    columns: tuple[ColumnName, ...]
+
+    def needs(self) -> list[Measurement[Any]]:
+        table, key = self.columns[0].table, self._key()
+        if len(key) == 1:
+            distinct = exp.Count(this=exp.Distinct(expressions=[key[0].copy()]))
+            return [Aggregate(table, exp.Count(this=key[0]) - distinct)]
+        copies = self._repeated().select(count_where().as_("copies")).subquery("repeated")
+        return [Scalar(table, exp.select(exp.Sum(this=exp.column("copies") - 1)).from_(copies))]
+
+    def bad_rows(self) -> exp.Select:
+        key = self._key()
+        keys = exp.Tuple(expressions=key) if len(key) > 1 else key[0]
+        return read(self.columns[0].table).where(keys.isin(query=self._repeated().select(*self._key())))
+
+    def judge_key(self, measured: Measured, fault: str, **details: Any) -> Verdict:
+        texts = [exp.cast(part, "text") for part in self._key()]
+        value = exp.ConcatWs(expressions=[exp.Literal.string(", "), *texts]) if len(texts) > 1 else texts[0]
+        examples = Offenders(
+            self.columns, self._repeated().select(value.as_("value"), count_where().as_("row_count"))
+        )
+        return self.verdict(measured, int(measured[self.needs()[0]] or 0), fault, examples, **details)
+
+    def _key(self) -> list[exp.Expr]:
+        return [self.context.catalog.column(name) for name in self.columns]
+
+    def _repeated(self) -> exp.Select:
+        filled = exp.and_(*(part.is_(exp.null()).not_() for part in self._key()))
+        return read(self.columns[0].table).where(filled).group_by(*self._key()).having(count_where() > 1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Unique(KeyRule):
     kind = Kind.UNIQUE
-
-    subject: ColumnName
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, column, declared in context.declared_columns:
-            if declared.unique and (level := context.metrics.contracts[metric].level(cls.kind)):
-                yield cls(context=context, subject=column, level=level, location=declared.location("unique"))
-
-    def needs(self) -> list[Aggregate]:
-        column = self.context.catalog.column(self.subject)
-        distinct = exp.Count(this=exp.Distinct(expressions=[column.copy()]))
-        return [Aggregate(self.subject.table, exp.Count(this=column) - distinct)]
+        declared = set()
+        for promise in context.promises:
+            if promise.rules.unique and (level := promise.level(cls.kind)):
+                column, scope = promise.column, Scope(tolerance=promise.scope.tolerance)
+                declared.add(column)
+                yield cls(
+                    context=context,
+                    subject=column,
+                    level=level,
+                    location=promise.location("unique"),
+                    scope=scope,
+                    columns=(column,),
+                )
+        for dataset, level in context.datasets(cls.kind):
+            for key in guaranteed_keys(context, dataset) or ():
+                columns = tuple(context.column_name(dataset.dataset, name) for name in key)
+                if len(columns) > 1 or columns[0] not in declared:
+                    yield cls(
+                        context=context,
+                        subject=dataset.dataset if len(columns) > 1 else columns[0],
+                        variant=", ".join(sorted(name.column for name in columns))
+                        if len(columns) > 1
+                        else "",
+                        level=level,
+                        location=dataset.guarantees.location("uniqueness"),
+                        scope=Scope(tolerance=dataset.tolerance),
+                        columns=columns,
+                    )
 
     def judge(self, measured: Measured) -> Verdict:
-        surplus = measured[self.needs()[0]]
-        if not surplus:
-            return Verdict()
-        seen, observed = "", dict[str, Any]()
-        with suppress(EvaluationError):  # The breach stands without its examples.
-            seen, observed = measured[self._repeated()].shown(self.context, [self.subject])
-        return self.breach(
-            f"{self.subject} must be unique, but has {counted(surplus, 'surplus row')}",
-            expected="each value once",
-            seen=seen,
-            observed=observed | {"rows": surplus},
+        return self.judge_key(
+            measured,
+            f"must be unique on {self.variant}, but repeats a key"
+            if self.variant
+            else "must be unique, but repeats a value",
+            expected="each key once",
             hint="Look for a load that ran twice, or a join that multiplies rows.",
         )
 
-    def _repeated(self) -> Offenders:
-        column = self.context.catalog.column(self.subject)
-        counts = (
-            read(self.subject.table)
-            .select(column.as_("value"), count_where().as_("row_count"))
-            .where(column.is_(exp.null()).not_())
-            .group_by(column.copy())
-            .having(count_where() > 1)
-        )
-        return Offenders(self.subject.table, counts)
+
+def guaranteed_keys(context: Context, dataset: DatasetContract) -> list[tuple[str, ...]] | None:
+    """None for prose that names no columns of the table."""
+    written = dataset.guarantees.uniqueness or ()
+    if not isinstance(written, str):
+        nested = [key for key in written if not isinstance(key, str)]
+        return [key for key in (*nested, tuple(key for key in written if isinstance(key, str))) if key]
+    known = [*(path for path, _ in dataset.all_fields()), *context.catalog.schemas.get(dataset.dataset, ())]
+    key = unique_key(written)
+    return [key] if key and all(find_name(name, known) for name in key) else None

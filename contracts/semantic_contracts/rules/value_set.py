@@ -4,20 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
 
 from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
-from semantic_contracts.findings import MAX_VALUES, Kind, Status, digest, worst
+from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, digest, worst
 from semantic_contracts.measurements import count_where
 from semantic_contracts.planner import Execute, Measured, Measurement
 from semantic_contracts.privacy import may_show
+from semantic_contracts.promises import Scope
+from semantic_contracts.row_rule import is_tolerated, rows_in
 from semantic_contracts.rule import Rule, Verdict
-from semantic_contracts.windows import recent_rows
 from semantic_contracts.wording import clip, counted, listed, quoted
+from semantic_lineage.comparisons import applied
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import Location
 
@@ -26,7 +27,8 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 class DeclaredSet(NamedTuple):
     values: tuple[str, ...]
-    window: timedelta | None
+    key: str
+    scope: Scope
     level: Status
     location: Location | None
 
@@ -36,7 +38,7 @@ class Strays(NamedTuple):
     distinct: int
     rows: int
     nulls: int
-    broken_sets: list[int]
+    by_set: list[int]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class ValuesOutside(Measurement[Strays]):
     """The values outside any of several sets. It groups first, so each value is compared once."""
 
     table: str
-    column: exp.Column
+    column: exp.Expr
     tests: tuple[exp.Expr, ...]
     """For each set, whether a non-null `value` is in it."""
     windows: tuple[exp.Expr | None, ...]
@@ -88,7 +90,7 @@ class ValuesOutside(Measurement[Strays]):
             distinct=distinct,
             rows=int(total),
             nulls=sum(count for value, count, *_ in rows if value is None),
-            broken_sets=[position for position, count in enumerate(by_set) if count],
+            by_set=[int(count) for count in by_set],
         )
 
 
@@ -113,12 +115,13 @@ class ValueSet(Rule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         by_column = defaultdict(list)
-        for metric, column, declared in context.declared_columns:
-            level = context.metrics.contracts[metric].level(cls.kind)
-            if level and declared.expected_values is not None:
-                values = tuple(value for value in declared.expected_values if value is not None)
-                location = declared.location("expected_values")
-                by_column[column].append(DeclaredSet(values, declared.window, level, location))
+        for promise in context.promises:
+            for key, values in promise.value_sets.items():
+                # A producer's `enum` is a promise. A consumer's `expected_values` is only an expectation.
+                if level := promise.level(cls.kind, Status.FAIL if key == "enum" else None):
+                    by_column[promise.column].append(
+                        DeclaredSet(values, key, promise.scope, level, promise.location(key))
+                    )
         for column, sets in by_column.items():
             yield cls(
                 context=context,
@@ -131,23 +134,29 @@ class ValueSet(Rule):
     def needs(self) -> list[ValuesOutside]:
         catalog, table = self.context.catalog, self.subject.table
         tests = tuple(_is_among(declared.values, catalog.family(self.subject)) for declared in self.sets)
-        windows = tuple(recent_rows(self.context, table, declared.window) for declared in self.sets)
+        windows = tuple(rows_in(self.context, table, declared.scope) for declared in self.sets)
         return [ValuesOutside(table, catalog.column(self.subject), tests, windows)]
 
     def judge(self, measured: Measured) -> Verdict:
         strays = measured[self.needs()[0]]
         nulls = f"NULL in {counted(strays.nulls, 'row')}" if strays.nulls else ""
-        if not strays.rows:
-            return Verdict(note=nulls)
+        table, counts = self.subject.table, zip(self.sets, strays.by_set, strict=False)
+        broken = [
+            each for each, rows in counts if not is_tolerated(self.context, table, each.scope, rows, measured)
+        ]
+        if not broken:
+            tolerated = (
+                f"{counted(strays.rows, 'row')} outside the set, which is tolerated" if strays.rows else ""
+            )
+            return Verdict(note="; ".join(filter(None, (tolerated, nulls))))
 
-        broken = [self.sets[position] for position in strays.broken_sets]
         allowed = [value for value in broken[0].values if all(value in other.values for other in broken)]
         observed: dict[str, Any] = {"rows": strays.rows, "distinct": strays.distinct, "nulls": strays.nulls}
         what = counted(strays.distinct, "unexpected value")
         # Counting values, where they cannot be named, still makes a further one news.
         marks = {f"{count + 1} values" for count in range(len(strays.commonest))}
         if may_show(self.context, [self.subject], (value for value, _ in strays.commonest)):
-            observed["values"] = _clipped(strays.commonest)
+            observed |= {"values": _clipped(strays.commonest), "sql": self._bad_rows(broken)}
             each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in strays.commonest)
             seen, expected = listed(each, total=strays.distinct), "one of " + listed(allowed, most=12)
             if strays.distinct == 1:
@@ -164,10 +173,25 @@ class ValueSet(Rule):
             expected=expected,
             seen="; ".join(filter(None, (seen, nulls))),
             observed=observed,
+            details=(Detail("rows", observed["sql"]),)
+            if "sql" in observed and broken[0].key == "enum"
+            else (),
             hint="Ask the table's producer. If the value is here to stay, handle it in the models "
-            "and add it to `expected_values`.",
+            f"and add it to `{broken[0].key}`.",
             substance=frozenset(marks),
         )
+
+    def _bad_rows(self, broken: list[DeclaredSet]) -> str:
+        catalog, table = self.context.catalog, self.subject.table
+        column, family = catalog.column(self.subject), catalog.family(self.subject)
+        outside = (
+            exp.and_(
+                applied(_is_among(each.values, family), column).not_(),
+                rows_in(self.context, table, each.scope),
+            )
+            for each in broken
+        )
+        return catalog.sql(read(table).select("*").where(exp.or_(*outside)))
 
 
 def _clipped(counts: list[tuple[str, int]]) -> dict[str, int]:

@@ -1,0 +1,111 @@
+"""Each value meets its column's constraints, and each row its table's conditions. NULL breaks none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Self
+
+from sqlglot import exp
+
+from semantic_contracts.conditions import parse_condition, parse_constraint, parse_query
+from semantic_contracts.context import Context
+from semantic_contracts.dataset_contract import Condition
+from semantic_contracts.findings import Kind
+from semantic_contracts.measurements import Scalar
+from semantic_contracts.planner import Measured, Measurement
+from semantic_contracts.promises import Scope
+from semantic_contracts.row_rule import RowRule
+from semantic_contracts.rule import Verdict
+from semantic_contracts.wording import json_value, limits, number
+from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError
+
+_HINT = "Ask the table's producer. If some such rows are normal, set a `tolerance`."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeetsConstraints(RowRule):
+    kind = Kind.CONSTRAINT
+
+    subject: ColumnName
+    constraints: tuple[str, ...]
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for promise in context.promises:
+            if promise.rules.constraints and (level := promise.level(cls.kind)):
+                yield cls(
+                    context=context,
+                    subject=promise.column,
+                    level=level,
+                    location=promise.location("constraints"),
+                    scope=promise.scope,
+                    constraints=promise.rules.constraints,
+                )
+
+    def offends(self) -> exp.Expr:
+        column, dialect = (
+            self.context.catalog.column(self.subject),
+            self.context.metrics.definitions.models.dialect,
+        )
+        return exp.not_(
+            exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
+        )
+
+    def judge(self, measured: Measured) -> Verdict:
+        expected, examples = " and ".join(self.constraints), self.offending_values(self.subject)
+        return self.verdict(
+            measured,
+            measured[self.needs()[0]],
+            f"breaks `{expected}`",
+            examples,
+            expected=expected,
+            hint=_HINT,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeetsCondition(RowRule):
+    kind = Kind.CONSTRAINT
+
+    condition: Condition
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for dataset, level in context.datasets(cls.kind):
+            for condition in dataset.conditions:
+                yield cls(
+                    context=context,
+                    subject=dataset.dataset,
+                    variant=condition.name or " ".join((condition.sql or condition.query or "").split()),
+                    level=level,
+                    location=condition.location() or dataset.location("conditions"),
+                    scope=Scope.of(condition, dataset),
+                    condition=condition,
+                )
+
+    def offends(self) -> exp.Expr:
+        return exp.not_(
+            parse_condition(self.condition.sql or "", self.context.metrics.definitions.models.dialect)
+        )
+
+    def judge(self, measured: Measured) -> Verdict:
+        condition, fault = self.condition, f"breaks `{self.variant}`"
+        if not condition.query:
+            return self.verdict(
+                measured, measured[super().needs()[0]], fault, expected=condition.sql, hint=_HINT
+            )
+        self.context.catalog.columns(self.table)
+        query = parse_query(condition.query, self.table, self.context.metrics.definitions.models.dialect)
+        value = json_value(measured[Scalar(self.table, query)])
+        if isinstance(value, str):
+            raise EvaluationError(f"the query of `{self.variant}` must give a number")
+        if value is not None and condition.holds(Decimal(str(+value))):
+            return Verdict(note=f"{self.variant} is {number(value)}")
+        seen, expected = "no value" if value is None else number(value), limits(condition.min, condition.max)
+        return self.breach(
+            f"{self.table} {fault}: it gives {seen}", expected=expected, seen=seen, observed={"value": value}
+        )
+
+    def needs(self) -> list[Measurement[Any]]:
+        return [] if self.condition.query else list(super().needs())

@@ -1,0 +1,61 @@
+"""The published versions of dataset contracts: one file each, where the loader does not look."""
+
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+import yaml
+
+from semantic.project.contents import Contents
+from semantic.project.git import write_project_at
+from semantic.project.text import files_under, write_text
+from semantic.project.validation import validate
+from semantic.project.yaml_reader import read_mapping
+from semantic_contracts.dataset_contract import DatasetContract
+from semantic_contracts.evolution.revision import Releases
+from semantic_contracts.evolution.versions import Version
+from semantic_contracts.evolution.written import as_written
+from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+
+RELEASES_FOLDER = "contracts/.published"
+
+
+def read_releases(root: Path) -> dict[str, Releases]:
+    releases: dict[str, dict[Version, DatasetContract]] = defaultdict(dict)
+    problems: list[Problem] = []
+    for file in files_under(root, [RELEASES_FOLDER], (".yml",)):
+        if contract := validate(
+            DatasetContract, read_mapping(root, file, problems), Location(file), problems
+        ):
+            releases[contract.dataset][Version.parse(contract.version)] = contract
+    if problems:
+        raise InvalidError(problems)
+    return dict(releases)
+
+
+def base_releases(current: Contents, base: Contents, against: str) -> dict[str, Releases]:
+    if base.options.manifest_folder or not base.datasets:
+        return {}
+    if base.root.is_dir():
+        return read_releases(base.root)
+    with TemporaryDirectory(prefix="semantic-base-") as scratch:  # A git ref's folder is gone once loaded.
+        write_project_at(current.root, against, Path(scratch))
+        return read_releases(Path(scratch))
+
+
+def release_file(contract: DatasetContract) -> str:
+    folder = quote(contract.dataset, safe="")
+    visible = f"%2E{folder[1:]}" if folder.startswith(".") else folder
+    return f"{RELEASES_FOLDER}/{visible}/{Version.parse(contract.version)}.yml"
+
+
+def write_release(root: Path, contract: DatasetContract, now: datetime) -> None:
+    file = release_file(contract)
+    try:
+        (root / file).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
+    header = f"# Published on {now:%Y-%m-%d} by `semantic contract publish`. Do not edit.\n"
+    write_text(root, file, header + yaml.safe_dump(as_written(contract), sort_keys=False, allow_unicode=True))
