@@ -1,25 +1,34 @@
-"""The pull-request gate: what a change does to each metric. It records and sends nothing."""
+"""The pull-request gate: what a change does to each metric and dataset. It records and sends nothing."""
 
 import uuid
 from collections.abc import Sequence
 from datetime import datetime
 
 from semantic.jobs.diff_values import compare_values
-from semantic.jobs.selection import select_metrics
+from semantic.jobs.revisions import ask_registry, revisions_since
+from semantic.jobs.selection import select_metrics, selected_datasets
 from semantic.jobs.survey import declared_schemas, described_sources, project_metrics
 from semantic.project.base import load_base
 from semantic.project.contents import Contents
 from semantic.report.model import ComparedMetric, MetricResult, Report, Run, metric_results
 from semantic_contracts.catalog import Catalog
-from semantic_contracts.context import Context
 from semantic_contracts.evaluation import evaluate, plan_rules
+from semantic_contracts.evolution.audience import RevisionContext
 from semantic_contracts.planner import Rows
 from semantic_contracts.rules import DIFF_RULES
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError
 
 
-def diff(contents: Contents, against: str, *, select: Sequence[str], values: bool, now: datetime) -> Report:
+def diff(
+    contents: Contents,
+    against: str,
+    *,
+    select: Sequence[str],
+    values: bool,
+    now: datetime,
+    registry: str | None = None,
+) -> Report:
     base = load_base(contents, against)
     described = described_sources(contents, base)
     old, new = (project_metrics(side, declared_schemas(side) | described) for side in (base, contents))
@@ -28,7 +37,13 @@ def diff(contents: Contents, against: str, *, select: Sequence[str], values: boo
     new.definitions.formerly = {
         ColumnName(t, c.lower()) for t, columns in old.definitions.schemas.items() for c in columns
     }
-    selected = select_metrics(select, contents, new)
+    selected, named = select_metrics(select, contents, new), selected_datasets(select, contents)
+    datasets = [
+        name
+        for name in {**base.datasets, **contents.datasets}
+        if named is None or name in named or {*selected} & {*new.reading(name)}
+    ]
+    revisions = list(revisions_since(base, contents, against, datasets))
 
     leaves = {table for side in (old, new) for trace in side.traces(side.contracts) for table in trace.tables}
     catalog = Catalog(
@@ -37,7 +52,7 @@ def diff(contents: Contents, against: str, *, select: Sequence[str], values: boo
         facts={name: table.facts for name, table in contents.tables.by_name.items()},
         only_declared=frozenset(leaves - described.keys()),
     )
-    context = Context(
+    context = RevisionContext(
         metrics=new,
         selected=selected,
         catalog=catalog,
@@ -51,8 +66,10 @@ def diff(contents: Contents, against: str, *, select: Sequence[str], values: boo
         },
         compared_with=old,
         knows_base_contracts=not base.options.manifest_folder,
+        revisions=revisions,
+        registry_answers=ask_registry(registry, revisions),
     )
-    evaluation = evaluate(plan_rules(context, DIFF_RULES), _no_rows)
+    evaluation = evaluate(plan_rules(context, DIFF_RULES), no_rows)
 
     results: dict[str, MetricResult] = metric_results(selected, evaluation, contents.owners)
     queries, errors = 0, []
@@ -71,5 +88,5 @@ def diff(contents: Contents, against: str, *, select: Sequence[str], values: boo
     )
 
 
-def _no_rows(_query: object) -> Rows:
+def no_rows(_query: object) -> Rows:
     raise EvaluationError("a comparison of definitions reads no rows")

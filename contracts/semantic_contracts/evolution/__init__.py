@@ -1,0 +1,1 @@
+"""How a dataset contract changes from one version to the next, and whom that concerns."""
