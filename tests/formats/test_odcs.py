@@ -207,3 +207,9 @@ def test_a_damaged_document_gives_problems_and_no_traceback(api):
         if chance.random() < 0.2:
             del holder[key]
         read(json.dumps(damaged))
+
+
+def test_floating_point_noise_does_not_break_a_multiple():
+    [rule] = column("logicalType: number, logicalTypeOptions: {multipleOf: 0.01}").fields[0].constraints
+    rows = duckdb.sql(f"select {rule} from (select unnest([4135.6, 0.3, 0.305]::double[]) a)").fetchall()
+    assert rows == [(True,), (True,), (False,)]

@@ -1,6 +1,7 @@
 """A property's type, and its `logicalTypeOptions`."""
 
 import re
+from decimal import Decimal
 from typing import Any, get_args
 
 from semantic.formats.odcs import sql
@@ -92,9 +93,11 @@ def _rule(column: Column, key: str, value: Any, options: dict[str, Any]) -> tupl
     if key in _SIZES:
         return "constraints", _SIZES[key].format(column.sql, _number(value))
     if key == "multipleOf":
-        # In floating point 0.3 is no multiple of 0.1.
-        is_whole = logical == "integer"
-        subject = column.sql if is_whole else f"CAST({column.sql} AS DECIMAL(38, 12))"
+        # In floating point 0.3 is no multiple of 0.1, and a cast to many places keeps that noise.
+        places = len(f"{Decimal(_number(value)):f}".partition(".")[2]) + 3
+        subject = (
+            column.sql if logical == "integer" else f"CAST({column.sql} AS DECIMAL(38, {min(places, 30)}))"
+        )
         return "constraints", f"{subject} % {_number(value)} = 0"
     if key == "pattern":
         return key, value
