@@ -6,7 +6,7 @@ from typing import Any
 
 from semantic.formats.documents import Document
 from semantic.formats.losses import Losses
-from semantic.formats.shapes import digits_of, element_of, json_value, kind_of, members_of
+from semantic.formats.shapes import digits_of, element_of, has_text_keys, json_value, kind_of, members_of
 from semantic_contracts.dataset_contract import DatasetContract, DatasetField
 
 PRIMITIVES = {
@@ -115,6 +115,8 @@ class _Writer:
             self.losses.add("an `enum` whose values are not all Avro names", path)
         if kind == "struct" and (members := members_of(field)):
             return self.record(self.unused_name(name), members, f"{path}.")
+        if kind == "map" and not has_text_keys(field):
+            self.losses.add("the type of a map's keys", path)
         if kind in ("array", "map"):
             element = element_of(field).model_copy(update={"meta": field.meta})
             return {"type": kind, "items" if kind == "array" else "values": self._type(element, path, name)}
@@ -150,7 +152,7 @@ def _named(full_name: str) -> Document:
 
 
 def _fits(value: Any, kind: Any) -> bool:
-    """Whether Avro takes it as a default, and reads it as meant. It spells bytes and logical types its way."""
+    """Whether Avro reads it as meant: it has its own spelling for bytes and logical types."""
     if isinstance(kind, list):
         return _fits(value, kind[0])
     match kind if isinstance(kind, str) else kind["type"]:

@@ -63,6 +63,11 @@ def element_of(field: DatasetField) -> DatasetField:
     return element.model_copy(update={"required": True, "fields": field.fields})
 
 
+def has_text_keys(field: DatasetField) -> bool:
+    """Of a map. Avro and JSON have no other keys."""
+    return all(kind_of(_field("key", key)) == "string" for key in _parts(field)[:-1])
+
+
 def json_value(written: Any, field: DatasetField) -> Any:
     """A default or an enum's value, as the field's type reads it. Raises ValueError if it does not fit."""
     kind = kind_of(field)
@@ -101,4 +106,7 @@ def _parts(field: DatasetField) -> list[exp.Expr]:
 
 
 def _field(name: str, kind: exp.Expr | None) -> DatasetField:
-    return DatasetField.model_construct(name=name, type=kind.sql("duckdb") if kind else None)
+    # DuckDB has no spelling for an array of nothing in particular, and gives a bare decimal digits.
+    is_bare = isinstance(kind, exp.DataType) and kind.is_type("array", "decimal") and not kind.expressions
+    written = kind.sql(None if is_bare else "duckdb") if kind else None
+    return DatasetField.model_construct(name=name, type=written)

@@ -1,4 +1,4 @@
-"""A schema registry on loopback. It follows Confluent's documented API, and has not been compared with one."""
+"""A schema registry on loopback. It follows Confluent's documented API, not an observed server."""
 
 import json
 import re
