@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from semantic.jobs.listing import MetricSummary
     from semantic.jobs.query import QueryResult
     from semantic.jobs.validate import Validation
+    from semantic.pii.scan import Unclassified
+    from semantic.pii.views import SafeViews
     from semantic.project.contents import Contents
     from semantic.report.model import Notification, Report
     from semantic.state.baselines import Approval
@@ -93,7 +95,8 @@ class Project:
         options = CheckOptions(
             now=clock(now, self._contents.zone),
             select=as_tuple(select),
-            kinds=parse_kinds(kinds, schema_only=schema_only),
+            kinds=parse_kinds(kinds),
+            schema_only=schema_only,
             notify=notify,
             require_baseline=require_baseline,
             is_trial=bool(stand_ins),
@@ -245,6 +248,24 @@ class Project:
         from semantic.jobs.review import mute
 
         return mute(self._contents, finding, deadline(until, self._contents.zone), reason)
+
+    def pii_scan(self) -> list[Unclassified]:
+        """The columns that have no class of personal data, each with a suggestion."""
+        from semantic.pii.scan import scan
+
+        return scan(self._contents)
+
+    def pii_classify(self, column: str, pii_class: str) -> list[str]:
+        """Set a column's class, for the next load. Returns the files that changed."""
+        from semantic.pii.classify import classify
+
+        return classify(self._contents, column, pii_class)
+
+    def pii_views(self, *, apply: bool = False) -> SafeViews:
+        """The quarantine views. With `apply` they are created in the warehouse."""
+        from semantic.pii.views import safe_views
+
+        return safe_views(self._contents, apply=apply)
 
     def _query(self, metrics: Names, options: QueryOptions) -> Query:
         return build_query(metrics, options, self._contents.layer, self._contents.zone)

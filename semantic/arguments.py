@@ -74,17 +74,14 @@ def split(names: Names) -> tuple[str, ...]:
     return tuple(name.strip() for several in as_tuple(names) for name in _COMMA.split(several))
 
 
-def parse_kinds(names: Names, *, schema_only: bool = False) -> frozenset[Kind]:
+def parse_kinds(names: Names) -> frozenset[Kind]:
     valid = [kind.value for kind in Kind]
     if unknown := [name for name in split(names) if name not in valid]:
         choices = "use one of: " + ", ".join(valid)
         raise InvalidError(
             Problem(f"unknown kind `{name}`", hint=did_you_mean(name, valid) or choices) for name in unknown
         )
-    kinds = frozenset(map(Kind, split(names)))
-    if schema_only and not kinds.issubset(Kind.of_schemas()):
-        raise InvalidError(Problem("that kind reads rows, which --schema-only does not"))
-    return kinds or frozenset(Kind.of_schemas() if schema_only else ())
+    return frozenset(map(Kind, split(names)))
 
 
 def _datetime(moment: Moment) -> datetime:

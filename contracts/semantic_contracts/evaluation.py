@@ -9,9 +9,10 @@ from typing import Any
 from semantic_contracts.catalog import AbsentError
 from semantic_contracts.causes.profile import plan_profiles
 from semantic_contracts.causes.ranking import Investigation
-from semantic_contracts.context import Context, Metrics
+from semantic_contracts.context import Context
 from semantic_contracts.findings import Check, Detail, Finding, Kind, Status, digest, worst
 from semantic_contracts.metric_contract import MetricContract
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.planner import Execute, Measured, Measurement, Progress
 from semantic_contracts.rule import Rule, RuleKey, Verdict
 from semantic_lineage.problems import EvaluationError

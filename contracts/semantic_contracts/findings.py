@@ -32,6 +32,7 @@ class Kind(StrEnum):
     LINEAGE_MISMATCH = "lineage_mismatch"
     RETENTION = "retention"
     DEPRECATION = "deprecation"
+    PII = "pii"
     COMPATIBILITY = "compatibility"
     VALUE_RANGE = "value_range"
     MAX_CHANGE = "max_change"
@@ -42,11 +43,6 @@ class Kind(StrEnum):
     def of_values(cls) -> tuple["Kind", ...]:
         """The kinds that judge a metric's value, and so have causes."""
         return cls.VALUE_RANGE, cls.MAX_CHANGE, cls.ANOMALY
-
-    @classmethod
-    def of_schemas(cls) -> tuple["Kind", ...]:
-        """The kinds that read no rows."""
-        return cls.SCHEMA, cls.LINEAGE_CHANGE, cls.LINEAGE_MISMATCH
 
 
 class Status(StrEnum):

@@ -7,6 +7,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 
 from sqlglot import exp
 
+from semantic_contracts.privacy import safe_message
 from semantic_lineage.problems import EvaluationError, SemanticError
 
 Result = TypeVar("Result")
@@ -47,7 +48,7 @@ class Measured:
             self.take([measurement])
         result = self._results[measurement]
         if isinstance(result, SemanticError):
-            raise EvaluationError(str(result))
+            raise EvaluationError(safe_message(result))
         return cast(Result, result)
 
     def take(self, needs: Iterable[Measurement[Any]], progress: Progress | None = None) -> None:

@@ -1,25 +1,32 @@
-"""The one place that decides whether a column's values may be shown or stored."""
+"""The one place that decides whether a value may be shown or stored."""
 
+import re
 from collections.abc import Iterable
 
 from semantic_contracts.context import Context
-from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.personal_data import looks_personal
 from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import DataError
+
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
 def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
-    """Whether `values`, which come from `columns`, are free of personal data."""
-    lineage = context.metrics.definitions.lineage
-    whole = {
-        name._replace(column=name.column.partition(".")[0]) if context.catalog.holder(name) else name
-        for name in columns
-    }
-    origins = {f"{origin}.".lower() for column in whole for origin in lineage.origins(column)}
-    # A struct is as personal as any of its members.
-    classed_personal = any(
-        f"{promise.column}.".lower().startswith(tuple(origins))
-        for promise in context.all_promises
-        if promise.rules.pii_classification not in (None, PiiClass.NONE)
-    )
-    return not classed_personal and not any(looks_personal(value) for value in values)
+    """Not if `columns`, where `values` come from, are classed as personal or are new, nor if they look it."""
+    classes = context.metrics.classes
+    for column in columns:
+        if classes.personal(column) or any(
+            classes.is_new(name, context.normals) for name in classes.origins(column)
+        ):
+            return False
+    return not any(looks_personal(value) for value in values)
+
+
+def safe_message(error: Exception) -> str:
+    """An engine's complaint about a value quotes it, and does not say which column it is from."""
+    return error.without_values if isinstance(error, DataError) else str(error)
+
+
+def without_cells(reason: str) -> str:
+    """Why a file cannot be read. Its line is named, so the cell need not be quoted unless it is harmless."""
+    return _QUOTED.sub(lambda cell: cell[0] if len(cell[0]) <= 3 else "a value", reason)

@@ -48,6 +48,7 @@ class Verdict:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rule(ABC):
     kind: ClassVar[Kind]
+    reads_rows: ClassVar[bool] = True
 
     context: Context
     subject: ColumnName | str

@@ -41,3 +41,11 @@ class InvalidError(SemanticError):
 
 class EvaluationError(SemanticError):
     """Something could not be evaluated: the warehouse refused a query, or could not be reached."""
+
+
+class DataError(EvaluationError):
+    """An engine could not process some value. Its own words may quote that value."""
+
+    def __init__(self, message: str, without_values: str) -> None:
+        super().__init__(message)
+        self.without_values = without_values

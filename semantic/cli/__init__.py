@@ -8,6 +8,7 @@ from semantic.cli import (
     checking,
     converting,
     demo,
+    personal,
     pipelines,
     publishing,
     querying,
@@ -56,6 +57,13 @@ _contracts.command("import")(converting.import_contract)
 _contracts.command("export")(converting.export_contract)
 _contracts.command("publish")(publishing.publish)
 app.add_typer(_contracts, name="contract")
+
+_pii = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="List, class and quarantine personal data."
+)
+for command in (personal.scan, personal.classify, personal.views):
+    _pii.command()(command)
+app.add_typer(_pii, name="pii")
 
 
 def _print_version(asked: bool) -> None:

@@ -18,9 +18,10 @@ from semantic.report.model import Report, Run, metric_results
 from semantic.state.store import open_state
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
-from semantic_contracts.context import Context, Metrics
+from semantic_contracts.context import Context
 from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
 from semantic_contracts.findings import Kind
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.planner import Progress
 from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
 from semantic_lineage.names import ColumnName
@@ -38,6 +39,7 @@ class CheckOptions:
     kinds: Collection[Kind] = ()
     notify: bool = True
     require_baseline: bool = False
+    schema_only: bool = False
     sources_only: bool = False
     is_trial: bool = False
     """Of rows that are not published, so nothing is recorded or sent."""
@@ -75,7 +77,7 @@ def judge(contents: Contents, options: CheckOptions) -> Judgement:
             metrics, selected, evaluation = _evaluate(contents, warehouse, memory, options)
             queries, is_whole = (
                 warehouse.queries,
-                not (options.select or options.kinds or options.sources_only),
+                not (options.select or options.kinds or options.schema_only or options.sources_only),
             )
     except EvaluationError as error:
         metrics = project_metrics(contents, {})
@@ -132,6 +134,8 @@ def _evaluate(
     rules = plan_rules(context, SOURCE_RULES if options.sources_only else CHECK_RULES, options.kinds)
     if options.sources_only:
         rules = [rule for rule in rules if rule.is_on_a_source]
+    if options.schema_only:
+        rules = [rule for rule in rules if not rule.reads_rows]
     if not rules:
         reason = "no contract is of that kind" if options.kinds else "the project has no metric or contract"
         raise NothingToCheckError(Problem(f"nothing to check: {reason}"))

@@ -9,8 +9,9 @@ from semantic.jobs.executor import Executor
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
-from semantic_contracts.context import Context, Metrics
+from semantic_contracts.context import Context
 from semantic_contracts.measurements import MetricValues
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.planner import Measured
 from semantic_contracts.rules.lineage_change import changes_to
 from semantic_contracts.wording import json_value

@@ -20,6 +20,11 @@ class Impact:
     paths: Mapping[str, list[str]]
     """For each metric, a chain of names from the subject down to it."""
     metric_owners: Mapping[str, tuple[str, ...]]
+    classes: tuple[str, ...]
+    """Of personal data: its own, and those that it inherits."""
+    flows_to: tuple[str, ...]
+    """The model columns whose values are computed from it."""
+    dimensions: tuple[str, ...]
     would_break: tuple[str, ...]
     """The models that would stop building if it were dropped, whether or not a metric depends on it."""
     unresolved: Mapping[str, str]
@@ -41,6 +46,9 @@ def find_impact(contents: Contents, typed: str) -> Impact:
         if isinstance(subject, ColumnName)
         else below
     )
+    computed = (ColumnName(model, name) for model in below for name in lineage.columns(model))
+    is_column = isinstance(subject, ColumnName)
+    flows_to = tuple(str(column) for column in computed if is_column and subject in lineage.origins(column))
     affected = metrics.reading(subject)
     return Impact(
         subject=str(subject),
@@ -49,6 +57,9 @@ def find_impact(contents: Contents, typed: str) -> Impact:
         exposures=metrics.exposures.below(str(subject), affected),
         paths=metrics.paths(subject, affected),
         metric_owners={metric: contents.owners[metric] for metric in affected},
+        classes=tuple(metrics.classes.of(subject)) if isinstance(subject, ColumnName) else (),
+        flows_to=flows_to,
+        dimensions=tuple(metrics.dimensions_fed_by(subject)) if isinstance(subject, ColumnName) else (),
         would_break=tuple(broken),
         unresolved={model: why for model, why in lineage.unresolved().items() if model in below},
     )

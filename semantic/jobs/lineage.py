@@ -10,6 +10,7 @@ from semantic.jobs.subjects import find_subject
 from semantic.jobs.survey import best_known_schemas, project_metrics
 from semantic.project.contents import Contents
 from semantic_contracts.catalog import read
+from semantic_contracts.classes import Classes
 from semantic_lineage.lineage import Lineage
 from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError
@@ -28,6 +29,10 @@ class LineageResult:
     unresolved: Mapping[str, str]
     """Why each model that could not be traced exactly could not."""
     lineage: Lineage
+    classes: Classes
+
+    def personal_classes(self, column: ColumnName) -> list[str]:
+        return sorted({classing.pii_class.value for classing in self.classes.personal(column)})
 
     @property
     def roots(self) -> list[str]:
@@ -44,11 +49,15 @@ class LineageResult:
         graph.remove_nodes_from([""])
         return graph
 
+    def _entry(self, column: ColumnName) -> dict[str, list[str]]:
+        classes = self.personal_classes(column)
+        return {"sources": sorted(map(str, self.lineage.sources(column)))} | (
+            {"classes": classes} if classes else {}
+        )
+
     def to_json(self) -> dict[str, Any]:
         return {
-            "columns": {
-                str(name): {"sources": sorted(map(str, self.lineage.sources(name)))} for name in self.columns
-            },
+            "columns": {str(name): self._entry(name) for name in self.columns},
             "metrics": {
                 name: {"sources": sorted(map(str, trace.sources))} for name, trace in self.metrics.items()
             },
@@ -69,11 +78,11 @@ def trace_lineage(contents: Contents, node: str | None) -> LineageResult:
                 traces[name] = metrics.trace(name)
             except EvaluationError as error:
                 unresolved[name] = f"the metric cannot be compiled: {error}"
-        return LineageResult(None, columns, traces, unresolved, lineage)
+        return LineageResult(None, columns, traces, unresolved, lineage, metrics.classes)
 
     if metric := find_name(node, contents.contracts):
         trace = metrics.trace(metric)
-        return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage)
+        return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage, metrics.classes)
     subject = find_subject(node.removeprefix("model:"), contents, lineage)
     columns = (
         [subject]
@@ -84,7 +93,7 @@ def trace_lineage(contents: Contents, node: str | None) -> LineageResult:
     unresolved = {
         model: why for model, why in lineage.trace("", read(table).select("*")).unresolved.items() if model
     }
-    return LineageResult(str(subject), columns, {}, unresolved, lineage)
+    return LineageResult(str(subject), columns, {}, unresolved, lineage, metrics.classes)
 
 
 def _trace(lineage: Lineage, column: ColumnName) -> Trace:

@@ -7,6 +7,7 @@ from semantic.project.contents import Contents
 from semantic.project.stand_ins import known_table, with_stand_ins
 from semantic.report.model import Report
 from semantic.warehouse.connect import connect
+from semantic_contracts.privacy import safe_message
 from semantic_lineage.problems import EvaluationError
 
 
@@ -24,5 +25,7 @@ def promote(contents: Contents, table: str, source: str, options: CheckOptions, 
         with connect(replace(trial.connection, is_writable=True)) as warehouse:
             rows = warehouse.replace_rows(target, batch, judged)
     except EvaluationError as error:
-        return replace(report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {error}"])
+        return replace(
+            report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {safe_message(error)}"]
+        )
     return replace(report, outcome={"promoted": True, "rows": rows})

@@ -10,11 +10,11 @@ from semantic.project.contents import Contents
 from semantic.report.model import Report, findings_by_metric
 from semantic.state.baselines import Approval, Baselines
 from semantic.state.store import State, open_state
-from semantic_contracts.context import Metrics
 from semantic_contracts.definitions import Definitions
 from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Kind, Status
 from semantic_contracts.locks import LockEntry
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.news import reconcile
 from semantic_contracts.rules.lineage_change import changes_to
 

@@ -12,9 +12,9 @@ from semantic.project.lock_file import write_lock
 from semantic.report.model import Report
 from semantic.state.baselines import Approval
 from semantic.state.store import State, open_state
-from semantic_contracts.context import Metrics
 from semantic_contracts.findings import Finding
 from semantic_contracts.locks import LockEntry
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.wording import listed
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 

@@ -11,9 +11,9 @@ from semantic.project.contents import Contents
 from semantic.project.settings import Subscription
 from semantic.report.stories import causes_first
 from semantic.state.store import State
-from semantic_contracts.context import Metrics
 from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.news import News
 from semantic_contracts.rule import RuleKey
 from semantic_metrics.grains import Grain, shift, truncate

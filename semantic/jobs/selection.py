@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from semantic.project.contents import Contents
-from semantic_contracts.context import Metrics
 from semantic_contracts.definitions import tables_under
+from semantic_contracts.metrics import Metrics
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Problem
 

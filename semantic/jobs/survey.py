@@ -9,8 +9,9 @@ from semantic.project.contracts import tables_read_by
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.catalog import Catalog, read
-from semantic_contracts.context import Metrics
 from semantic_contracts.definitions import Definitions, Schemas, tables_under
+from semantic_contracts.metrics import Metrics
+from semantic_contracts.privacy import without_cells
 from semantic_lineage.problems import EvaluationError
 
 
@@ -18,7 +19,9 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
     fields = (field for dataset in contents.datasets.values() for _, field in dataset.all_fields())
     parents = (field.references.rpartition(".")[0] for field in fields if field.references)
     by_metrics = (table for contract in contents.contracts.values() for table, _ in tables_read_by(contract))
-    declared = sorted({*contents.datasets, *parents, *by_metrics})
+    declared = sorted(
+        {*contents.watched_tables, *parents, *by_metrics, *(each.column.table for each in contents.classes)}
+    )
     names = contents.models.upstream(
         dict.fromkeys([*tables_under(contents.layer, contents.models), *declared])
     )
@@ -29,7 +32,9 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
         name: described[relation] for name, relation in present.items() if name not in contents.blocked
     }
     unreadable = {
-        name: warehouse.unreadable[at] for name, at in relations.items() if at in warehouse.unreadable
+        name: without_cells(warehouse.unreadable[at])
+        for name, at in relations.items()
+        if at in warehouse.unreadable
     }
     for model in filter(contents.is_computed, declared):
         try:
@@ -91,4 +96,6 @@ def project_metrics(contents: Contents, schemas: Schemas) -> Metrics:
         contents.exposures,
         contents.model_texts,
         contents.datasets,
+        contents.classes,
+        contents.watched_tables,
     )

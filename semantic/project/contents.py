@@ -11,6 +11,7 @@ from sqlglot import exp
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.owners import Owner, find_recipients
 from semantic.project.settings import Settings
+from semantic_contracts.classes import Classing
 from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.exposures import Exposure
 from semantic_contracts.locks import LockEntry
@@ -28,6 +29,8 @@ class Contents(Layout):
     contracts: Mapping[str, MetricContract]
     datasets: Mapping[str, DatasetContract]
     """By table."""
+    classes: Sequence[Classing]
+    """Those under `pii:`."""
     owners: Mapping[str, tuple[str, ...]]
     """Of each metric."""
     exposures: Sequence[Exposure]
@@ -51,6 +54,10 @@ class Contents(Layout):
     def sends_messages(self) -> bool:
         wanted = self.settings.notify_targets
         return wanted is None or self.target is None or self.target in wanted
+
+    @property
+    def watched_tables(self) -> frozenset[str]:
+        return frozenset({*self.tables.sources.values(), *self.datasets})
 
     @property
     def zone(self) -> ZoneInfo:

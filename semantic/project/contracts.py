@@ -6,9 +6,10 @@ from typing import TypeVar
 from semantic.project.documents import Documents
 from semantic.project.properties import owners_in
 from semantic.project.tables import Tables
+from semantic_contracts.classes import Classing
 from semantic_contracts.field_rules import FieldRules
 from semantic_contracts.metric_contract import MetricContract
-from semantic_lineage.names import did_you_mean, find_name
+from semantic_lineage.names import ColumnName, did_you_mean, find_name
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
@@ -72,6 +73,22 @@ def unknown_tables(contracts: Mapping[str, MetricContract], known: set[str]) -> 
             if table not in known
         ]
     return problems
+
+
+def gather_classes(documents: Documents, tables: Tables, known: set[str]) -> list[Classing]:
+    """A name may end in a member, as `raw.users.address.city` does."""
+    classes = []
+    for name, pii_class, location in documents.classes:
+        parts = name.split(".")
+        readings = (
+            ColumnName(tables.name_of(".".join(parts[:n])), ".".join(parts[n:])) for n in range(1, len(parts))
+        )
+        if column := next((column for column in readings if column.table in known), None):
+            classes.append(Classing(column, pii_class, location))
+        else:
+            hint = did_you_mean(name.rpartition(".")[0], known) or "write `schema.table.column`"
+            documents.references.append(Problem(f"`{name}` is not a column of a known table", location, hint))
+    return classes
 
 
 def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: SemanticLayer) -> list[Problem]:

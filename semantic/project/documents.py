@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from semantic.project.properties import Exposure, Group, ModelProperties, Source
 from semantic.project.text import read_text
 from semantic.project.validation import S, unknown_key, validate
 from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.dataset_contract import DatasetContract
+from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.metric_contract import MetricContract, SideContract
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Location, Problem
@@ -17,13 +20,17 @@ from semantic_metrics.metrics import Metric
 from semantic_metrics.model_spelling import split_model
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.spec import LocatedDict, LocatedList, without
+from semantic_metrics.spec import LocatedDict, LocatedList, Spec, only, without
 from semantic_metrics.time_spines import TimeSpine
 
 _SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures")
-_SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_contracts")
+_SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_contracts", "pii")
 _UNUSED = ("version", "analyses", "anchors", "data_tests", "functions", "macros", "unit_tests")
 _CONTRACTS_FOR_DBT = "move it to `config.meta.contracts`:\nconfig:\n  meta:\n    contracts:\n      owner: ..."
+
+
+class _Classes(Spec):
+    pii: dict[str, PiiClass] = Field(default_factory=dict)
 
 
 @dataclass
@@ -41,6 +48,7 @@ class Documents:
     saved_queries: list[SavedQuery] = field(default_factory=list)
     contracts: list[tuple[str, MetricContract]] = field(default_factory=list)
     datasets: list[DatasetContract] = field(default_factory=list)
+    classes: list[tuple[str, PiiClass, Location]] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
     """Names declared by entries that have mistakes. What refers to one is not a further mistake."""
     is_complete: bool = True
@@ -101,6 +109,12 @@ class _Sorter:
         sides: list[SideContract] = []
         self._add_section("metric_contracts", SideContract, sides)
         into.contracts += [(side.metric, side) for side in sides]
+        written = self.document.get("pii")
+        classes = validate(_Classes, only(self.document, "pii"), self.document.origin.location, into.problems)
+        if classes and isinstance(written, LocatedDict):
+            into.classes += [
+                (name, pii_class, written.origin.of(name)) for name, pii_class in classes.pii.items()
+            ]
         for entry, where in self._entries("models"):
             self._add_model(entry, where)
         for entry, where in self._entries("metrics"):

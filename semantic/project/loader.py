@@ -4,7 +4,13 @@ import re
 from pathlib import Path
 
 from semantic.project.contents import Contents
-from semantic.project.contracts import find_owners, gather_contracts, unanswerable_ranges, unknown_tables
+from semantic.project.contracts import (
+    find_owners,
+    gather_classes,
+    gather_contracts,
+    unanswerable_ranges,
+    unknown_tables,
+)
 from semantic.project.datasets import dataset_problems, gather_datasets, sql_problems
 from semantic.project.documents import Documents
 from semantic.project.layer import build_layer, find_exposures, unknown_models
@@ -56,6 +62,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     try:
         known = {*layout.tables.by_name, *map(str.lower, settings.files), *tables_under(layer, layout.models)}
         references += unknown_tables(contracts, known)
+        classes = gather_classes(documents, layout.tables, known)
     except InvalidError as cycle:
         references += cycle.problems
     if problems := documents.problems + [p for p in references if not _follows_from(documents, p)]:
@@ -71,6 +78,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
         layer=layer,
         contracts=contracts,
         datasets=datasets,
+        classes=classes,
         owners={metric: names or settings.default_owner for metric, names in owners.items()},
         exposures=find_exposures(layout),
     )

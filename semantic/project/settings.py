@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from semantic.project.owners import Owner, Smtp
 from semantic.warehouse.settings import FileTable, parse_url
+from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import Problem, SemanticError
@@ -76,6 +77,8 @@ class Settings(Spec):
     notify_targets: OneOrMany[str] | None = None
     resolve_after: int = Field(default=1, ge=1)
     subscriptions: tuple[Subscription, ...] = ()
+    pii_policy: dict[PiiClass, Literal["keep", "hash", "null"] | None] = Field(default_factory=dict)
+    """YAML reads a bare `null` as None."""
     default_owner: OneOrMany[str] = ()
     owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
         default_factory=dict

@@ -18,6 +18,7 @@ def write_text(root: Path, file: str, text: str) -> None:
     """Whole or not at all."""
     unfinished = (root / file).with_name(f".{Path(file).name}.new")
     try:
+        unfinished.parent.mkdir(exist_ok=True)
         unfinished.write_text(text, encoding="utf-8", newline="\n")
         unfinished.replace(root / file)
     except OSError as error:

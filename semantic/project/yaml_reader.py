@@ -15,7 +15,7 @@ from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.spec import LocatedDict, LocatedList, Origin
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_OUR_KEYS = ("contracts", "metric_contracts")
+_OUR_KEYS = ("contracts", "metric_contracts", "pii")
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from semantic.report.lines import BLANK, Line, Span, wrapped
 from semantic_contracts.wording import counted, listed
+from semantic_lineage.names import ColumnName
 
 if TYPE_CHECKING:
     import networkx
@@ -21,8 +22,8 @@ def lineage_lines(result: "LineageResult", width: int) -> Iterator[Line]:
     else:
         graph = result.graph()
         for root in result.roots:
-            yield [Span(root, "bold")]
-            yield from _branches(graph, root, "", set())
+            yield [Span(root, "bold"), *_classes(result, graph, root)]
+            yield from _branches(result, graph, root, "", set())
         if not any(graph.in_degree(root) for root in result.roots if root in graph):
             yield from wrapped(
                 [], f"Nothing is above it. `semantic impact {result.node}` shows what is below.", width
@@ -45,7 +46,9 @@ def _summary(result: "LineageResult", width: int) -> Iterator[Line]:
     )
 
 
-def _branches(graph: "networkx.DiGraph[str]", name: str, indent: str, shown: set[str]) -> Iterator[Line]:
+def _branches(
+    result: "LineageResult", graph: "networkx.DiGraph[str]", name: str, indent: str, shown: set[str]
+) -> Iterator[Line]:
     """A filter or a join decides every column of its model, and is shown only under the first."""
     inputs = {parent: edge["kinds"] for parent, edge in (graph.pred[name].items() if name in graph else ())}
     parents = [parent for parent, kinds in inputs.items() if parent not in shown or kinds & _BY_VALUE]
@@ -61,9 +64,16 @@ def _branches(graph: "networkx.DiGraph[str]", name: str, indent: str, shown: set
             branch,
             Span(parent, "cyan" if is_source else ""),
             Span(f"  ({', '.join(notes)})" if notes else "", "dim"),
+            *_classes(result, graph, parent),
         ]
         if parent in fresh:
-            yield from _branches(graph, parent, indent + ("   " if is_last else "│  "), shown)
+            yield from _branches(result, graph, parent, indent + ("   " if is_last else "│  "), shown)
+
+
+def _classes(result: "LineageResult", graph: "networkx.DiGraph[str]", name: str) -> Line:
+    node = graph.nodes.get(name, {})
+    classes = result.personal_classes(ColumnName(node["table"], node["column"])) if "column" in node else ()
+    return [Span(f"  [{', '.join(classes)}]", "red")] if classes else []
 
 
 def impact_lines(impact: "Impact", width: int) -> Iterator[Line]:
@@ -75,6 +85,11 @@ def impact_lines(impact: "Impact", width: int) -> Iterator[Line]:
             Span(f"  owner: {listed(impact.metric_owners[metric]) or 'nobody'}"),
         ]
         yield from wrapped([Span("    ")], " → ".join(impact.paths[metric]), width, "dim")
+    if personal := [name for name in impact.classes if name != "none"]:
+        places = ", ".join([*impact.flows_to, *(f"the dimension {name}" for name in impact.dimensions)])
+        yield from wrapped(
+            [], f"It is {listed(personal)}. Its values end up in {places or 'no model'}.", width
+        )
     if impact.exposures:
         yield from wrapped([Span("Exposures: ")], ", ".join(impact.exposures), width)
     broken = ", ".join(impact.would_break)

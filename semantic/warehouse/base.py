@@ -1,7 +1,7 @@
 """What the rest of the application may ask of a warehouse."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
@@ -64,6 +64,10 @@ class Warehouse(ABC):
     def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
         """By column name, in one transaction, if the batch still has that checksum. Needs `is_writable`."""
         raise EvaluationError(f"`promote` is not supported on {self.dialect}")
+
+    def apply(self, statements: Sequence[exp.Expr]) -> None:
+        """Create objects, all or none. Needs `is_writable`."""
+        raise EvaluationError(f"--apply is not supported on {self.dialect}; run the printed statements")
 
     def run(self, tree: exp.Query) -> list[tuple[Any, ...]]:
         """The rows of one SELECT. Anything else is refused."""

@@ -1,7 +1,7 @@
 """DuckDB as a warehouse: a database file or none, with the project's files as further tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -89,6 +89,11 @@ class DuckDBWarehouse(Warehouse):
             raise EvaluationError("it is read from a file, and only a database's table can be promoted to")
         names = (self.table(relation).sql(self.dialect) for relation in (target, batch))
         return duckdb_publishing.replace_rows(self._session, next(names), next(names), checksum)
+
+    def apply(self, statements: Sequence[exp.Expr]) -> None:
+        with self._session.transaction():
+            for statement in statements:
+                self._session.execute(self.sql(statement))
 
     def close(self) -> None:
         self._session.close()

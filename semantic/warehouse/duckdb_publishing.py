@@ -1,7 +1,6 @@
-"""The one write that the product makes to a DuckDB warehouse: `promote`."""
+"""`promote` on DuckDB."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from semantic.warehouse.duckdb_session import Session, identifier
 from semantic_lineage.names import find_name
@@ -14,8 +13,7 @@ def checksum(session: Session, table: str) -> str:
 
 def replace_rows(session: Session, target: str, batch: str, judged: str) -> int:
     columns = _paired(session.columns(target), session.columns(batch))
-    session.execute("BEGIN")
-    try:
+    with session.transaction():
         if checksum(session, batch) != judged:
             raise EvaluationError("the batch changed after it was checked")
         for name, (own_type, batch_type) in columns.items():
@@ -24,11 +22,6 @@ def replace_rows(session: Session, target: str, batch: str, judged: str) -> int:
         names = ", ".join(map(identifier, columns))
         session.execute(f"DELETE FROM {target}")
         [(rows,)] = session.execute(f"INSERT INTO {target} ({names}) SELECT {names} FROM {batch}")
-        session.execute("COMMIT")
-    except BaseException:
-        with suppress(EvaluationError):
-            session.execute("ROLLBACK")
-        raise
     return int(rows)
 
 

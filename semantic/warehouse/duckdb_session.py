@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Sequence
-from contextlib import chdir
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -13,7 +13,7 @@ import duckdb
 from sqlglot import exp
 
 from semantic.warehouse.settings import Connection
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.problems import DataError, EvaluationError
 
 FILES_CATALOG = "_files"
 """Holds the file tables. It is in memory, so it is writable while the warehouse is not."""
@@ -21,6 +21,7 @@ FILES_CATALOG = "_files"
 LOCK_WAIT_SECONDS = 3.0
 
 _LOCKED = re.compile("could not set lock|file handle conflict|already open in|used by another process", re.I)
+_ABOUT_VALUES = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
 _WORKING_DIRECTORY = Lock()
 
 
@@ -66,6 +67,8 @@ class Session:
             # directory whatever `file_search_path` says, and that directory belongs to the whole process.
             with _WORKING_DIRECTORY, chdir(self.root):
                 return self._duckdb.execute(sql).fetchall()
+        except _ABOUT_VALUES as error:
+            raise DataError(_one_line(error), _without_values(error)) from error
         except duckdb.Error as error:
             raise EvaluationError(_one_line(error)) from error
 
@@ -79,6 +82,17 @@ class Session:
         if kinds != [duckdb.StatementType.SELECT]:
             raise EvaluationError("only a single SELECT can be run on the warehouse")
         return self.execute(sql)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute("BEGIN")
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(EvaluationError):
+                self.execute("ROLLBACK")
+            raise
 
     def columns(self, source: str) -> dict[str, str]:
         return {name: kind for name, kind, *_ in self.execute(f"DESCRIBE SELECT * FROM {source}")}
@@ -151,3 +165,14 @@ def _one_line(error: duckdb.Error) -> str:
     if isinstance(error, duckdb.PermissionException):
         message += " (only files inside the project can be read)"
     return " ".join(message.split())
+
+
+def _without_values(error: duckdb.Error) -> str:
+    """Only words that DuckDB is known to choose itself."""
+    message = str(error)
+    kind = re.match(r"[A-Za-z ]+ Error", message)
+    detail = re.search(
+        r"\bto (U?INT\d+|DOUBLE|FLOAT|BOOL|DECIMAL|UUID)\b|NOT NULL|(?i:\b(timestamp|date|json)\b)", message
+    )
+    about = f" ({detail[0]})" if detail else ""
+    return f"{kind[0] if kind else 'Error'}{about} on a value that is withheld, as it may be personal"

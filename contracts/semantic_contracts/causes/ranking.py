@@ -109,7 +109,7 @@ class Investigation:
                 not is_upstream
                 or finding.level == Status.ERROR
                 or finding.kind
-                in (*Kind.of_values(), Kind.LINEAGE_MISMATCH, Kind.DEPRECATION, Kind.RETENTION)
+                in (*Kind.of_values(), Kind.LINEAGE_MISMATCH, Kind.DEPRECATION, Kind.RETENTION, Kind.PII)
             ):
                 continue
             weight = _WEIGHTS.get(finding.kind, 0.5)

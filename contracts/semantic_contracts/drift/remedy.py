@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from semantic_contracts.catalog import read
-from semantic_contracts.context import Context, Metrics
+from semantic_contracts.context import Context
 from semantic_contracts.measurements import MetricValues
 from semantic_contracts.metric_contract import OverTime, ValueRange
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.periods import Periods
 from semantic_contracts.planner import Measured
 from semantic_contracts.wording import clip, json_value, number

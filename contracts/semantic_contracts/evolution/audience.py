@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from semantic_contracts.context import Context, Metrics
+from semantic_contracts.context import Context
 from semantic_contracts.evolution.changes import Change
 from semantic_contracts.evolution.pairing import Pair
 from semantic_contracts.evolution.revision import Revision
 from semantic_contracts.field_rules import PiiClass
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.privacy import may_show
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError

@@ -13,6 +13,7 @@ from semantic_contracts.rules.lineage_change import LineageChange
 from semantic_contracts.rules.lineage_mismatch import LineageMismatch
 from semantic_contracts.rules.max_change import ChangeLimit
 from semantic_contracts.rules.pattern import MatchesPattern
+from semantic_contracts.rules.pii import ClassHolds, NoNewColumn, NoPersonalDimension
 from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist, MetricSourcesExist
 from semantic_contracts.rules.reference import Cardinality, Reference
 from semantic_contracts.rules.required import Required
@@ -42,11 +43,14 @@ _ON_TABLES: tuple[type[Rule], ...] = (
     Retention,
     HeirAgrees,
     Untestable,
+    NoNewColumn,
+    ClassHolds,
 )
 _ON_METRICS: tuple[type[Rule], ...] = (
     LineageChange,
     LineageMismatch,
     NoLongerRead,
+    NoPersonalDimension,
     BuildSucceeded,
     BuildIsRecent,
     InRange,

@@ -23,6 +23,7 @@ class BuildSucceeded(Rule):
     """dbt's last run built the model."""
 
     kind = Kind.FRESHNESS
+    reads_rows = False
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:

@@ -27,6 +27,7 @@ def _deprecated(context: Context) -> Iterator[tuple[Promise, Deprecation, Status
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NoLongerRead(Rule):
     kind = Kind.DEPRECATION
+    reads_rows = False
 
     terms: Deprecation
 

@@ -45,6 +45,7 @@ def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: De
 
 class LineageChange(Rule):
     kind = Kind.LINEAGE_CHANGE
+    reads_rows = False
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:

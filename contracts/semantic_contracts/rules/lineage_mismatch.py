@@ -13,6 +13,7 @@ from semantic_lineage.names import find_name
 
 class LineageMismatch(Rule):
     kind = Kind.LINEAGE_MISMATCH
+    reads_rows = False
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:

@@ -17,6 +17,7 @@ from semantic_lineage.problems import Location
 
 class Presence(Rule):
     kind = Kind.SCHEMA
+    reads_rows = False
 
     def absent(self, subject: ColumnName | str) -> Finding:
         catalog, definitions = self.context.catalog, self.context.metrics.definitions

@@ -1,0 +1,1 @@
+"""Lists, classes and quarantines personal data."""
