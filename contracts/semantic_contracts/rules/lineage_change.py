@@ -13,7 +13,6 @@ from semantic_contracts.rule import Rule, Verdict
 from semantic_contracts.wording import clip, listed
 from semantic_lineage.changes import Change, changes
 from semantic_lineage.problems import EvaluationError, Location
-from semantic_lineage.trace import Trace
 
 _LONGEST_SQL = 2000
 _HEADLINES = {
@@ -43,6 +42,18 @@ def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: De
     ]
 
 
+def headline(change: Change) -> str:
+    return _HEADLINES[change.aspect].format(change.subject)
+
+
+def _parses(definitions: Definitions, model: str) -> bool:
+    try:
+        definitions.models.tree(model)
+    except EvaluationError:
+        return False
+    return True
+
+
 class LineageChange(Rule):
     kind = Kind.LINEAGE_CHANGE
     reads_rows = False
@@ -66,8 +77,8 @@ class LineageChange(Rule):
             note = "it is new" if self.context.compared_with else "no baseline yet; this run sets it"
             return Verdict(note=note, skipped=not is_locked)
 
-        if self.context.compared_with:
-            self._require_known(approved.trace(self.metric))
+        if self.context.compared_with and (gaps := approved.trace(self.metric).unresolved):
+            return Verdict(tuple(self._untraced_in_base(approved, *gap) for gap in gaps.items()))
         found = changes_to(self.metric, group_by, approved, metrics.definitions)
         if lock and is_locked:
             # The lock approves files. What the warehouse did to a source column is still news.
@@ -82,13 +93,22 @@ class LineageChange(Rule):
             return Verdict(tuple(map(self._changed, unapproved)), note)
         return Verdict(tuple(map(self._changed, found)))
 
-    def _require_known(self, before: Trace) -> None:
-        """Only a comparison's base can lack SQL, and that must not look like a change."""
-        for model in before.unresolved:
-            raise EvaluationError(
-                f"the base's SQL for {model} is unknown; "
-                "pass --compile, or compare against dbt's artifacts of the base"
-            )
+    def _untraced_in_base(self, base: Definitions, model: str, reason: str) -> Finding:
+        """Only a comparison's base can have gaps, and those must not look like a change."""
+        fault = "cannot be traced"
+        hint = "Review this change by hand, or give `--against` a revision from before that fault."
+        if model in base.models and base.models[model].sql is None:
+            fault, hint = "is unknown", "Pass --compile, or compare against dbt's artifacts of the base."
+        elif model in base.models and not _parses(base, model):
+            fault = "does not parse"
+        return self.finding(
+            f"the base's SQL for {model} {fault}, so there is nothing to compare it with",
+            subject=model,
+            level=Status.ERROR,
+            seen=reason,
+            location=self._place(model),
+            hint=hint,
+        )
 
     def _unlike(self, lock: LockEntry) -> Finding:
         return self.finding(
@@ -106,7 +126,7 @@ class LineageChange(Rule):
     def _changed(self, change: Change) -> Finding:
         old, new = clip(change.old, _LONGEST_SQL), clip(change.new, _LONGEST_SQL)
         return self.finding(
-            _HEADLINES[change.aspect].format(change.subject),
+            headline(change),
             subject=change.subject,
             expected=old or "(nothing)",
             seen=new or "(nothing)",

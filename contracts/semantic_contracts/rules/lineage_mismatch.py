@@ -28,8 +28,12 @@ class LineageMismatch(Rule):
 
     def judge(self, measured: Measured) -> Verdict:
         trace = self.context.metrics.trace(self.metric)
+        if trace.unresolved:
+            return Verdict(note=f"{listed(trace.unresolved)} cannot be traced", skipped=True)
         if find_name(str(self.subject), map(str, trace.columns)):
             return Verdict()
+        if cuts := sorted(str(column) for column in trace.missing if column.table in trace.models):
+            return Verdict(note=f"the lineage breaks off at {listed(cuts)}", skipped=True)
         return self.breach(
             f"{self.subject} is declared by a metric that does not read it",
             expected=f"{self.metric} to depend on {self.subject}",
