@@ -36,6 +36,8 @@ class Context:
     compared_with: Metrics | None = None
     """A pull request's base."""
     knows_base_contracts: bool = True
+    passed: Mapping[str, Definitions] = field(default_factory=dict)
+    """For each metric, the definitions of the last run in which its value passed, approved or not."""
 
     @property
     def base(self) -> Metrics:

@@ -130,6 +130,7 @@ def _evaluate(
         memory.locks,
         memory.normals,
         selected_datasets(options.select, contents),
+        passed=memory.passed,
     )
     rules = plan_rules(context, SOURCE_RULES if options.sources_only else CHECK_RULES, options.kinds)
     if options.sources_only:

@@ -1,6 +1,7 @@
 """What a run takes from the state, and what it leaves there."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -15,7 +16,7 @@ from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Kind, Status
 from semantic_contracts.locks import LockEntry
 from semantic_contracts.metrics import Metrics
-from semantic_contracts.news import reconcile
+from semantic_contracts.news import OpenFinding, reconcile
 from semantic_contracts.rules.lineage_change import changes_to
 
 
@@ -27,17 +28,19 @@ class Memory:
     """Each entry of the lock approves once. Otherwise going back to what it once approved would be silent."""
     normals: Mapping[str, Any] = field(default_factory=dict)
     mutes: Mapping[str, datetime] = field(default_factory=dict)
+    passed: Mapping[str, Definitions] = field(default_factory=dict)
 
 
 def recall(contents: Contents) -> Memory:
     with open_state(contents) as state, state.transaction():
-        ids = state.baselines.approved()
-        texts = {id: state.baselines.definitions(id) for id in set(ids.values())}
+        ids, passed_ids = state.baselines.approved(), state.baselines.passed()
+        texts = {id: state.baselines.definitions(id) for id in {*ids.values(), *passed_ids.values()}}
         normals, mutes = state.normals.all(), state.mutes.ends()
         has_runs, taken_up = state.has_runs(), state.baselines.locks_taken_up()
     stored = {id: Definitions.from_text(text) for id, text in texts.items()}
     locks = {metric: entry for metric, entry in contents.lock.items() if taken_up.get(metric) != entry.id}
-    return Memory(has_runs, {metric: stored[id] for metric, id in ids.items()}, locks, normals, mutes)
+    approved, passed = ({metric: stored[id] for metric, id in each.items()} for each in (ids, passed_ids))
+    return Memory(has_runs, approved, locks, normals, mutes, passed)
 
 
 def record(state: State, report: Report, routing: Routing, memory: Memory) -> None:
@@ -55,6 +58,8 @@ def record(state: State, report: Report, routing: Routing, memory: Memory) -> No
             state.normals.offer(finding, normals)
         still_open, news = reconcile(state.open_findings(), evaluation, routing, now)
         state.set_open_findings(still_open)
+        _mark_passed(state.baselines, routing, memory, still_open)
+        state.baselines.drop_unused_definitions()
         state.mutes.keep_only(still_open.keys())
         post(state, routing.contents, news, now)
 
@@ -87,4 +92,37 @@ def _move_baselines(
             found = changes_to(metric, group_by, approved, now) if approved else []
             changes = [{"subject": c.subject, "aspect": c.aspect, "old": c.old, "new": c.new} for c in found]
             baselines.take_up_lock(lock.id, Approval(metric, lock.by, at, changes))
-    baselines.drop_unused_definitions()
+
+
+def _mark_passed(
+    baselines: Baselines, routing: Routing, memory: Memory, still_open: Mapping[str, OpenFinding]
+) -> None:
+    """Edits made after these definitions are suspects when the metric breaks."""
+    now, earlier = routing.metrics.definitions, memory.passed
+    moving = [
+        metric
+        for metric in _cleared(routing, memory, still_open)
+        if metric not in earlier or earlier[metric].id != now.id
+    ]
+    if moving:
+        baselines.keep_definitions(now.id, now.text)
+    for trace in routing.metrics.traces(moving):
+        if not trace.unresolved:
+            baselines.mark_passed(trace.name, now.id)
+
+
+def _cleared(routing: Routing, memory: Memory, still_open: Mapping[str, OpenFinding]) -> Iterator[str]:
+    """The metrics whose value passed, that have no rule on it, or that are judged for the first time."""
+    outcomes = routing.evaluation.outcomes
+    # A breached rule that this run left out has not passed.
+    left_out = {key: Status.FAIL for known in still_open.values() for key in known.rules}
+    statuses = defaultdict(set)
+    for key, status in {**left_out, **outcomes}.items():
+        if key.kind in Kind.of_values():
+            statuses[key.metric].add(status)
+    judged = {key.metric for key in outcomes}
+    for metric in routing.metrics.contracts:
+        is_first = metric in judged and metric not in memory.passed
+        has_passed = statuses[metric] - {Status.SKIPPED} == {Status.PASS}
+        if is_first or has_passed or (routing.is_whole and not statuses[metric]):
+            yield metric

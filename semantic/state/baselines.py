@@ -1,4 +1,4 @@
-"""For each metric: the definitions that were approved, and those last reported as a change."""
+"""For each metric: the definitions that were approved, last reported as a change, and last seen to pass."""
 
 import json
 import zlib
@@ -33,6 +33,21 @@ class Baselines:
             )
         )
 
+    def passed(self) -> dict[str, str]:
+        """The id of the definitions with which each metric's value last passed."""
+        return dict(
+            self._database.execute(
+                "select metric, passed from baselines where scope = ? and passed is not null", [self._scope]
+            )
+        )
+
+    def mark_passed(self, metric: str, id: str) -> None:
+        self._database.execute(
+            """insert into baselines (scope, metric, passed) values (?, ?, ?)
+            on conflict (scope, metric) do update set passed = excluded.passed""",
+            [self._scope, metric, id],
+        )
+
     def definitions(self, id: str) -> str:
         rows = self._database.execute("select content from definitions where id = ?", [id])
         return zlib.decompress(rows[0][0]).decode()
@@ -47,6 +62,7 @@ class Baselines:
         self._database.execute(
             """delete from definitions where id not in (
                 select approved from baselines where approved is not null
+                union select passed from baselines where passed is not null
                 union select reported from baselines where reported is not null)"""
         )
 

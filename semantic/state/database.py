@@ -45,6 +45,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             not_before double precision not null default 0)""",
         "create index outbox_by_status on outbox (scope, status, number)",
     ),
+    ("alter table baselines add column passed text", "update baselines set passed = approved"),
 )
 FORMAT_VERSION = len(MIGRATIONS)
 

@@ -18,6 +18,11 @@ def revenue(store):
         ),
         (f"update raw.orders set discount = null where {YESTERDAY}", "raw.orders.discount", "NULL in 100%"),
         (
+            f"update raw.orders set ordered_at = null where {YESTERDAY}",
+            "raw.orders.ordered_at",
+            "NULL in 100 rows",
+        ),
+        (
             f"delete from raw.orders where {YESTERDAY} and order_id % 3 > 0",
             "raw.orders",
             "33 rows on 2026-03-30",
@@ -63,6 +68,13 @@ def test_a_rewrite_of_all_history_shows_against_the_last_healthy_run(store, inci
 def test_a_late_load_explains_its_missing_rows(store):
     store.sql(f"delete from raw.orders where {YESTERDAY}; update raw.orders set _loaded_at = '2026-03-30'")
     assert "is stale" in dict(revenue(store).details)["cause"]
+
+
+def test_rows_that_never_had_a_time_do_not_explain_missing_ones(store):
+    store.sql("update raw.orders set ordered_at = null where ordered_at::date = '2026-01-05'")
+    store.check()
+    store.sql(f"delete from raw.orders where {YESTERDAY}")
+    assert revenue(store).causes[0] == "raw.orders"
 
 
 def test_a_stray_row_does_not_outrank_the_real_cause(store):

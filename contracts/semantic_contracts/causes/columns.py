@@ -6,12 +6,16 @@ from contextlib import suppress
 from datetime import date, timedelta
 from statistics import median
 
+from sqlglot import exp
+
 from semantic_contracts.causes.profile import ROWS, Feature, Profile, Totals, finite
 from semantic_contracts.causes.suspect import Suspect
 from semantic_contracts.causes.windows import FEWEST_DAYS, Window, log_ratio, spread
-from semantic_contracts.measurements import ByDay
+from semantic_contracts.measurements import Aggregate, ByDay, count_where
 from semantic_contracts.planner import Measured
+from semantic_contracts.row_times import RowTime
 from semantic_contracts.wording import counted, number
+from semantic_lineage.names import ColumnName, find_name
 from semantic_lineage.problems import EvaluationError
 
 _SMALLEST_CHANGE = 0.12
@@ -29,7 +33,7 @@ def table_suspects(profile: Profile, window: Window, measured: Measured) -> list
             days = {
                 day: dict(zip(profile.aggregates, map(finite, row), strict=True)) for day, row in rows.items()
             }
-            dated += _against_earlier_days(profile, window.on(clock, days), days)
+            dated += _against_earlier_days(profile, window.on(clock, days), days, measured)
     totals = _against_earlier_profile(profile, profile.taken(measured)["all"])
     return [*dated, *(suspect for suspect in totals if all(suspect.subject != own.subject for own in dated))]
 
@@ -58,12 +62,14 @@ def _against_earlier_profile(profile: Profile, now: Totals) -> Iterator[Suspect]
                 yield from _changed(feature, usual, value, noise, "in its new rows")
 
 
-def _against_earlier_days(profile: Profile, window: Window, days: Mapping[date, Totals]) -> Iterator[Suspect]:
+def _against_earlier_days(
+    profile: Profile, window: Window, days: Mapping[date, Totals], measured: Measured
+) -> Iterator[Suspect]:
     earlier = {day: totals for day, totals in days.items() if day < window.first}
     if len(earlier) < FEWEST_DAYS:
         return
     during = [totals for day, totals in days.items() if window.holds(day)]
-    yield from _volume(profile, window, {day: totals[ROWS] or 0 for day, totals in days.items()})
+    yield from _volume(profile, window, {day: totals[ROWS] or 0 for day, totals in days.items()}, measured)
     for feature in profile.features:
         usual = [total / count for total, count in filter(None, map(feature.parts, earlier.values()))]
         parts = list(filter(None, map(feature.parts, during)))
@@ -83,7 +89,9 @@ def _against_earlier_days(profile: Profile, window: Window, days: Mapping[date, 
         yield from _changed(feature, level, value, noise, window.phrase)
 
 
-def _volume(profile: Profile, window: Window, rows: Mapping[date, float]) -> Iterator[Suspect]:
+def _volume(
+    profile: Profile, window: Window, rows: Mapping[date, float], measured: Measured
+) -> Iterator[Suspect]:
     def usual(day: date) -> float:
         weeks = (day - window.first).days // 7
         like = (day - timedelta(weeks=weeks + back) for back in range(1, 5))
@@ -100,6 +108,18 @@ def _volume(profile: Profile, window: Window, rows: Mapping[date, float]) -> Ite
     if expected and log_ratio(count, expected) > max(_SMALLEST_CHANGE, 3 * noise):
         evidence = f"{profile.table} has {counted(int(count), 'row')} {window.phrase}"
         evidence += f", against about {expected:,.0f} usually"
+        if (
+            profile.clock
+            and count < expected
+            and (undated := _undated(profile, profile.clock, expected - count, measured))
+        ):
+            name = profile.clock.time.name
+            column = ColumnName(
+                profile.table, find_name(name, (each.column for each in profile.columns)) or name
+            )
+            evidence = f"{column} is NULL in {counted(undated, 'row')}, so {evidence}"
+            yield Suspect(column, evidence, 0.86, log_ratio(count, expected))
+            return
         yield Suspect(
             profile.table,
             evidence,
@@ -107,6 +127,20 @@ def _volume(profile: Profile, window: Window, rows: Mapping[date, float]) -> Ite
             log_ratio(count, expected),
             profile.table if count < expected else "",
         )
+
+
+def _undated(profile: Profile, clock: RowTime, shortfall: float, measured: Measured) -> int:
+    """How many rows have no time, where that explains a shortfall: they are there, but on no day."""
+    need = Aggregate(profile.table, count_where(clock.time.value.copy().is_(exp.null())))
+    measured.take([need])
+    undated = int(measured[need] or 0)
+    for feature in profile.features:
+        is_clock = feature.kind == "filled" and feature.column.column.lower() == clock.time.name.lower()
+        if is_clock and (before := feature.parts(profile.earlier.get("all", {}))):
+            filled, rows = before
+            return undated if undated - (rows - filled) >= shortfall / 2 else 0
+    # With no earlier run to tell that they are new, only a like number links them to the shortfall.
+    return undated if shortfall / 2 <= undated <= shortfall * 2 else 0
 
 
 def _changed(feature: Feature, before: float, after: float, noise: float, when: str) -> Iterator[Suspect]:

@@ -13,12 +13,16 @@ from semantic_contracts.context import Context
 from semantic_contracts.findings import Detail, Finding, Kind, Status
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Move
+from semantic_contracts.rules.lineage_change import changes_to, headline
 from semantic_contracts.wording import json_value
+from semantic_lineage.changes import Change
 from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError
 
 _MOST_CAUSES = 3
 _TO_NOTHING = log_ratio(0, 1)
 _MOST_SEGMENT_SEARCHES = 5
+_RETYPED = 0.5
 _WEIGHTS = {
     Kind.SCHEMA: 1.0,
     Kind.LINEAGE_CHANGE: 0.88,
@@ -46,6 +50,7 @@ class Investigation:
         )
         suspects = list(self._in_the_data(metric, Window.of(self.context, move.period)))
         suspects += self._among_findings(metric, {suspect.thinned for suspect in suspects})
+        suspects += self._among_edits(metric)
         ranked: dict[str, Suspect] = {}
         for suspect in sorted(suspects, key=lambda suspect: -suspect.score(size)):
             if not ranked or suspect.score(size) >= 0.4:
@@ -98,6 +103,22 @@ class Investigation:
                 )
             yield from self._suspects[key]
 
+    def _among_edits(self, metric: str) -> Iterator[Suspect]:
+        """An approval says that an edit was meant. Only a passing run says that it did no harm."""
+        for change in self._edits(metric):
+            weight = _RETYPED if change.aspect == "type" else _WEIGHTS[Kind.LINEAGE_CHANGE]
+            yield Suspect(change.subject, headline(change), weight)
+
+    def _edits(self, metric: str) -> list[Change]:
+        metrics = self.context.metrics
+        before = self.context.passed.get(metric) or self.context.approved.get(metric)
+        try:
+            if before is None or before.trace(metric).unresolved or metrics.trace(metric).unresolved:
+                return []
+            return changes_to(metric, metrics.contracts[metric].group_by, before, metrics.definitions)
+        except EvaluationError:
+            return []
+
     def _among_findings(self, metric: str, thinned: set[str]) -> Iterator[Suspect]:
         tables = self.context.metrics.trace(metric).tables
         for finding in self.findings:
@@ -109,7 +130,14 @@ class Investigation:
                 not is_upstream
                 or finding.level == Status.ERROR
                 or finding.kind
-                in (*Kind.of_values(), Kind.LINEAGE_MISMATCH, Kind.DEPRECATION, Kind.RETENTION, Kind.PII)
+                in (
+                    *Kind.of_values(),
+                    Kind.LINEAGE_CHANGE,
+                    Kind.LINEAGE_MISMATCH,
+                    Kind.DEPRECATION,
+                    Kind.RETENTION,
+                    Kind.PII,
+                )
             ):
                 continue
             weight = _WEIGHTS.get(finding.kind, 0.5)
@@ -119,6 +147,4 @@ class Investigation:
                 weight = 0.93
             elif finding.observed.get("collapsed") or finding.observed.get("new"):
                 weight = 0.8
-            elif finding.observed.get("aspect") == "type":
-                weight = 0.5
             yield Suspect(finding.subject, finding.message, weight)
