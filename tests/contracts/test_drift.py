@@ -159,5 +159,31 @@ def test_personal_values_are_watched_without_being_kept(store, inbox):
     store.sql("update raw.orders set channel = 'marked-b' where channel = 'web'")
     report = store.check()
     stored = b"".join(path.read_bytes() for path in (store.root / ".semantic").iterdir())
-    assert [finding.kind for finding in report.findings] == ["semantic_drift"]
+    assert [finding.kind for finding in report.findings] == ["semantic_drift", "pii"]  # It is a dimension.
     assert "marked" not in f"{report.to_json()}{inbox.messages}{stored}"
+
+
+@pytest.mark.parametrize("lost", ["true", "order_id % 10 > 0"])
+def test_lost_rows_are_not_told_as_a_rename(store, lost):
+    store.sql("update raw.orders set channel = 'store' where channel = 'app' and order_id % 10 > 0")
+    days = Days(store)
+    assert days.check() == {}
+    store.sql(f"delete from raw.orders where channel = 'web' and {lost}")
+    assert not days.check()[CHANNEL].observed.get("renamed")
+
+
+def test_a_rename_into_a_known_value_is_told(days):
+    days.store.sql("update raw.orders set channel = 'app' where channel = 'web'")
+    assert days.check()[CHANNEL].observed["renamed"] == {"web": "app"}
+
+
+def test_a_rename_before_the_first_check_is_found(store):
+    store.sql("update raw.orders set channel = 'online' where channel = 'web' and ordered_at >= '2026-03-10'")
+    assert Days(store).check()[CHANNEL].observed["renamed"] == {"web": "online"}
+    store.edit(METRICS, "= 'web'", "in ('web', 'online')")
+    assert Days(store).check() == {}
+
+
+def test_a_value_that_joined_before_the_first_check_is_normal(store):
+    store.sql("update raw.orders set channel = 'kiosk' where order_id % 4 = 0 and ordered_at >= '2026-03-10'")
+    assert Days(store).check() == {}

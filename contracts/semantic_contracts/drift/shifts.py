@@ -92,6 +92,16 @@ def _shift(
         growth = tally.rows[value] - normal.rows[value]
         return growth - view.counts[value] < 0.1 * view.expected[value] if view.name == "new" else growth < 0
 
+    def took_the_rows(old: Label, heir: Label) -> bool:
+        """When rows are lost rather than renamed, the share of every other value rises alike."""
+        others = view.expected.keys() - {old, heir, *collapsed}
+        usual = sum(view.expected[value] for value in others)
+        if usual >= FEWEST_ROWS / 2:
+            rise = sum(view.counts[value] for value in others) / usual
+            return view.counts[heir] - rise * view.expected.get(heir, 0) >= -view.gain(old) / 2
+        lost = normal.rows[old] - tally.rows[old]
+        return tally.rows[heir] - normal.rows[heir] >= lost / 2
+
     falling = [value for value in sorted(relied_on) if view.gain(value) < 0 and is_missed(value)]
     low = [value for value in falling if view.counts[value] <= _COLLAPSED * view.expected[value]]
     collapsed = [value for value in low if _surprise(view.counts[value], view.expected[value]) >= _SURPRISE]
@@ -110,7 +120,7 @@ def _shift(
         heirs = [
             value
             for value in (view.counts if old in collapsed else strangers)
-            if value not in (NULL, *renamed.values())
+            if value not in (NULL, *renamed.values()) and (value in strangers or took_the_rows(old, value))
         ]
         heir = min(heirs, key=lambda value: abs(view.gain(value) + view.gain(old)), default=None)
         if heir and _is_rename(view, old, heir, is_certain=old in collapsed or heir in arrived):

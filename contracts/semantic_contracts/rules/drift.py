@@ -24,6 +24,7 @@ from semantic_lineage.problems import EvaluationError
 
 _MOST_OF_A_DAY = timedelta(hours=18)
 _LONGEST_WAIT = timedelta(days=14)
+_LATE = timedelta(days=7)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -70,7 +71,7 @@ class NoDrift(Rule):
         if normal and is_personal == any(name.startswith('"withheld ') for name in normal.rows):
             shift, must_wait = self._shift(normal, tally, measured)
         elif not is_personal:
-            normal, shift = None, self._rename_into_undeclared(tally, measured)
+            normal, shift = None, self._earlier_rename(tally, measured)
         accepted = self._normal.accepted if self._normal else frozenset()
         unmatched = [
             mark
@@ -156,18 +157,42 @@ class NoDrift(Rule):
         )
         return share > (0.5 if span >= timedelta(days=7) else 0)
 
-    def _rename_into_undeclared(self, tally: Tally, measured: Measured) -> Shift | None:
-        """With no normal, the rows from before an undeclared value first occurred stand in for one."""
-        strays = [tally.first_seen[value] for value in tally.first_seen.keys() - self._declared - {NULL}]
-        if not (self._declared and strays and self._is_event_time):
+    def _earlier_rename(self, tally: Tally, measured: Measured) -> Shift | None:
+        """With no normal, the rows from before a stray value first occurred stand in for one."""
+        strays = self._strays(tally) if self._is_event_time else []
+        if not strays:
             return None
-        split = measured[self._census(min(strays) - timedelta(microseconds=1))]
+        first = min(tally.first_seen[value] for value in strays)
+        split = measured[self._census(first - timedelta(microseconds=1))]
         if split is None or (split.rows - split.new).total() < FEWEST_ROWS:
             return None
         earlier = Normal(at=self.context.now, rows=split.rows - split.new, matches=split.matches)
         relied_on = {value for met in split.matches.values() for value in met}
-        found = shifts(earlier, split, relied_on & earlier.rows.keys(), self._declared, is_event_time=True)
-        return next((replace(shift, collapsed=[]) for shift in found if shift.renamed), None)
+        for shift in shifts(
+            earlier, split, relied_on & earlier.rows.keys(), self._declared, is_event_time=True
+        ):
+            # Nobody said that the stray is wrong, so only a value that has ceased to occur speaks against it.
+            renamed = {
+                old: new
+                for old, new in shift.renamed.items()
+                if self._declared or (new in strays and old in shift.collapsed)
+            }
+            if renamed:
+                return replace(shift, collapsed=[], renamed=renamed)
+        return None
+
+    def _strays(self, tally: Tally) -> list[Label]:
+        """The values outside the declared set; or else the commonest late-comer that no metric names."""
+        if self._declared:
+            return list(tally.first_seen.keys() - self._declared - {NULL})
+        named = {NULL, *(value for met in tally.matches.values() for value in met)}
+        start = min(tally.first_seen.values(), default=self.context.now)
+        late = [
+            value
+            for value, first in tally.first_seen.items()
+            if value not in named and first - start >= _LATE and tally.rows[value] >= FEWEST_ROWS
+        ]
+        return sorted(late, key=lambda value: -tally.rows[value])[:1]
 
     def _today(self, normal: Normal | None, tally: Tally, accepted: frozenset[str]) -> Normal:
         today = Normal(
