@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import IO
 
-from semantic.jobs.check import CheckOptions, NothingToCheckError, check, judge, settle
+from semantic.jobs.check import CheckOptions, Judgement, NothingToCheckError, check, judge, settle
+from semantic.jobs.selection import tables_feeding
 from semantic.project.contents import Contents
 from semantic.project.loader import load_contents
 from semantic.report.model import Report
@@ -31,11 +32,11 @@ def run(
         what = f"there is no command `{command[0]}`" if command else "there is no command to run"
         raise InvalidError(Problem(what, hint="write it after `--`, as in `semantic run -- dbt build`"))
 
-    before = None
+    before, asked = None, options()
     with suppress(NothingToCheckError):
-        before = judge(contents, replace(options(), sources_only=True))
+        before = _judge_sources(contents, asked)
     # Sources that could not be checked stop nothing: the pipeline may be what creates the warehouse.
-    if before and before.report.exit_code(fail_on) == 1:
+    if before and _of_feeding_sources(before, asked.select).exit_code(fail_on) == 1:
         return settle(replace(before, report=replace(before.report, outcome={"stage": "sources"})))
 
     status, was_stopped = _run(command, output)
@@ -46,6 +47,22 @@ def run(
     return check(
         rebuilt, options(), outcome={"stage": "command" if status else "metrics", "command_status": status}
     )
+
+
+def _judge_sources(contents: Contents, options: CheckOptions) -> Judgement:
+    """A contracted source above the selection is judged even where no metric reads it."""
+    above = tables_feeding(options.select, contents, None) & contents.datasets.keys()
+    select = [*options.select, *(f"source:{table}" for table in sorted(above))]
+    return judge(contents, replace(options, select=select, sources_only=True))
+
+
+def _of_feeding_sources(judgement: Judgement, select: Sequence[str]) -> Report:
+    report, routing = judgement.report, judgement.routing
+    if not select:
+        return report
+    tables = tuple(f"{table}.".lower() for table in tables_feeding(select, routing.contents, routing.metrics))
+    findings = [finding for finding in report.findings if f"{finding.subject}.".lower().startswith(tables)]
+    return replace(report, findings=findings)
 
 
 def _run(command: Sequence[str], output: IO[str] | None) -> tuple[int, bool]:

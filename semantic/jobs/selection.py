@@ -50,6 +50,24 @@ def selected_models(selectors: Iterable[str], contents: Contents) -> list[str]:
     return [name for name in names if name in contents.models and not contents.is_virtual]
 
 
+def tables_feeding(selectors: Iterable[str], contents: Contents, metrics: Metrics | None) -> set[str]:
+    """What is selected and all above it. The metrics below a selected table add nothing to that."""
+    words = selector_words(selectors)
+    tables, named = set(selected_datasets(words, contents) or ()), set()
+    known = {*contents.tables.by_name, *contents.models.upstream(contents.models)}
+    for word in words:
+        kind, _, pattern = word.lower().rpartition(":")
+        if matches := metrics_matching(word, contents, None):
+            named |= matches
+        elif kind in ("", "source", "model"):
+            tables |= {table for table in known if fnmatchcase(table, contents.tables.name_of(pattern))}
+    return {
+        *contents.models.upstream(sorted(tables)),
+        *(table for trace in (metrics.traces(named) if metrics else ()) for table in trace.tables),
+        *(column.table for metric in named for column in contents.contracts[metric].source_columns),
+    }
+
+
 def metrics_matching(word: str, contents: Contents, metrics: Metrics | None) -> set[str]:
     """Without `metrics`, and so without lineage, a table selects none."""
     kind, _, pattern = word.lower().rpartition(":")
