@@ -1,31 +1,109 @@
 """Publishes a landed batch in one transaction, or not at all."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from semantic.jobs.check import CheckOptions, check
+from semantic.jobs.check import CheckOptions, NothingToCheckError, check
+from semantic.jobs.selection import metrics_matching
+from semantic.jobs.survey import described_sources, project_metrics
 from semantic.project.contents import Contents
-from semantic.project.stand_ins import known_table, with_stand_ins
+from semantic.project.stand_ins import as_landed, known_table, models_below, with_stand_ins
 from semantic.report.model import Report
 from semantic.warehouse.connect import connect
+from semantic_contracts.findings import Check, Finding, Kind, Status, digest
 from semantic_contracts.privacy import safe_message
+from semantic_lineage.names import find_name
 from semantic_lineage.problems import EvaluationError
 
 
 def promote(contents: Contents, table: str, source: str, options: CheckOptions, fail_on: str) -> Report:
-    """Only the metrics that read the table have a say. What could not be checked holds the batch back too."""
+    """Only what depends on the table has a say. What could not be checked holds the batch back too."""
     name = known_table(contents, table)
-    trial = with_stand_ins(contents, {name: source})
-    target, batch = contents.tables.relation(name), trial.tables.relation(name)
-    with connect(trial.connection) as warehouse:
+    trial, landed = with_stand_ins(contents, {name: source}), as_landed(contents, name, source)
+    target, batch = contents.tables.relation(name), landed.tables.relation(name)
+    with connect(landed.connection) as warehouse:
         judged = warehouse.checksum(batch)
-    report = check(trial, replace(options, select=(f"source:{name}",), is_trial=True))
+        columns = warehouse.describe([target, batch])
+    report = _check_dependents(trial, name, replace(options, is_trial=True))
+    for column in columns.get(target, ()):
+        if find_name(column, columns.get(batch, ())) is None:
+            report = _with_lacking_column(report, f"{name}.{column.lower()}")
     if report.exit_code(fail_on):
         return replace(report, outcome={"promoted": False})
     try:
-        with connect(replace(trial.connection, is_writable=True)) as warehouse:
+        with connect(replace(landed.connection, is_writable=True)) as warehouse:
             rows = warehouse.replace_rows(target, batch, judged)
     except EvaluationError as error:
         return replace(
             report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {safe_message(error)}"]
         )
     return replace(report, outcome={"promoted": True, "rows": rows})
+
+
+def _check_dependents(trial: Contents, name: str, options: CheckOptions) -> Report:
+    """A contract that only refers to a changed table is asked about that reference and nothing else."""
+    changed = {name, *models_below(trial, [name])}
+    referring = dict.fromkeys(_references_to(trial, changed))
+    readers = _readers(trial, name, changed)
+    own = replace(options, select=readers or [f"source:{name}"])
+    if not referring:
+        return check(trial, own)
+    selectors, columns = zip(*referring, strict=True)
+    try:
+        others = check(trial, replace(options, select=selectors, kinds=(Kind.REFERENCE, Kind.CARDINALITY)))
+    except NothingToCheckError:  # Their contracts turn those kinds off.
+        return check(trial, own)
+    subjects = {*columns, "warehouse"}
+    report = check(trial, own) if readers else replace(others, metrics={}, findings=[], checks=[])
+    return _joined(
+        report,
+        [finding for finding in others.findings if finding.subject.lower() in subjects],
+        [each for each in others.checks if each.subject.lower() in subjects],
+    )
+
+
+def _readers(trial: Contents, name: str, changed: Collection[str]) -> list[str]:
+    """Selectors for the metrics that read or declare a changed table, and for the contracts on one."""
+    metrics = metrics_matching(f"source:{name}", trial, project_metrics(trial, described_sources(trial)))
+    metrics |= {
+        metric
+        for metric, contract in trial.contracts.items()
+        if any(column.table in changed for column in contract.source_columns)
+    }
+    tables = (table for table in trial.datasets if table in changed)
+    return [*(f"metric:{metric}" for metric in sorted(metrics)), *(f"source:{table}" for table in tables)]
+
+
+def _references_to(trial: Contents, changed: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each column that refers to a changed table, after a selector for the contract that says so."""
+    for table, dataset in trial.datasets.items():
+        for path, field in dataset.all_fields():
+            if (field.references or "").rpartition(".")[0] in changed:
+                yield f"source:{table}", f"{table}.{path}".lower()
+    for metric, contract in trial.contracts.items():
+        for rules in contract.source_columns:
+            if (rules.references or "").rpartition(".")[0] in changed:
+                yield f"metric:{metric}", f"{rules.table}.{rules.column}".lower()
+
+
+def _with_lacking_column(report: Report, column: str) -> Report:
+    if any(finding.subject.lower() == column for finding in report.findings):
+        return report
+    finding = Finding(
+        id=digest(Kind.SCHEMA, column, "not in the batch"),
+        kind=Kind.SCHEMA,
+        level=Status.WARN,
+        subject=column,
+        message=f"{column} is not in the batch, so promoting it sets every row to NULL or the default",
+        hint="Add the column to the batch. `--fail-on warn` holds such a batch back.",
+    )
+    return _joined(report, [finding], [Check(finding.kind, column, finding.level, finding.message)])
+
+
+def _joined(report: Report, findings: list[Finding], checks: list[Check]) -> Report:
+    by_id = {finding.id: finding for finding in (*findings, *report.findings)}
+    return replace(
+        report,
+        findings=sorted(by_id.values(), key=lambda finding: finding.order),
+        checks=list(dict.fromkeys([*report.checks, *checks])),
+    )

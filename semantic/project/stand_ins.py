@@ -13,6 +13,7 @@ from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz")
+_COARSE_TIMES = ("DATE", "TIMESTAMP_S", "TIMESTAMP_MS")
 _LANDED = "landed_file"
 
 
@@ -32,7 +33,7 @@ def with_stand_ins(contents: Contents, stand_ins: Mapping[str, str]) -> Contents
     others = {known_table(contents, typed): other for typed, other in stand_ins.items()}
     for name, other in others.items():
         contents = _pointed_at(contents, name, other)
-    tables, below = contents.tables.by_name, _below(contents, others)
+    tables, below = contents.tables.by_name, models_below(contents, others)
     blocked = {
         model: f"{model} is {tables[model].history}, so it cannot be computed from a stand-in"
         for model in below
@@ -41,18 +42,23 @@ def with_stand_ins(contents: Contents, stand_ins: Mapping[str, str]) -> Contents
     return replace(_computing(contents, [model for model in below if model not in blocked]), blocked=blocked)
 
 
+def as_landed(contents: Contents, name: str, other: str) -> Contents:
+    """With a stand-in whose values are not yet rounded or cut to the table's types."""
+    return _pointed_at(contents, name, other, is_exact=True)
+
+
 def with_models_below_computed(contents: Contents, models: Iterable[str]) -> Contents:
     """Between two transformations the later models are not rebuilt yet, so judge them as they will be."""
     tables = contents.tables.by_name
     later = (
         name
-        for name in _below(contents, set(models))
+        for name in models_below(contents, set(models))
         if not tables[name].history and contents.models[name].sql
     )
     return _computing(contents, list(later))
 
 
-def _pointed_at(contents: Contents, name: str, other: str) -> Contents:
+def _pointed_at(contents: Contents, name: str, other: str, *, is_exact: bool = False) -> Contents:
     connection, own = contents.connection, contents.tables.relation(name)
     parts = contents.tables.name_of(other).split(".")
     if other.lower().endswith(_FILE_SUFFIXES):
@@ -60,6 +66,8 @@ def _pointed_at(contents: Contents, name: str, other: str) -> Contents:
         relation, earlier = Relation(None, _LANDED, name), connection.files.get(name)
         with connect(connection) as warehouse:
             types = warehouse.describe([own]).get(own, {})
+        if is_exact:
+            types = _exact_types(types, path)
         # It is read as the table's own file would be, and in the table's own types.
         file = (earlier or FileTable(path=other)).model_copy(update={"path": str(path), "format": None})
         connection = replace(
@@ -84,7 +92,22 @@ def _pointed_at(contents: Contents, name: str, other: str) -> Contents:
     return replace(contents, connection=connection, tables=tables)
 
 
-def _below(contents: Contents, tables: Iterable[str]) -> list[str]:
+def _exact_types(types: Mapping[str, str], path: Path) -> dict[str, str]:
+    """A column that is left out keeps the type that the file gives it."""
+    from semantic.warehouse.duckdb_publishing import finer_decimal
+
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix == ".parquet":
+        return {}
+    has_own_numbers = "json" in suffix
+    return {
+        name: "TIMESTAMP" if kind in _COARSE_TIMES else finer_decimal(kind) or kind
+        for name, kind in types.items()
+        if not (has_own_numbers and (finer_decimal(kind) or kind.endswith(("INT", "INTEGER"))))
+    }
+
+
+def models_below(contents: Contents, tables: Iterable[str]) -> list[str]:
     reached = dict.fromkeys(tables, False)
     for model in contents.models.upstream(contents.models):
         if model not in reached and any(table in reached for table in contents.models.inputs(model)):
