@@ -207,6 +207,12 @@ class Project:
         moment = clock(now, self._contents.zone)
         return publish(self._contents, as_tuple(datasets), registry=registry, notify=notify, now=moment)
 
+    def export_contract(self, dataset: str, *, to: str) -> tuple[str, list[str]]:
+        """The document, and what its format cannot hold."""
+        from semantic.formats.exporting import export_contract
+
+        return export_contract(self._contents, dataset, to)
+
     def approve(self, select: Names, *, by: str, lock: bool = False) -> list[Approval]:
         """Approve the lineage changes last reported or, with `lock`, the files as they are."""
         from semantic.jobs.review import approve

@@ -81,9 +81,7 @@ def export_contract(
     file: OutputFile = None,
 ) -> None:
     """Write a dataset contract as ODCS, Avro, JSON Schema or dbt tests."""
-    from semantic.formats import exporting
-
-    _deliver(*exporting.export_contract(project._contents, dataset, format), file)
+    _deliver(*project.export_contract(dataset, to=format), file)
 
 
 def _deliver(text: str, losses: list[str], file: Path | None) -> None:
