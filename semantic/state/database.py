@@ -19,7 +19,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "create index runs_by_scope on runs (scope, number)",
         "create table definitions (id text primary key, content {bytes} not null)",
         """create table baselines (
-            scope text not null, metric text not null, approved text, reported text, changes text, lock text,
+            scope text not null, metric text not null, approved text, reported text, passed text,
+            changes text, lock text,
             primary key (scope, metric))""",
         """create table approvals (
             number {counter}, scope text not null, metric text not null, approver text not null,
@@ -45,7 +46,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             not_before double precision not null default 0)""",
         "create index outbox_by_status on outbox (scope, status, number)",
     ),
-    ("alter table baselines add column passed text", "update baselines set passed = approved"),
 )
 FORMAT_VERSION = len(MIGRATIONS)
 
