@@ -10,6 +10,8 @@ from semantic.project.contents import Contents
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Problem
 
+_FORMATS = ("odcs", "avro", "jsonschema", "dbt")
+
 
 def export_contract(contents: Contents, dataset: str, format: str) -> tuple[str, list[str]]:
     """The file's text, and what it loses of the contract."""
@@ -18,6 +20,8 @@ def export_contract(contents: Contents, dataset: str, format: str) -> tuple[str,
         known = ", ".join(contents.datasets) or "none"
         hint = did_you_mean(dataset, contents.datasets) or f"the project's dataset contracts are: {known}"
         raise InvalidError(Problem(f"`{dataset}` has no dataset contract", hint=hint))
+    if format not in _FORMATS:
+        raise InvalidError(Problem(f"unknown format `{format}`", hint=f"use one of: {', '.join(_FORMATS)}"))
     if format == "odcs":
         from semantic.formats.odcs import write_odcs
 
