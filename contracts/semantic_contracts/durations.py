@@ -1,6 +1,7 @@
 """Lengths of time as people write them: `7 days`, `90 min`, `1.5h`."""
 
 import re
+from calendar import monthrange
 from datetime import timedelta
 from typing import Annotated
 
@@ -19,6 +20,7 @@ _UNITS = {
     }.items()
     for spelling in spellings
 }
+_LEAP_CYCLE = [monthrange(year, month)[1] for year in range(2000, 2004) for month in range(1, 13)]
 LONGEST = timedelta(days=365 * 1000)  # Anything longer, taken from now, leaves the calendar.
 
 
@@ -31,6 +33,17 @@ def parse_duration(written: object) -> timedelta:
     if float(match[1]) > LONGEST / _UNITS[match[2]]:
         raise ValueError("must be under 1,000 years")
     return float(match[1]) * _UNITS[match[2]]
+
+
+def longest_duration(written: str) -> timedelta:
+    """The most that it can last on a calendar: `1 month` is 31 days, and `7 years` holds two leap days."""
+    length, unit = parse_duration(written), re.sub(r"[^a-z]", "", written.lower())
+    if _UNITS[unit] < _UNITS["month"]:
+        return length
+    months = length / _UNITS[unit] * (1 if _UNITS[unit] == _UNITS["month"] else 12)
+    cycles, rest = divmod(int(months), len(_LEAP_CYCLE))
+    days = max(sum((_LEAP_CYCLE * 2)[first : first + rest]) for first in range(len(_LEAP_CYCLE)))
+    return timedelta(days=cycles * sum(_LEAP_CYCLE) + days + months % 1 * 31)
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]

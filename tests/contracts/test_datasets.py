@@ -60,10 +60,52 @@ def test_types_are_compared_by_what_they_hold(declared, actual, keeps):
         ("within 1 hour, or 4 hours at night", None),
         ("delayed by 3 days", None),
         ("best effort", None),
+        ("not older than 4 hours", 4),
+        ("the data must never be more than 4 hours old", 4),
+        ("loaded daily, never older than 26 hours", 26),
+        ("within 1 month", 31 * 24),
+        ("older than 4 hours", None),
+        ("no less than 4 hours", None),
+        ("not always within 4 hours", None),
+        ("within 2 hours of the end of each month", None),
+        ("within 2 hours of midnight", None),
+        ("within 2 hours after 06:00", None),
+        ("each quarter, within 2 hours", None),
+        ("no older than 2 hours during trading", None),
     ],
 )
 def test_prose_is_enforced_only_where_it_is_plain(prose, hours):
     assert guarantees.age_limit(prose) == (hours and timedelta(hours=hours))
+
+
+@pytest.mark.parametrize(
+    ("prose", "days"),
+    [
+        ("no row is older than 90 days", 90),
+        ("rows are not kept for longer than 90 days", 90),
+        ("rows older than 90 days are deleted", 90),
+        ("deleted after 90 days", 90),
+        ("kept for 90 days after they are loaded", 90),
+        ("3 months", 92),
+        ("12 months", 366),
+        ("1 year", 366),
+        ("7 years", 2557),
+        ("no rows older than 90 days are deleted", None),
+        ("never deleted within 90 days", None),
+        ("for 7 years or more", None),
+        ("kept for 30 days after the account is closed", None),
+        ("for 7 years from the end of the tax year", None),
+    ],
+)
+def test_retention_is_an_upper_limit_no_stricter_than_the_calendar(prose, days):
+    assert guarantees.retention(prose) == (days and timedelta(days=days))
+
+
+@pytest.mark.parametrize(("loaded", "is_overdue"), [("2019-04-01", False), ("2019-03-30", True)])
+def test_retention_counts_leap_days(store, loaded, is_overdue):
+    contract(store, extra="guarantees: {retention: 7 years}")
+    store.sql(f"update raw.orders set _loaded_at = '{loaded}' where order_id = 8")
+    assert (("retention", "raw.orders") in store.findings(kinds="retention")) == is_overdue
 
 
 def test_deadlines_and_keys_are_read_from_prose():
@@ -238,7 +280,7 @@ def test_a_dual_write_must_agree_and_the_old_column_may_go_after_its_date(store)
 def test_a_contract_needs_no_metric_and_guards_a_promotion(store):
     store.sql("create table raw.codes as select 1 as code; create table raw.batch as select -1 as code")
     contract(store, "{name: code, constraints: '> 0'}", dataset="raw.codes")
-    assert [check.kind for check in store.check("raw.codes").checks] == ["schema", "constraint"]
+    assert [check.kind for check in store.check("raw.codes").checks] == ["schema", "constraint", "pii"]
     assert store.run("promote raw.codes --from raw.batch").exit_code == 1
     store.sql("insert into raw.codes values (-1)")
     assert store.findings("revenue") == {}
