@@ -8,10 +8,12 @@ from semantic.report.model import Report
 from semantic.report.stories import finding_details, stories
 from semantic.report.text import totals
 from semantic_contracts.findings import Finding, Status
+from semantic_contracts.rules.compatibility import version_advice
 from semantic_contracts.wording import counted, listed
 
 _LONGEST_COMMENT = 65_000  # GitHub takes 65,536 characters.
 _MOST_ROWS = 100
+_MOST_NOTES = 20
 _ICONS = {Status.FAIL: "❌", Status.ERROR: "❓", Status.WARN: "⚠️", Status.PASS: "✅"}
 _SHOWN_AS_CODE = ("was", "now", "path", "at", "edit", "rows")
 
@@ -38,6 +40,8 @@ def _head(report: Report) -> Iterator[str]:
     if owners := dict.fromkeys(owner for finding in report.findings for owner in finding.owners):
         yield from ("", f"**Who must look:** {listed(map(_code, owners), most=30)}")
     yield from (line for error in report.errors for line in ("", f"**Error:** {_text(error)}"))
+    for advice in version_advice(report.checks)[:_MOST_NOTES]:
+        yield from ("", f"**Note:** {_text(advice)}")
     if rows := list(comparison_rows(report)):
         yield from ("", "| Metric | Before | After | Difference |", "| --- | ---: | ---: | --- |")
         yield from (f"| {' | '.join(_text(cell[:200]) for cell in row)} |" for row in rows[:_MOST_ROWS])

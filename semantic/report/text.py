@@ -8,6 +8,7 @@ from semantic.report.lines import BLANK, Line, Span, table, wrapped
 from semantic.report.model import Notification, Report
 from semantic.report.stories import Story, details_in, stories
 from semantic_contracts.findings import Kind, Status
+from semantic_contracts.rules.compatibility import version_advice
 from semantic_contracts.wording import counted, listed, number
 
 STYLES = {
@@ -25,6 +26,9 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
         yield from [*table([["metric", "before", "after", "difference"], *rows], frozenset({1, 2})), BLANK]
     if verbose:
         yield from _every_check(report, width)
+    else:
+        for advice in version_advice(report.checks):
+            yield from wrapped([Span("note: ", "bold")], advice, width)
     for error in report.errors:
         yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
     yield from notification_lines(report.notifications, width)

@@ -43,6 +43,15 @@ def test_a_compatible_change_is_only_advised_of_its_version(store):
     assert any("calls for a minor version, 2.2.0" in check.message for check in report.checks)
 
 
+@pytest.mark.parametrize("options", ["", "-v", "--format markdown"])
+def test_the_version_that_a_change_calls_for_is_printed_until_it_is_taken(store, options):
+    store.append(ORDERS, "  - {name: promo, type: string}\n")
+    result = store.run(f"diff --against main --fail-on warn {options}")
+    assert (result.exit_code, result.stdout.count("calls for a minor version, 2.2.0")) == (0, 1)
+    store.edit(ORDERS, "2.1.0", "2.2.0")
+    assert "calls for" not in store.run(f"diff --against main {options}").stdout
+
+
 def test_a_breaking_change_needs_a_major_version_and_every_consumer(store):
     key = "compatibility", "raw.orders.channel"
     store.edit(ORDERS, "app, store", "app")
