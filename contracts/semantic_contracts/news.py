@@ -1,14 +1,17 @@
 """What a run has to tell each listener: what opened, what changed in substance, and what was resolved."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 from semantic_contracts.evaluation import Evaluation
 from semantic_contracts.findings import Finding, Kind, Status
 from semantic_contracts.rule import RuleKey
+
+_VIRTUAL = "\nvirtual"
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,16 @@ class Policy(Protocol):
         """Of a rule that this run did not have."""
 
 
+def judged_virtually(evaluation: Evaluation, rules: Collection[RuleKey]) -> Evaluation:
+    """Those rules read models' SQL in place of the built tables, so they resolve only what they raised so."""
+    keys = {key: _virtual(key) if key in rules else key for key in evaluation.outcomes}
+    return replace(
+        evaluation,
+        outcomes={keys[key]: status for key, status in evaluation.outcomes.items()},
+        raised_by={id: {keys[key] for key in raisers} for id, raisers in evaluation.raised_by.items()},
+    )
+
+
 def reconcile(
     before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy, now: datetime
 ) -> tuple[dict[str, OpenFinding], dict[str, News]]:
@@ -94,9 +107,7 @@ class _Reconciliation:
 
         raised_by = self.evaluation.raised_by[finding.id]
         rules = self._unproven(known) | raised_by
-        some_recovered = rules == raised_by and any(
-            key in self.evaluation.outcomes for key in known.rules - rules
-        )
+        some_recovered = rules == raised_by and any(map(self._outcome, known.rules - rules))
         if some_recovered and self.policy.passes_to_resolve(known.finding) == 1:
             # It is over for those whose metrics recovered, though it stays open for others.
             for listener in told.keys() - set(listeners):
@@ -107,7 +118,7 @@ class _Reconciliation:
     def not_raised(self, known: OpenFinding) -> OpenFinding | None:
         if unproven := self._unproven(known):
             return replace(known, rules=unproven)
-        has_passed = any(key in self.evaluation.outcomes for key in known.rules)
+        has_passed = any(map(self._outcome, known.rules))
         if has_passed and known.passes + 1 < self.policy.passes_to_resolve(known.finding):
             return replace(known, passes=known.passes + 1)
         for listener in known.told:
@@ -116,16 +127,37 @@ class _Reconciliation:
         return None
 
     def _unproven(self, known: OpenFinding) -> frozenset[RuleKey]:
+        return frozenset(key for key in known.rules if not self._is_settled(key, known.finding))
+
+    def _is_settled(self, key: RuleKey, finding: Finding) -> bool:
+        """The rule looked at the finding's subject, or is deleted."""
+        outcome, subject = self._outcome(key), finding.subject.lower()
+        # A rule that finds a table missing has an outcome, but has not seen the table's columns.
+        is_hidden = any(subject[:end] in self._missing for end, char in enumerate(subject) if char == ".")
+        if outcome:
+            is_blind = is_hidden and finding.kind == Kind.SCHEMA
+            return outcome not in (Status.ERROR, Status.SKIPPED) and not is_blind
+        # Some rules are not planned for what is missing.
+        is_put_off = is_hidden or subject in self._missing or _virtual(key) in self.evaluation.outcomes
+        return self.policy.is_deleted(key) and not is_put_off
+
+    def _outcome(self, key: RuleKey) -> Status | None:
+        """The built tables have the last word on what was raised virtually."""
         outcomes = self.evaluation.outcomes
-        return frozenset(
-            key
-            for key in known.rules
-            if (
-                outcomes[key] in (Status.ERROR, Status.SKIPPED)
-                if key in outcomes
-                else not self.policy.is_deleted(key)
-            )
-        )
+        return outcomes.get(key) or outcomes.get(key._replace(variant=key.variant.removesuffix(_VIRTUAL)))
+
+    @cached_property
+    def _missing(self) -> set[str]:
+        """What is absent or unreadable. A schema finding on anything else gives its type."""
+        return {
+            finding.subject.lower()
+            for finding in self.evaluation.findings
+            if finding.kind == Kind.SCHEMA and "type" not in finding.observed
+        }
+
+
+def _virtual(key: RuleKey) -> RuleKey:
+    return key._replace(variant=key.variant + _VIRTUAL)
 
 
 def _marks(finding: Finding) -> frozenset[str]:

@@ -13,6 +13,7 @@ from semantic.jobs.routing import Routing
 from semantic.jobs.selection import select_metrics, selected_datasets, selected_models
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
+from semantic.project.settings import DBT_PROJECT_FILE
 from semantic.project.stand_ins import with_models_below_computed
 from semantic.report.model import Report, Run, metric_results
 from semantic.state.store import open_state
@@ -22,8 +23,12 @@ from semantic_contracts.context import Context
 from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
 from semantic_contracts.findings import Kind
 from semantic_contracts.metrics import Metrics
+from semantic_contracts.news import judged_virtually
 from semantic_contracts.planner import Progress
+from semantic_contracts.rule import Rule
 from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
+from semantic_contracts.rules.constraint import MeetsCondition
+from semantic_contracts.rules.reference import Cardinality, Reference
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
@@ -69,12 +74,13 @@ def judge(contents: Contents, options: CheckOptions) -> Judgement:
     if options.require_baseline and not memory.has_runs:
         lost = "there is no earlier state. Restore it, or check once without --require-baseline"
         raise EvaluationError(next(iter(errors), lost))
+    built = _usually_built(contents)
     if models := selected_models(options.select, contents):
         contents = with_models_below_computed(contents, models)
 
     try:
         with connect(contents.connection) as warehouse:
-            metrics, selected, evaluation = _evaluate(contents, warehouse, memory, options)
+            metrics, selected, evaluation = _evaluate(contents, warehouse, memory, options, built)
             queries, is_whole = (
                 warehouse.queries,
                 not (options.select or options.kinds or options.schema_only or options.sources_only),
@@ -108,7 +114,7 @@ def settle(judgement: Judgement) -> Report:
 
 
 def _evaluate(
-    contents: Contents, warehouse: Warehouse, memory: Memory, options: CheckOptions
+    contents: Contents, warehouse: Warehouse, memory: Memory, options: CheckOptions, built: set[str]
 ) -> tuple[Metrics, tuple[str, ...], Evaluation]:
     catalog = describe_tables(contents, warehouse)
     metrics = project_metrics(contents, catalog.schemas)
@@ -142,4 +148,39 @@ def _evaluate(
         raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
 
     execute = Executor(contents, warehouse, lambda: definitions.lineage)
-    return metrics, selected, evaluate(rules, execute, options.progress, explain=True)
+    evaluation = evaluate(rules, execute, options.progress, explain=True)
+    if virtual := _virtual_models(contents, built):
+        evaluation = judged_virtually(evaluation, {rule.key for rule in rules if _reads(rule, virtual)})
+    return metrics, selected, evaluation
+
+
+def _usually_built(contents: Contents) -> set[str]:
+    """The models that are read from the warehouse when no option says otherwise."""
+    if contents.options.virtual:
+        default = "built" if (contents.root / DBT_PROJECT_FILE).is_file() else "virtual"
+        contents = replace(contents, is_virtual=(contents.settings.models or default) == "virtual")
+    return {model for model in contents.models if not contents.is_computed(model)}
+
+
+def _virtual_models(contents: Contents, built: set[str]) -> set[str]:
+    """Those of `built` that this run computes, and the models that it computes from them."""
+    virtual = set(filter(contents.is_computed, built))
+    for model in filter(contents.is_computed, contents.models.upstream(contents.models) if virtual else ()):
+        if not virtual.isdisjoint(contents.models.inputs(model)):
+            virtual.add(model)
+    return virtual
+
+
+def _reads(rule: Rule, models: set[str]) -> bool:
+    """Whether its verdict may depend on what those models hold."""
+    if rule.kind in (Kind.LINEAGE_CHANGE, Kind.LINEAGE_MISMATCH):
+        return False
+    if isinstance(rule, MeetsCondition) and rule.condition.query:
+        return True  # It can name any table.
+    if isinstance(rule, Reference) and rule.parent.table in models:
+        return True
+    if isinstance(rule, Cardinality):
+        return rule.columns[0].table in models
+    if rule.subject == rule.metric:
+        return any(trace.models & models for trace in rule.context.metrics.traces([rule.metric]))
+    return (rule.subject.table if isinstance(rule.subject, ColumnName) else rule.subject) in models

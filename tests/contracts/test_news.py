@@ -1,5 +1,11 @@
 """Owners hear once when a problem opens, again if it changes in substance, and once when it is resolved."""
 
+import re
+
+import pytest
+
+from tests.support.workspace import NOW
+
 STOCK = "contracts/stock.yml"
 
 
@@ -111,3 +117,77 @@ def test_a_misspelt_owner_is_pointed_out(store):
     store.sql("update raw.inventory set on_hand = 0")
     [notification] = store.check().notifications
     assert (notification.status, notification.error) == ("unreachable", "did you mean `supply`?")
+
+
+@pytest.mark.parametrize(
+    ("fields", "change"),
+    [
+        ("", "drop on_hand"),
+        ("{name: warehouse_code}", "drop warehouse_code"),
+        ("{name: on_hand, type: integer}", "alter on_hand type double"),
+    ],
+)
+def test_dropping_a_table_resolves_nothing_in_it(store, inbox, fields, change):
+    if fields:
+        store.write("contracts/table.yml", f"dataset: raw.inventory\nowner: supply\nschema: [{fields}]\n")
+    store.sql(f"create table raw.kept as from raw.inventory; alter table raw.inventory {change}")
+    assert "schema" in told(store, inbox)["supply"][0]
+    store.sql("drop table raw.inventory")
+    assert told(store, inbox)["supply"][1] == []
+    store.sql("create table raw.inventory as from raw.kept")
+    assert told(store, inbox)["supply"][1].count("schema") == 2
+
+
+def test_dropping_a_struct_resolves_nothing_in_it(store, inbox):
+    field = "{name: address, fields: [{name: zip, type: string}]}"
+    store.write("contracts/table.yml", f"dataset: raw.shops\nowner: data\nschema: [{field}]\n")
+    store.sql("create table raw.shops as select 1 as id, {'zip': 1} as address")
+    assert told(store, inbox) == {"data": (["schema"], [])}
+    store.sql("alter table raw.shops drop address")
+    assert told(store, inbox) == {"data": (["schema"], [])}
+
+
+def test_a_model_that_does_not_parse_resolves_no_missing_column(store, inbox):
+    store.sql("alter table raw.inventory drop on_hand")
+    told(store, inbox)
+    store.write("models/fct_stock.sql", "selec from")
+    assert told(store, inbox)["supply"][1] == []
+
+
+def build(store, *models):
+    for model in models:
+        sql = re.sub(r"{{ \w+\('(.*?)'\) }}", r"\1", store.read(f"models/{model}.sql")).replace("', '", ".")
+        store.sql(f"create or replace table {model} as {sql}")
+
+
+@pytest.fixture
+def built(store):
+    store.append("semantic.yml", "models: built\n")
+    build(store, "stg_users", "stg_orders", "fct_orders", "fct_stock")
+    return store
+
+
+@pytest.mark.parametrize("options", ["--select stg_orders", "--virtual"])
+def test_a_virtual_pass_does_not_resolve_what_is_wrong_in_a_built_table(built, inbox, options):
+    built.sql("update fct_orders set net_amount = 0")
+    assert told(built, inbox, "revenue") == {"finance": (["value_range"], [])}
+    assert built.run(f"check {options} --now {NOW}").exit_code == 0
+    assert inbox.take() == {}
+    assert told(built, inbox, "revenue") == {}
+    build(built, "fct_orders")
+    assert told(built, inbox, "revenue") == {"finance": ([], ["value_range"])}
+
+
+@pytest.mark.parametrize("select", [["stg_orders"], ["revenue"], []])
+def test_either_kind_of_pass_resolves_what_was_raised_virtually(built, inbox, select):
+    built.sql("update stg_orders set net_amount = 0")
+    assert told(built, inbox, "stg_orders") == {"finance": (["value_range"], [])}
+    build(built, "stg_orders")
+    assert told(built, inbox, *select) == {"finance": ([], ["value_range"])}
+
+
+def test_a_selected_model_still_resolves_what_is_wrong_in_a_source(built, inbox):
+    built.sql("update raw.orders set order_status = 'lost' where order_id = 16")
+    assert told(built, inbox)["finance"] == (["value_set"], [])
+    built.sql("update raw.orders set order_status = 'confirmed' where order_id = 16")
+    assert told(built, inbox, "stg_orders")["finance"] == ([], ["value_set"])

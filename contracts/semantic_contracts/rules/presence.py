@@ -12,7 +12,7 @@ from semantic_contracts.promises import Promise
 from semantic_contracts.rule import Rule, Verdict
 from semantic_contracts.wording import listed
 from semantic_lineage.names import ColumnName, did_you_mean
-from semantic_lineage.problems import Location
+from semantic_lineage.problems import EvaluationError, Location
 
 
 class Presence(Rule):
@@ -81,7 +81,15 @@ class MetricInputsExist(Presence):
         return cls.for_each_metric(context)
 
     def judge(self, measured: Measured) -> Verdict:
-        return Verdict(tuple(map(self.absent, self.missing())))
+        if missing := self.missing():
+            return Verdict(tuple(map(self.absent, missing)))
+        trace, models = self.context.metrics.trace(self.metric), self.context.metrics.definitions.models
+        try:
+            for model in sorted(trace.unresolved.keys() - self.context.catalog.built):
+                models.tree(model)
+        except EvaluationError as error:
+            return Verdict(note=f"its inputs are unknown: {error}", skipped=True)
+        return Verdict()
 
     def missing(self) -> list[ColumnName | str]:
         catalog, trace = self.context.catalog, self.context.metrics.trace(self.metric)
