@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from semantic.report.comparisons import comparison_rows
 from semantic.report.model import Report
 from semantic.report.stories import finding_details, stories
-from semantic.report.text import totals
+from semantic.report.text import totals, version_advice
 from semantic_contracts.findings import Finding, Status
-from semantic_contracts.rules.compatibility import version_advice
 from semantic_contracts.wording import counted, listed
 
 _LONGEST_COMMENT = 65_000  # GitHub takes 65,536 characters.

@@ -7,8 +7,7 @@ from semantic.report.comparisons import comparison_rows
 from semantic.report.lines import BLANK, Line, Span, table, wrapped
 from semantic.report.model import Notification, Report
 from semantic.report.stories import Story, details_in, stories
-from semantic_contracts.findings import Kind, Status
-from semantic_contracts.rules.compatibility import version_advice
+from semantic_contracts.findings import Check, Kind, Status
 from semantic_contracts.wording import counted, listed, number
 
 STYLES = {
@@ -18,6 +17,7 @@ STYLES = {
     Status.PASS: "bold green",
     Status.SKIPPED: "dim",
 }
+_CALLS_FOR = ": compatible, and calls for "
 
 
 def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
@@ -41,6 +41,15 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     if outcome := _outcome(report):
         yield from wrapped([], outcome, width, "bold")
     yield from wrapped([_badge(report.status)], totals(report), width)
+
+
+def version_advice(checks: Sequence[Check]) -> list[str]:
+    """For each contract that passed but has yet to take the version that its change calls for."""
+    return [
+        f"{check.subject}: {check.message}"
+        for check in checks
+        if (check.kind, check.status) == (Kind.COMPATIBILITY, Status.PASS) and _CALLS_FOR in check.message
+    ]
 
 
 def notification_lines(notifications: Sequence[Notification], width: int) -> Iterator[Line]:

@@ -1,6 +1,6 @@
 """The gate on a dataset contract: no breaking change without a major version and every sign-off."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from semantic_contracts.evolution.audience import RevisionContext
 from semantic_contracts.evolution.changes import Change, changes_between
@@ -9,23 +9,13 @@ from semantic_contracts.evolution.pairing import Pair
 from semantic_contracts.evolution.revision import Revision
 from semantic_contracts.evolution.step_rule import StepRule
 from semantic_contracts.evolution.versions import Bump
-from semantic_contracts.findings import Check, Finding, Kind, Status
+from semantic_contracts.findings import Finding, Kind
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule, Verdict
 from semantic_contracts.wording import listed
 from semantic_lineage.problems import EvaluationError
 
 _EVERYONE = 1000  # Whoever must still sign is named, however many they are.
-_CALLS_FOR = ": compatible, and calls for "
-
-
-def version_advice(checks: Iterable[Check]) -> list[str]:
-    """For each contract that passed but has yet to take the version that its change calls for."""
-    return [
-        f"{check.subject}: {check.message}"
-        for check in checks
-        if (check.kind, check.status) == (Kind.COMPATIBILITY, Status.PASS) and _CALLS_FOR in check.message
-    ]
 
 
 class StaysCompatible(StepRule):
@@ -107,7 +97,7 @@ class StaysCompatible(StepRule):
             return f"{changes}: breaking, and signed off as major version {after}"
         advice = f"a {bump.name.lower()} version"
         if after[:3] < before.after(bump)[:3]:
-            return f"{changes}{_CALLS_FOR}{advice}, {self._least_version()}"
+            return f"{changes}: compatible, and calls for {advice}, {self._least_version()}"
         return f"{changes}: compatible, needs {advice} and has {after}"
 
 
