@@ -224,6 +224,15 @@ def test_members_of_structs_and_json(store):
     }
 
 
+@pytest.mark.parametrize("kind", ["integer", "number"])
+def test_a_number_in_json_is_compared_as_a_number(store, kind):
+    store.sql(
+        """create table raw.shops as from (values ('{"floor": 10}'::json), ('{"floor": 1}')) t(address)"""
+    )
+    contract(store, f"{{name: address.floor, type: {kind}, constraints: '> 2'}}", dataset="raw.shops")
+    assert counts(store) == {("constraint", "raw.shops.address.floor"): ("fail", 1)}
+
+
 def test_extra_columns_volume_and_a_fields_own_owner(store):
     fields = (f"{{name: {name}}}" for name in ("on_hand", "unit_cost", "_loaded_at"))
     extra = "extra_columns: warn\nguarantees: {row_count: {max: 10}}"

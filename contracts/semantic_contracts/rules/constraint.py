@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sqlglot import exp
 
+from semantic_contracts.column_types import keeps_type
 from semantic_contracts.conditions import parse_condition, parse_constraint, parse_query
 from semantic_contracts.context import Context
 from semantic_contracts.dataset_contract import Condition
@@ -29,6 +30,7 @@ class MeetsConstraints(RowRule):
 
     subject: ColumnName
     constraints: tuple[str, ...]
+    promised_type: str | None
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
@@ -41,6 +43,7 @@ class MeetsConstraints(RowRule):
                     location=promise.location("constraints"),
                     scope=promise.scope,
                     constraints=promise.rules.constraints,
+                    promised_type=promise.rules.type,
                 )
 
     def offends(self) -> exp.Expr:
@@ -48,6 +51,12 @@ class MeetsConstraints(RowRule):
             self.context.catalog.column(self.subject),
             self.context.metrics.definitions.models.dialect,
         )
+        if (
+            isinstance(column, exp.JSONExtractScalar)
+            and self.promised_type
+            and keeps_type("number", self.promised_type, dialect)
+        ):
+            column = exp.cast(column, "double")  # A member of JSON is read as text.
         return exp.not_(
             exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
         )
