@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
-from semantic.warehouse.base import Relation, Warehouse
+from semantic.warehouse.base import OF_TEXT, Relation, Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.field_rules import PiiClass
 from semantic_lineage.names import ColumnName
@@ -93,7 +93,9 @@ def _treated(name: str, action: str, kind: str, dialect: str) -> exp.Expr:
 
 
 def _keyed(key: exp.Expr, text: exp.Expr) -> exp.Expr:
-    return exp.SHA2(this=exp.DPipe(this=key.copy(), expression=text), length=exp.Literal.number(256))
+    digest = exp.SHA2(this=exp.DPipe(this=key.copy(), expression=text), length=exp.Literal.number(256))
+    digest.meta[OF_TEXT] = True
+    return digest
 
 
 def _create_key() -> list[exp.Expr]:

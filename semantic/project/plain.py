@@ -11,7 +11,6 @@ from semantic.project.templates import Names, Rendering
 from semantic.project.text import files_under, read_text
 from semantic.project.yaml_reader import typed
 from semantic.warehouse.base import Relation
-from semantic.warehouse.settings import Connection
 from semantic_lineage.models import Model, Models
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 
@@ -21,7 +20,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
     if options.target or options.profiles_dir or options.compile:
         problems.append(Problem("--target, --profiles-dir and --compile need a dbt project"))
     address = warehouse_address(settings, problems)
-    connection = Connection(root=root, timezone=settings.timezone, files=settings.files, **address)
+    connection = settings.connection(root, address)
     for file in files_under(root, YAML_FOLDERS, YAML_SUFFIXES):
         documents.read(root, file)
     tables = Tables()

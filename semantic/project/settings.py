@@ -2,13 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from semantic.project.owners import Owner, Smtp
-from semantic.warehouse.settings import FileTable, parse_url
+from semantic.warehouse.settings import DEFAULT_TIMEOUT, Connection, FileTable, parse_url
+from semantic_contracts.durations import Duration
 from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
 from semantic_lineage.names import did_you_mean
@@ -69,6 +72,7 @@ class Settings(Spec):
     dialect: Annotated[str, AfterValidator(_known_dialect)] | None = None
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     models: Literal["virtual", "built"] | None = None
+    query_timeout: Duration = DEFAULT_TIMEOUT
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
@@ -83,6 +87,11 @@ class Settings(Spec):
     owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
         default_factory=dict
     )
+
+    def connection(self, root: Path, address: Mapping[str, Any]) -> Connection:
+        return Connection(
+            root=root, timezone=self.timezone, files=self.files, timeout=self.query_timeout, **address
+        )
 
 
 def warehouse_address(settings: Settings, problems: list[Problem]) -> dict[str, Any]:

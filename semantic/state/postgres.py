@@ -8,10 +8,9 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, ClassVar
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
 from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
-from semantic_lineage.problems import EvaluationError
+from semantic.warehouse.postgres_url import read_url
 
 SCHEMA = "metric_contracts"
 _DEFAULTS = {"connect_timeout": "10", "fallback_application_name": "metric-contracts"}
@@ -35,7 +34,7 @@ class PostgresDatabase(Database):
     }
 
     def __init__(self, address: str) -> None:
-        options: dict[str, Any] = _DEFAULTS | _parse(address) | {"client_encoding": "utf8"}
+        options: dict[str, Any] = _DEFAULTS | read_url(address, of="state") | {"client_encoding": "utf8"}
         self.place = f"postgresql://{options.get('host', '')}/{options.get('dbname', '')} (schema {SCHEMA})"
         self._in_transaction = False
         with self._translating_errors():
@@ -103,19 +102,6 @@ class PostgresDatabase(Database):
             reason = str(error).partition("\n")[0]
             # Not chained: the driver's frames and exceptions hold the password.
             raise self._unusable(reason) from None
-
-
-def _parse(address: str) -> dict[str, Any]:
-    """The driver's own complaints quote the address, and it reads a password's tail as a host or a port."""
-    with suppress(psycopg.Error, UnicodeError):
-        options = conninfo_to_dict(address)
-        is_misread = "@" in f"{options.get('host')}{options.get('dbname')}"
-        if not is_misread and re.fullmatch(r"[\d,]*", str(options.get("port", ""))):
-            return options
-    raise EvaluationError(
-        "the state cannot be used: its address must look like `postgresql://user:password@host/database`; "
-        "percent-encode any @, / or % in the password, or put it in PGPASSWORD"
-    )
 
 
 def _numbered(sql: str) -> str:

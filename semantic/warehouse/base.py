@@ -10,6 +10,9 @@ from sqlglot.errors import UnsupportedError
 
 from semantic_lineage.problems import EvaluationError
 
+OF_TEXT = "of_text"
+"""Marks a SHA-256 that takes and gives text. On some engines, one in a user's SQL takes and gives bytes."""
+
 
 class Relation(NamedTuple):
     """A table or view. Parts are matched as the engine matches unquoted names; None is its default."""

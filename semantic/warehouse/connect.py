@@ -1,5 +1,7 @@
 """Choose the adapter. A driver is imported only when its engine is used."""
 
+from importlib.util import find_spec
+
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
@@ -12,4 +14,10 @@ def connect(connection: Connection) -> Warehouse:
         from semantic.warehouse.duckdb_adapter import DuckDBWarehouse
 
         return DuckDBWarehouse(connection)
-    raise EvaluationError(f"the engine `{connection.engine}` is not supported; use duckdb")
+    if connection.engine == "postgres":
+        if not find_spec("psycopg"):
+            raise EvaluationError("PostgreSQL needs its driver: pip install 'metric-contracts[postgres]'")
+        from semantic.warehouse.postgres_adapter import PostgresWarehouse
+
+        return PostgresWarehouse(connection)
+    raise EvaluationError(f"the engine `{connection.engine}` is not supported; use duckdb or postgres")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import unquote
@@ -14,6 +15,8 @@ from semantic_metrics.spec import OneOrMany, Spec
 _DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "glue": "spark"}
 """dbt's adapters that sqlglot knows by another name."""
 _URL_FORMS = "duckdb:///relative.duckdb, duckdb:////absolute.duckdb or duckdb:///:memory:"
+_POSTGRES_FORM = "postgresql://user:password@host/database"
+DEFAULT_TIMEOUT = timedelta(minutes=10)
 
 
 class FileTable(Spec):
@@ -91,6 +94,9 @@ class Connection:
     engine: str = "duckdb"
     database: str | None = None
     """A file, relative to `root`. None is a database in memory."""
+    login: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For a server: its `url`, or the driver's own options."""
+    timeout: timedelta = DEFAULT_TIMEOUT
     root: Path
     timezone: str = "UTC"
     files: Mapping[str, FileTable] = field(default_factory=dict)
@@ -116,10 +122,12 @@ def parse_url(url: str) -> dict[str, Any]:
     """The `Connection` fields that a `warehouse:` URL sets. Errors never quote it: it may hold a password."""
     parts = re.fullmatch(r"([a-z][a-z0-9+]*)://(.*)", url.strip(), re.IGNORECASE)
     if not parts:
-        raise ValueError(f"the warehouse must be a URL: {_URL_FORMS}")
+        raise ValueError(f"the warehouse must be a URL: {_POSTGRES_FORM}, {_URL_FORMS}")
     engine, rest = parts[1].lower(), parts[2]
+    if engine in ("postgres", "postgresql"):
+        return {"engine": "postgres", "login": {"url": f"postgresql://{rest}"}}
     if engine != "duckdb":
-        raise ValueError(f"the engine `{engine}` is not supported; write {_URL_FORMS}")
+        raise ValueError(f"the engine `{engine}` is not supported; write {_POSTGRES_FORM}, {_URL_FORMS}")
     if not rest.startswith("/") or rest == "/":
         raise ValueError(f"a DuckDB URL has three slashes and then a path: {_URL_FORMS}")
     if "?" in rest:

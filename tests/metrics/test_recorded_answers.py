@@ -2,8 +2,7 @@
 
 import json
 from contextlib import chdir
-from datetime import date, datetime
-from decimal import Decimal
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
@@ -22,10 +21,9 @@ from semantic_metrics.query import Query
 from semantic_metrics.saved_queries import SavedQuery
 from semantic_metrics.semantic_models import SemanticModel
 from semantic_metrics.time_spines import TimeSpine
+from tests.support.answers import CASES, SHOP, assert_answers
 
-SHOP = Path(__file__).parents[1] / "fixtures" / "shop"
 SEMANTIC = SHOP / "models" / "semantic"
-CASES = json.loads((SHOP / "cases.json").read_text())
 
 
 def read(path, section):
@@ -83,12 +81,6 @@ def query_of(case):
     return Query(**lists, **times, limit=case.get("limit"))
 
 
-def comparable(value):
-    if isinstance(value, date):
-        return datetime.fromisoformat(value.isoformat()).isoformat()
-    return round(float(value), 8) if isinstance(value, int | float | Decimal) else value
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_answers_as_metricflow_does(layer, warehouse, case):
     if case.get("refused"):
@@ -98,13 +90,7 @@ def test_answers_as_metricflow_does(layer, warehouse, case):
     compiled = compile_query(layer, query_of(case))
     result = warehouse.execute(compiled.tree.sql("duckdb"))
     assert tuple(column for column, *_ in result.description) == compiled.columns
-    assert sorted(compiled.columns) == sorted(case["columns"])
-    positions = [compiled.columns.index(name) for name in case["columns"]]
-    rows = [[comparable(row[position]) for position in positions] for row in result.fetchall()]
-    expected = [[comparable(value) for value in row] for row in case["rows"]]
-    if "order" not in case:
-        rows, expected = sorted(rows, key=str), sorted(expected, key=str)
-    assert rows == expected
+    assert_answers(case, compiled.columns, result.fetchall())
 
 
 def test_both_spellings_compile_to_the_same_sql(layer, newer_layer):
@@ -121,7 +107,7 @@ def test_each_metric_reads_only_the_columns_that_it_needs(layer, warehouse):
         "select 'raw.' || table_name, column_name, data_type from duckdb_columns where schema_name = 'raw'"
     ).fetchall():
         schemas.setdefault(table, {})[name] = kind
-    definitions = Definitions(Models(models, "duckdb"), layer, schemas)
+    definitions = Definitions(Models(models, "duckdb"), layer, schemas, {})
     for metric, expected in json.loads((SHOP / "impact.json").read_text()).items():
         read_columns = set(map(str, definitions.trace(metric).sources))
         assert read_columns - set(expected["may"]) == set(expected["must"]), metric

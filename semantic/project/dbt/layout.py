@@ -125,7 +125,7 @@ def _connection(
     elif not settings.files:
         adapters = (each.manifest.get("metadata", {}).get("adapter_type") for each in artifacts)
         address = {"engine": next(filter(None, adapters), "duckdb"), "problem": target}
-    return Connection(root=root, timezone=settings.timezone, files=settings.files, **address)
+    return settings.connection(root, address)
 
 
 def _storage(node: Node, config: Mapping[str, Any]) -> Literal["either", "built", "computed"]:

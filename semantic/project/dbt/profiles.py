@@ -1,6 +1,7 @@
 """`profiles.yml`: which warehouse a dbt target means."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,19 @@ from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 
 _PROFILES_FILE = "profiles.yml"
+_LIBPQ_NAMES = {"pass": "password", "database": "dbname"}
+_LIBPQ_OPTIONS = (
+    "host",
+    "port",
+    "user",
+    "password",
+    "dbname",
+    "sslmode",
+    "sslcert",
+    "sslkey",
+    "sslrootcert",
+    "connect_timeout",
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,12 @@ class Target:
 
     def address(self) -> dict[str, Any]:
         """The fields of its `Connection`."""
+        if self.type == "postgres":
+            settings = {_LIBPQ_NAMES.get(key, key): value for key, value in self.output.items()}
+            login = {key: str(settings[key]) for key in _LIBPQ_OPTIONS if settings.get(key) is not None}
+            if role := self.output.get("role"):
+                login["options"] = "-c role=" + re.sub(r"([\\ ])", r"\\\1", str(role))
+            return {"engine": "postgres", "login": login, "schema": self.schema, "problem": self.problem}
         if self.type != "duckdb":
             return {"engine": self.type or "duckdb", "schema": self.schema, "problem": self.problem}
         path = self.output.get("path")

@@ -1,0 +1,91 @@
+"""Incidents played on the `store` project, from the YAML files in tests/scenarios.
+
+A step either changes the world (`sql`, `edit`, `write`, `append`, `delete`, `snapshot`, `inbox`) or runs
+a command (`run`) and says what must come of it.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.workspace import NOW
+
+SCENARIOS = {
+    f"{path.stem}: {name}": steps
+    for path in sorted(Path(__file__).parents[1].glob("scenarios/*.yml"))
+    for name, steps in yaml.safe_load(path.read_text())["scenarios"].items()
+}
+_TAKE_A_CLOCK = ("check", "diff", "run", "promote")
+_OPERATORS = {
+    "exactly": lambda wanted, got: wanted == got,
+    "first": lambda wanted, got: got[:1] == [wanted],
+    "includes": lambda wanted, got: set(wanted) <= set(got),
+}
+
+
+def fits(pattern, value):
+    """A mapping may have further keys, and a list of mappings further items. Order does not count."""
+    if isinstance(pattern, dict):
+        return all(
+            _OPERATORS[key](part, value) if key in _OPERATORS else key in value and fits(part, value[key])
+            for key, part in pattern.items()
+        )
+    if isinstance(pattern, list) and pattern and isinstance(pattern[0], dict):
+        return all(any(fits(part, item) for item in value) for part in pattern)
+    if isinstance(pattern, list):
+        return sorted(pattern) == sorted(value)
+    return value == (pytest.approx(pattern, rel=1e-4) if isinstance(pattern, float) else pattern)
+
+
+def run_command(step, store, inbox):
+    command, *rest = shlex.split(step["run"])
+    options = ["--now", step.get("now", NOW)] if command in _TAKE_A_CLOCK else []
+    wants_json = "has" in step or "lacks" in step
+    inbox.messages.clear()
+    result = store.run(
+        [command, *options, *(["--format", "json"] * wants_json), *rest], **step.get("env", {})
+    )
+
+    exits = step.get("exit", 0)
+    assert result.exit_code in (exits if isinstance(exits, list) else [exits]), result.output
+    if wants_json:
+        document = json.loads(result.stdout)
+        assert fits(step.get("has", {}), document), result.stdout
+        assert not [f for pattern in step.get("lacks", []) for f in document["findings"] if fits(pattern, f)]
+    assert [text for text in step.get("says", []) if text not in result.output] == []
+    everything = result.output + json.dumps(inbox.messages)
+    assert [text for text in step.get("never_says", []) if text in everything] == []
+    if "told" in step:
+        assert fits(step["told"], [message["owner"] for message in inbox.messages])
+    if "messages" in step:
+        assert fits(step["messages"], inbox.messages), inbox.messages
+
+
+def play(steps, store, inbox, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for step in steps:
+        if "run" in step:
+            run_command(step, store, inbox)
+        elif "sql" in step:
+            rows = [list(row) for row in store.sql(step["sql"])]
+            assert rows == step.get("rows", rows)
+        elif "edit" in step:
+            store.edit(step["edit"], step["old"], step["new"])
+        elif "write" in step:
+            store.write(step["write"], step["text"], step.get("encoding", "utf-8"))
+        elif "append" in step:
+            store.append(step["append"], step["text"])
+        elif "delete" in step:
+            (store.root / step["delete"]).unlink()
+        elif "snapshot" in step:
+            shutil.copytree(store.root, store.root.parent / step["snapshot"])
+        elif "inbox" in step:
+            inbox.status = 200 if step["inbox"] == "up" else 503
+        else:
+            assert (store.root / step["file"]).exists() == step["exists"]
