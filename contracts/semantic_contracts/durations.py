@@ -35,6 +35,15 @@ def parse_duration(written: object) -> timedelta:
     return float(match[1]) * _UNITS[match[2]]
 
 
+def write_duration(length: timedelta) -> str:
+    """In the largest whole unit up to days, as `parse_duration` reads it back."""
+    for unit in ("days", "hours", "minutes"):
+        count, rest = divmod(length, timedelta(**{unit: 1}))
+        if not rest:
+            return f"{count} {unit}"
+    return f"{length.total_seconds():f} seconds"
+
+
 def longest_duration(written: str) -> timedelta:
     """The most that it can last on a calendar: `1 month` is 31 days, and `7 years` holds two leap days."""
     length, unit = parse_duration(written), re.sub(r"[^a-z]", "", written.lower())

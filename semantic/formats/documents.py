@@ -6,13 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from semantic_contracts.dataset_contract import Default, Deprecation
+from semantic_contracts.durations import write_duration
 from semantic_contracts.field_rules import Tolerance
 from semantic_metrics.spec import Spec
 
 Document = dict[str, Any]
 _FIRST = ("dataset", "name", "number", "version", "owner", "type", "description", "required", "unique")
 _LAST = ("where", "window", "tolerance", "meta")
-_UNITS = {"days": timedelta(days=1), "hours": timedelta(hours=1), "minutes": timedelta(minutes=1)}
 
 
 def document_of(spec: Spec) -> Document:
@@ -49,6 +49,5 @@ def as_written(value: Any) -> Any:
         case Decimal():
             return f"{value:f}"
         case timedelta():
-            unit = next((unit for unit, length in _UNITS.items() if not value % length), None)
-            return f"{value // _UNITS[unit]} {unit}" if unit else f"{value.total_seconds():f} seconds"
+            return write_duration(value)
     return str(value)

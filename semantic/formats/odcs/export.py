@@ -9,10 +9,9 @@ from typing import Any
 from semantic.formats.odcs import sql
 from semantic.formats.odcs.draft import EXTENSION
 from semantic_contracts.dataset_contract import Default
+from semantic_contracts.durations import write_duration
 from semantic_contracts.field_rules import RowScope, Tolerance
 from semantic_metrics.spec import Spec
-
-_UNITS = {"days": 86400, "hours": 3600, "minutes": 60}
 
 
 def plain(value: Any) -> Any:
@@ -26,9 +25,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, timedelta):
-        seconds = value.total_seconds()
-        whole = (f"{seconds // size:.0f} {unit}" for unit, size in _UNITS.items() if not seconds % size)
-        return next(whole, f"{seconds:f} seconds")
+        return write_duration(value)
     if isinstance(value, Decimal):
         return f"{value:f}"
     if isinstance(value, date):
