@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-services lint
+.PHONY: demo test test-services test-engines lint
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
@@ -15,6 +16,10 @@ test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installe
 	$(BIN)/pytest -q -n auto -m "postgres or pre_commit"
 	.venv-dagster/bin/pytest -q -m dagster tests/hooks/test_dagster.py
 	.venv-airflow/bin/pytest -q -m airflow tests/hooks/test_airflow.py
+
+# The tests start and stop their own PostgreSQL, Trino and Spark, one to a worker. They need Java 17.
+test-engines: .venv-engines/.installed .venv-dbt/.installed .engines/trino
+	.venv-engines/bin/pytest -q -n 3 --dist loadgroup -m engine tests/engines
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -39,3 +44,13 @@ lint: .venv/.installed
 	.venv-$*/bin/pip install --quiet --disable-pip-version-check \
 		--constraint tests/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
 	touch $@
+
+# Spark brings pandas, whose mere presence slows DuckDB's start.
+.venv-engines/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-engines
+	.venv-engines/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable ".[postgres,trino]" "pyspark[connect]" pytest pytest-xdist
+	touch $@
+
+.engines/trino:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge --no-deps trino-server=434

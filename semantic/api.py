@@ -52,10 +52,13 @@ class Project:
         target: str | None = None,
         profiles_dir: str | PathLike[str] | None = None,
         compile: bool = False,
+        threads: int | None = None,
     ) -> Project:
         """Read the project at or above `path`. Raises InvalidError with every mistake in it."""
         profiles = None if profiles_dir is None else Path(profiles_dir)
-        options = LoadOptions(virtual=virtual, target=target, profiles_dir=profiles, compile=compile)
+        options = LoadOptions(
+            virtual=virtual, target=target, profiles_dir=profiles, compile=compile, threads=threads
+        )
         return cls(load_contents(find_root(Path(path)), options))
 
     @property
@@ -103,6 +106,25 @@ class Project:
             progress=progress,
         )
         return check(with_stand_ins(self._contents, stand_ins) if stand_ins else self._contents, options)
+
+    def explain(
+        self,
+        select: Names = (),
+        *,
+        kinds: Names = (),
+        now: Moment | None = None,
+        schema_only: bool = False,
+        stand_ins: Mapping[str, str] | None = None,
+    ) -> list[str]:
+        """The SQL that `check` would send, before any query for a breach's examples and causes."""
+        from semantic.jobs.check import CheckOptions, explain
+        from semantic.project.stand_ins import with_stand_ins
+
+        moment = clock(now, self._contents.zone)
+        options = CheckOptions(
+            now=moment, select=as_tuple(select), kinds=parse_kinds(kinds), schema_only=schema_only
+        )
+        return explain(with_stand_ins(self._contents, stand_ins) if stand_ins else self._contents, options)
 
     def run(
         self,

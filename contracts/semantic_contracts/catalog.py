@@ -64,6 +64,11 @@ class Catalog:
     only_declared: frozenset[str] = frozenset()
     """Sources whose columns are known only from the project's files."""
 
+    @property
+    def scans_are_dear(self) -> bool:
+        """Whether the engine bills by the bytes read, or starts a distributed job for each query."""
+        return self.dialect not in ("duckdb", "postgres")
+
     def facts_of(self, table: str) -> TableFacts:
         return self.facts.get(table) or TableFacts()
 

@@ -6,14 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sqlglot import exp
+
 from semantic_contracts.catalog import AbsentError
-from semantic_contracts.causes.profile import plan_profiles
+from semantic_contracts.causes.profile import Profile, plan_profiles
 from semantic_contracts.causes.ranking import Investigation
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Check, Detail, Finding, Kind, Status, digest, worst
 from semantic_contracts.metric_contract import MetricContract
 from semantic_contracts.metrics import Metrics
-from semantic_contracts.planner import Execute, Measured, Measurement, Progress
+from semantic_contracts.planner import Each, Execute, Measured, Measurement, Progress, in_batches
 from semantic_contracts.rule import Rule, RuleKey, Verdict
 from semantic_lineage.problems import EvaluationError
 
@@ -41,17 +43,24 @@ def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collectio
     return [rule for rule in planned if not kinds or rule.own_kind in kinds]
 
 
+def planned_queries(rules: Sequence[Rule]) -> list[tuple[str, exp.Query]]:
+    """What a check sends first, each after what it reads. A breach leads to more, for examples and causes."""
+    batches = in_batches(_needs(rules, _profiles(rules)))
+    return [(batch[0].label, query) for batch in batches for query in batch[0].queries(batch)]
+
+
 def evaluate(
-    rules: Sequence[Rule], execute: Execute, progress: Progress | None = None, *, explain: bool = False
+    rules: Sequence[Rule],
+    execute: Execute,
+    progress: Progress | None = None,
+    *,
+    explain: bool = False,
+    each: Each = map,
 ) -> Evaluation:
     """With `explain` it also profiles the sources, and looks for the causes of broken metrics."""
-    measured = Measured(execute)
-    judged = [rule.metric for rule in rules if explain and rule.kind in Kind.of_values()]
-    profiles = plan_profiles(rules[0].context, judged) if judged else {}
-    light = (
-        need for profile in profiles.values() for needs in profile.needs.values() for need in needs.values()
-    )
-    measured.take([*_needs(rules), *light], progress)
+    measured = Measured(execute, each)
+    profiles = _profiles(rules) if explain else {}
+    measured.take(_needs(rules, profiles), progress)
     verdicts = _with_drift_joined([(rule, _judge(rule, measured)) for rule in rules])
 
     alike: dict[str, list[Finding]] = defaultdict(list)
@@ -102,10 +111,18 @@ def unreachable(reason: str, metrics: Metrics, selected: tuple[str, ...]) -> Eva
     return Evaluation([finding], [check], {_WAREHOUSE: Status.ERROR}, {finding.id: {_WAREHOUSE}})
 
 
-def _needs(rules: Sequence[Rule]) -> Iterator[Measurement[Any]]:
+def _profiles(rules: Sequence[Rule]) -> dict[str, Profile]:
+    judged = [rule.metric for rule in rules if rule.kind in Kind.of_values()]
+    return plan_profiles(rules[0].context, judged) if judged else {}
+
+
+def _needs(rules: Sequence[Rule], profiles: Mapping[str, Profile]) -> Iterator[Measurement[Any]]:
     for rule in rules:
         with suppress(EvaluationError):  # The rule raises it again when it is judged.
             yield from rule.needs()
+    for profile in profiles.values():
+        for needs in profile.needs.values():
+            yield from needs.values()
 
 
 def _judge(rule: Rule, measured: Measured) -> Verdict:

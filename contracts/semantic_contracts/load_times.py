@@ -1,7 +1,7 @@
 """When a table's rows were loaded: which column says so, and how to compare it with an instant."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import sqlglot
 from sqlglot import exp
@@ -23,6 +23,7 @@ class LoadTime:
     """As a date or a timestamp. NULL where text is not ISO 8601."""
     has_zone: bool
     zone: tzinfo
+    is_date: bool = False
 
     def literal(self, moment: datetime) -> exp.Expr:
         """An instant in the column's own terms, so that no row has to be converted to compare it."""
@@ -32,10 +33,18 @@ class LoadTime:
         return exp.cast(exp.Literal.string(local.isoformat(" ")), "timestamp")
 
     def between(self, start: datetime, end: datetime) -> exp.Expr:
-        return exp.and_(self.since(start), self.value < self.literal(end))
+        return exp.and_(self.since(start), self.value < self._bound(end))
 
     def since(self, moment: datetime) -> exp.Expr:
-        return self.value >= self.literal(moment)
+        return self.value >= self._bound(moment)
+
+    def _bound(self, moment: datetime) -> exp.Expr:
+        """A date is compared with a date: an engine prunes no partition by a column that it must cast."""
+        if not self.is_date:
+            return self.literal(moment)
+        local = moment.astimezone(self.zone)
+        first_day = local.date() + timedelta(days=local.time() != time())
+        return exp.cast(exp.Literal.string(first_day.isoformat()), "date")
 
 
 def as_instant(value: date, zone: tzinfo) -> datetime:
@@ -68,8 +77,8 @@ def find_load_time(table: str, catalog: Catalog, zone: tzinfo, name: str | None 
     match catalog.family(column):
         case "timestamptz":
             return LoadTime(name, stored, stored, True, zone)
-        case "timestamp" | "date":
-            return LoadTime(name, stored, stored, False, zone)
+        case "timestamp" | "date" as kind:
+            return LoadTime(name, stored, stored, False, zone, kind == "date")
         case "text":
             return LoadTime(name, stored, _parse_iso_text(stored), True, zone)
     raise EvaluationError(

@@ -43,6 +43,10 @@ class EvaluationError(SemanticError):
     """Something could not be evaluated: the warehouse refused a query, or could not be reached."""
 
 
+class LimitError(EvaluationError):
+    """A query ran too long or would cost too much. Asking again in parts would defeat the limit."""
+
+
 class DataError(EvaluationError):
     """An engine could not process some value. Its own words may quote that value."""
 

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from semantic_metrics.definitions import Aggregate, Percentile
-from semantic_metrics.expressions import as_double, is_null, when
+from semantic_metrics.expressions import is_null, when
 from semantic_metrics.semantic_models import Aggregation
 
 ROLL_UPS = {
@@ -15,15 +15,12 @@ ROLL_UPS = {
 }
 """The aggregations that can be computed from subtotals, and what combines those."""
 
-# Other engines round the average of integers or decimals to the precision of the input.
-_AVERAGES_EXACTLY = frozenset({"duckdb", "postgres"})
-
 
 def aggregate_sql(
-    aggregate: Aggregate, value: exp.Expr, only_where: exp.Expr | None, *, grouped: bool, dialect: str
+    aggregate: Aggregate, value: exp.Expr, only_where: exp.Expr | None, *, grouped: bool
 ) -> exp.Expr:
     """What filtering first would give: a group in which no row meets `only_where` has no value."""
-    value = _row_value(aggregate.aggregation, value, dialect)
+    value = _row_value(aggregate.aggregation, value)
     if only_where:
         value = when(only_where, value)
     if aggregate.percentile:
@@ -48,15 +45,13 @@ def some_row(condition: exp.Expr) -> exp.Expr:
     return exp.GT(this=matches, expression=exp.Literal.number(0))
 
 
-def _row_value(aggregation: Aggregation, value: exp.Expr, dialect: str) -> exp.Expr:
+def _row_value(aggregation: Aggregation, value: exp.Expr) -> exp.Expr:
     one, zero = exp.Literal.number(1), exp.Literal.number(0)
     match aggregation:
         case Aggregation.COUNT:  # a sum, as in MetricFlow, so that no rows give NULL
             return one if isinstance(value, exp.Literal) else when(is_null(value), zero, one)
         case Aggregation.SUM_BOOLEAN:
             return when(value, one, zero)
-        case Aggregation.AVERAGE if dialect not in _AVERAGES_EXACTLY:
-            return as_double(value)
         case _:
             return value
 

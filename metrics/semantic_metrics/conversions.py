@@ -78,7 +78,7 @@ def matched_total(build: Build, request: Request, node: Matched, label: str) -> 
     matches = build.add(f"{label}_candidates", candidates)
 
     value = ends.sql(node.events.measured)
-    value = aggregate_sql(node.events, value, None, grouped=bool(groups), dialect=build.dialect)
+    value = aggregate_sql(node.events, value, None, grouped=bool(groups))
     select = select_from(ends.name, [*(column(name, matches) for name in groups), aliased(value, label)])
     join(select, table(matches), [equal(ends.sql(each), column(columns[each], matches)) for each in identity])
     where(select, [equal(column(recency, matches), exp.Literal.number(1))])

@@ -16,6 +16,9 @@ from semantic_metrics.joins import Attribute
 from semantic_metrics.metrics import Calculation, PeriodAggregation, Window
 from semantic_metrics.semantic_models import Aggregation, WindowChoice
 
+IS_TIME = "is_time"
+"""Marks a filter's operand that holds times."""
+
 
 @dataclass(frozen=True)
 class MetricValue:
@@ -171,7 +174,19 @@ def operands_of(conditions: Iterable[Condition]) -> list[Operand]:
 
 def condition_sql(condition: Condition, operand_sql: Callable[[Operand], exp.Expr]) -> exp.Expr:
     operands = dict(condition.operands)
-    return substitute(condition.tree, lambda stand_in: operand_sql(operands[stand_in.sql()]))
+
+    def sql(stand_in: exp.Column) -> exp.Expr:
+        meaning = operands[stand_in.sql()]
+        value = operand_sql(meaning)
+        if (
+            isinstance(meaning, Attribute)
+            and meaning.grain
+            and not (meaning.date_part or meaning.custom_grain)
+        ):
+            value.meta[IS_TIME] = True
+        return value
+
+    return substitute(condition.tree, sql)
 
 
 def inputs_of(definition: Definition) -> tuple[Definition, ...]:

@@ -49,9 +49,7 @@ def extract(
     select = reader.select([aliased(reader.sql(each), label) for each, label in columns.items()])
     where(select, [*reader.within(time_range), *map(reader.condition, dict.fromkeys(conditions))])
     if subtotal:
-        total = aggregate_sql(
-            subtotal, reader.sql(subtotal.measured), None, grouped=True, dialect=build.dialect
-        )
+        total = aggregate_sql(subtotal, reader.sql(subtotal.measured), None, grouped=True)
         group_by_first(select.select(aliased(total, SUBTOTAL), copy=False), len(columns))
     elif distinct:
         select.distinct(copy=False)

@@ -179,6 +179,8 @@ class _Planner:
             case Formula():
                 inputs = {name: self._value(each) for name, each in node.inputs}
                 value = substitute(node.tree, lambda name: inputs[name.name.lower()].copy())
+                for quotient in value.find_all(exp.Div):
+                    quotient.set("typed", False)  # One count over another is a rate on every engine.
                 return value if _passes_null_on(node) else self._in_own_groups(node, value)
         raise AssertionError(node)
 

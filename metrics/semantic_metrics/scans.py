@@ -34,7 +34,6 @@ class ScanWriter:
                 self._reader.sql(aggregate.measured),
                 self._all(conditions) if conditions else None,
                 grouped=bool(rows.groups),
-                dialect=build.dialect,
             )
             for (name, aggregate), conditions in zip(scan.totals.items(), self._differing, strict=True)
         }

@@ -46,7 +46,6 @@ class SubtotalWriter:
                 column(subtotals[subtotal], self._name),
                 self._all(self._differing[name]) if self._differing[name] else None,
                 grouped=bool(self._groups),
-                dialect=build.dialect,
             )
 
         rows = replace(scan.rows, groups=tuple(groups))

@@ -100,7 +100,7 @@ def total(
         value = select.expressions.pop()
     if rolls_up:
         aggregate = replace(aggregate, aggregation=ROLL_UPS[aggregate.aggregation])
-    value = aggregate_sql(aggregate, value, None, grouped=bool(groups), dialect=build.dialect)
+    value = aggregate_sql(aggregate, value, None, grouped=bool(groups))
     return group_by_first(select.select(aliased(value, label), copy=False), len(groups))
 
 

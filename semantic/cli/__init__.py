@@ -1,5 +1,7 @@
 """The `semantic` command. Only this package prints or exits."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -84,4 +86,6 @@ def _semantic(
 
 
 def main() -> None:
+    # An orchestrator's stop must unwind like Ctrl-C does, or the query would run on in the warehouse.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="semantic")

@@ -18,6 +18,7 @@ from semantic.cli.verdicts import (
     Select,
     conclude,
 )
+from semantic.report.lines import Span
 from semantic.report.text import report_lines
 from semantic_contracts.findings import Kind
 from semantic_contracts.wording import counted, instant, listed
@@ -58,12 +59,24 @@ def check(
         Repeated,
         typer.Option("--with", metavar="TABLE=OTHER", help="Judge another table or a file in TABLE's place."),
     ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Print the SQL, and run none of it.")] = False,
     verbose: Verbose = False,
     output: ReportFormatOption = ReportFormat.TEXT,
 ) -> None:
     """Evaluate the contracts, record the run and tell the owners."""
     # `--select a b` is how dbt's users write it, so loose words count as selectors.
     chosen = [*(select or ()), *(selectors or ())]
+    others = dict(map(_pair, stand_ins or ()))
+    if explain:
+        queries = project.explain(
+            chosen, kinds=kind or (), now=now, schema_only=schema_only, stand_ins=others
+        )
+        if output == ReportFormat.JSON:
+            show_json({"schema_version": 1, "queries": queries})
+        else:
+            closing = "-- A breach leads to further queries, for its examples and its causes."
+            show([Span(line)] for line in "\n\n".join([*queries, closing]).split("\n"))
+        return
     with progress_line() as progress:
         report = project.check(
             chosen,
@@ -72,7 +85,7 @@ def check(
             notify=not no_notify,
             require_baseline=require_baseline,
             schema_only=schema_only,
-            stand_ins=dict(map(_pair, stand_ins or ())),
+            stand_ins=others,
             progress=progress,
         )
     conclude(report, project.root, output, fail_on, verbose=verbose)

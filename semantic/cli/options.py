@@ -45,9 +45,12 @@ def _load(
     compile: Annotated[
         bool, typer.Option("--compile", help="Run `dbt compile` first, for models that need macros.")
     ] = False,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="The most queries at once; on DuckDB, the most cores.")
+    ] = None,
 ) -> "semantic.Project":
     return semantic.Project.load(
-        folder, virtual=virtual, target=target, profiles_dir=profiles_dir, compile=compile
+        folder, virtual=virtual, target=target, profiles_dir=profiles_dir, compile=compile, threads=threads
     )
 
 

@@ -57,7 +57,8 @@ def _evaluate(contents: Contents, warehouse: Warehouse, context: Context, draft:
         catalog=describe_tables(replace(contents, contracts=contracts), warehouse),
     )
     rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
-    return evaluate(rules, Executor(contents, warehouse, lambda: context.metrics.definitions.lineage))
+    execute = Executor(contents, warehouse, lambda: context.metrics.definitions.lineage)
+    return evaluate(rules, execute, each=execute.each)
 
 
 def _why_dropped(clause: Clause, key: RuleKey, evaluation: Evaluation) -> str:

@@ -15,12 +15,13 @@ from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
 from semantic.project.settings import DBT_PROJECT_FILE
 from semantic.project.stand_ins import with_models_below_computed
+from semantic.report.lines import printable
 from semantic.report.model import Report, Run, metric_results
 from semantic.state.store import open_state
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.context import Context
-from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, unreachable
+from semantic_contracts.evaluation import Evaluation, evaluate, plan_rules, planned_queries, unreachable
 from semantic_contracts.findings import Kind
 from semantic_contracts.metrics import Metrics
 from semantic_contracts.news import judged_virtually
@@ -113,9 +114,36 @@ def settle(judgement: Judgement) -> Report:
         return replace(report, errors=[str(error)])
 
 
+def explain(contents: Contents, options: CheckOptions) -> list[str]:
+    """The SQL that a check would send first. It reads schemas and no rows, and records nothing."""
+    memory = recall(contents)
+    if models := selected_models(options.select, contents):
+        contents = with_models_below_computed(contents, models)
+    with connect(contents.connection) as warehouse:
+        rules, execute = _plan(contents, warehouse, memory, options)
+        statements = []
+        for label, query in planned_queries(rules):
+            heading = f"-- {printable(label)}"
+            try:
+                statements.append(f"{heading}\n{warehouse.sql(execute.bound(query))};")
+            except EvaluationError as error:
+                statements.append(f"{heading} cannot be checked: {' '.join(str(error).split())}")
+        return statements
+
+
 def _evaluate(
     contents: Contents, warehouse: Warehouse, memory: Memory, options: CheckOptions, built: set[str]
 ) -> tuple[Metrics, tuple[str, ...], Evaluation]:
+    rules, execute = _plan(contents, warehouse, memory, options)
+    evaluation = evaluate(rules, execute, options.progress, explain=True, each=execute.each)
+    if virtual := _virtual_models(contents, built):
+        evaluation = judged_virtually(evaluation, {rule.key for rule in rules if _reads(rule, virtual)})
+    return rules[0].context.metrics, rules[0].context.selected, evaluation
+
+
+def _plan(
+    contents: Contents, warehouse: Warehouse, memory: Memory, options: CheckOptions
+) -> tuple[list[Rule], Executor]:
     catalog = describe_tables(contents, warehouse)
     metrics = project_metrics(contents, catalog.schemas)
     definitions = metrics.definitions
@@ -146,12 +174,7 @@ def _evaluate(
     if not rules:
         reason = "no contract is of that kind" if options.kinds else "the project has no metric or contract"
         raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
-
-    execute = Executor(contents, warehouse, lambda: definitions.lineage)
-    evaluation = evaluate(rules, execute, options.progress, explain=True)
-    if virtual := _virtual_models(contents, built):
-        evaluation = judged_virtually(evaluation, {rule.key for rule in rules if _reads(rule, virtual)})
-    return metrics, selected, evaluation
+    return rules, Executor(contents, warehouse, lambda: definitions.lineage)
 
 
 def _usually_built(contents: Contents) -> set[str]:

@@ -1,7 +1,10 @@
 """Runs queries over models and sources in the warehouse."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Lock, get_ident
+from typing import Any
 
 from sqlglot import exp
 
@@ -11,7 +14,7 @@ from semantic.warehouse.base import Warehouse
 from semantic_contracts.catalog import AbsentError
 from semantic_contracts.planner import Rows
 from semantic_lineage.lineage import Lineage
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.problems import EvaluationError, LimitError
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Executor:
     warehouse: Warehouse
     lineage: Callable[[], Lineage]
     """Called only after a failure, since a healthy query needs no lineage."""
+    _turn: Lock = field(default_factory=Lock)
+    _workers: set[int] = field(default_factory=set)
 
     def bound(self, query: exp.Query) -> exp.Query:
         return bind(query, self.contents, self.warehouse, self.contents.executable)
@@ -27,7 +32,9 @@ class Executor:
     def __call__(self, query: exp.Query) -> Rows:
         bound = self.bound(query)
         try:
-            return self.warehouse.run(bound)
+            return self._run(bound)
+        except LimitError:
+            raise
         except EvaluationError:
             # A column that was dropped or retyped must not break the queries that do not read it.
             lineage = self.lineage()
@@ -42,4 +49,30 @@ class Executor:
                 raise
             if trace.missing:
                 raise AbsentError(min(trace.missing)) from None
-            return self.warehouse.run(pruned)
+            return self._run(pruned)
+
+    def each(self, work: Callable[[Any], None], items: Sequence[Any]) -> Iterator[None]:
+        """Workers overlap only while they wait for the warehouse, so no cache needs a lock."""
+        if min(self.warehouse.threads, len(items)) < 2:
+            yield from map(work, items)
+            return
+
+        def in_turn(item: Any) -> None:
+            with self._turn:
+                self._workers.add(get_ident())
+                work(item)
+
+        pool = ThreadPoolExecutor(self.warehouse.threads)
+        try:
+            yield from pool.map(in_turn, items)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Closing the warehouse cancels those that began.
+
+    def _run(self, query: exp.Query) -> Rows:
+        if get_ident() not in self._workers:
+            return self.warehouse.run(query)
+        self._turn.release()
+        try:
+            return self.warehouse.run(query)
+        finally:
+            self._turn.acquire()

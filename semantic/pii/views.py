@@ -10,8 +10,9 @@ from sqlglot import exp
 
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
-from semantic.warehouse.base import OF_TEXT, Relation, Warehouse
+from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
+from semantic.warehouse.differences.engine import OF_TEXT
 from semantic_contracts.field_rules import PiiClass
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import InvalidError, Problem
@@ -50,7 +51,7 @@ def safe_views(contents: Contents, *, apply: bool) -> SafeViews:
                 actions[name] = min(chosen or ["null"], key=_STRICTEST_FIRST.index)
             view = Relation(
                 relation.catalog,
-                f"{relation.schema or contents.connection.schema or 'main'}_safe",
+                f"{relation.schema or warehouse.table(relation).db}_safe",
                 relation.name,
             )
             views[str(view)] = actions

@@ -6,7 +6,10 @@ from sqlglot import exp
 
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
+from semantic.warehouse.differences.engine import AS_WRITTEN
+from semantic.warehouse.differences.names import exact_name
 from semantic_contracts.catalog import AFRESH, STAND_INS
+from semantic_lineage.names import REF_SCHEMA
 from semantic_lineage.problems import EvaluationError
 
 
@@ -29,6 +32,9 @@ def bind(
             is_cte = name != own_name and (name in stand_ins or contents.is_computed(name, afresh=afresh))
             if is_cte and name not in computed:
                 computed[name] = gather(stand_ins.get(name) or model_tree(name), name)  # Parents come first.
+                computed[name].meta[AS_WRITTEN] = (
+                    models.dialect == warehouse.dialect and name not in stand_ins
+                )
             references.append((table, name, is_cte))
         return tree
 
@@ -36,14 +42,20 @@ def bind(
     taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
     taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
     cte_names = {
-        name: exp.to_identifier(f"model_{name}" if name in taken else name, quoted=True) for name in computed
+        name: exact_name(f"model_{name}" if name in taken else name, warehouse.dialect) for name in computed
     }
+    stored = {
+        name: contents.tables.relation(name)
+        for table, name, is_cte in references
+        if not is_cte and (not table.catalog or name in contents.tables.by_name)
+    }
+    warehouse.locate(stored.values())
 
     for table, name, is_cte in references:
         if is_cte:
-            _point(table, exp.Table(this=cte_names[name].copy()))
+            _point(table, exp.Table(this=cte_names[name].copy()), warehouse.dialect)
         elif not table.catalog or name in contents.tables.by_name:
-            _point(table, warehouse.table(contents.tables.relation(name)))
+            _point(table, warehouse.table(stored[name]), warehouse.dialect)
 
     if computed:
         ctes = [
@@ -55,9 +67,10 @@ def bind(
     return bound
 
 
-def _point(table: exp.Table, target: exp.Table) -> None:
-    if not table.alias and table.name != target.name:
-        table.set("alias", exp.TableAlias(this=table.this.copy()))
+def _point(table: exp.Table, target: exp.Table, dialect: str) -> None:
+    own_name = exact_name(table.name, dialect) if table.db == REF_SCHEMA else table.this.copy()
+    if not table.alias and own_name.name != target.name:
+        table.set("alias", exp.TableAlias(this=own_name))
     for part in ("this", "db", "catalog"):
         table.set(part, target.args.get(part))
 

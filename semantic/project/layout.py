@@ -18,6 +18,7 @@ class LoadOptions:
     target: str | None = None
     profiles_dir: Path | None = None
     compile: bool = False
+    threads: int | None = None
     home: Path | None = None
     """For the base of a comparison: the working project, which lends what git does not hold."""
     manifest_folder: Path | None = None

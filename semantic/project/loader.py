@@ -45,6 +45,9 @@ def find_root(start: Path) -> Path:
 def load_contents(root: Path, options: LoadOptions) -> Contents:
     documents = Documents([])
     settings = _read_settings(root, documents.problems)
+    if options.threads is not None and options.threads < 1:
+        raise InvalidError(Problem("--threads must be 1 or more"))
+    settings = settings.model_copy(update={"threads": options.threads or settings.threads})
     layout = _read_layout(root, settings, options, documents)
     lock = read_lock(root, documents.problems)
     layer = build_layer(layout)

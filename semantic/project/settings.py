@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field
 
 from semantic.project.owners import Owner, Smtp
-from semantic.warehouse.settings import DEFAULT_TIMEOUT, Connection, FileTable, parse_url
+from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.settings import DEFAULT_TIMEOUT, Connection
+from semantic.warehouse.urls import parse_url
 from semantic_contracts.durations import Duration
 from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
@@ -73,6 +75,8 @@ class Settings(Spec):
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     models: Literal["virtual", "built"] | None = None
     query_timeout: Duration = DEFAULT_TIMEOUT
+    max_bytes_scanned: Annotated[ByteSize, Field(gt=0)] | None = None
+    threads: int | None = Field(default=None, ge=1)
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
@@ -90,7 +94,12 @@ class Settings(Spec):
 
     def connection(self, root: Path, address: Mapping[str, Any]) -> Connection:
         return Connection(
-            root=root, timezone=self.timezone, files=self.files, timeout=self.query_timeout, **address
+            root=root,
+            timezone=self.timezone,
+            files=self.files,
+            timeout=self.query_timeout,
+            max_bytes_scanned=self.max_bytes_scanned and int(self.max_bytes_scanned),
+            **{**address, "threads": self.threads or address.get("threads")},
         )
 
 

@@ -8,7 +8,7 @@ from semantic.project.contents import Contents
 from semantic.project.tables import Table
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
-from semantic.warehouse.settings import FileTable
+from semantic.warehouse.files.options import FileTable
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 

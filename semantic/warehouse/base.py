@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from threading import Lock
 from typing import Any, NamedTuple, Self
 
 from sqlglot import ErrorLevel, exp
@@ -10,8 +11,7 @@ from sqlglot.errors import UnsupportedError
 
 from semantic_lineage.problems import EvaluationError
 
-OF_TEXT = "of_text"
-"""Marks a SHA-256 that takes and gives text. On some engines, one in a user's SQL takes and gives bytes."""
+Rows = list[tuple[Any, ...]]
 
 
 class Relation(NamedTuple):
@@ -29,8 +29,11 @@ class Warehouse(ABC):
     """A read-only session. Leave its `with` block early: an open session can keep a pipeline out."""
 
     dialect: str
+    threads = 1
+    """How many calls of `run` it takes at once."""
 
     def __init__(self) -> None:
+        self._counting = Lock()
         self.queries = 0
         """How many data queries have been run."""
         self.unreadable: dict[Relation, str] = {}
@@ -46,15 +49,18 @@ class Warehouse(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Let go of the warehouse. Closing twice is harmless."""
+        """Cancel what is running, and let go of the warehouse. Closing twice is harmless."""
 
     @abstractmethod
     def _result_columns(self, sql: str) -> dict[str, str]:
         """The columns that one SELECT would give, without running it."""
 
     @abstractmethod
-    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
+    def _fetch(self, sql: str) -> Rows:
         """The rows of one SELECT, or an `EvaluationError` of one line that does not echo the SQL."""
+
+    def locate(self, relations: Iterable[Relation]) -> None:  # noqa: B027
+        """Look these up together, where `table` would else ask the engine about each."""
 
     def modified_at(self, relation: Relation) -> datetime | None:
         """When `relation` last changed, where that is known without reading it."""
@@ -72,10 +78,11 @@ class Warehouse(ABC):
         """Create objects, all or none. Needs `is_writable`."""
         raise EvaluationError(f"--apply is not supported on {self.dialect}; run the printed statements")
 
-    def run(self, tree: exp.Query) -> list[tuple[Any, ...]]:
+    def run(self, tree: exp.Query) -> Rows:
         """The rows of one SELECT. Anything else is refused."""
         sql = self._select(tree)
-        self.queries += 1
+        with self._counting:
+            self.queries += 1
         return self._fetch(sql)
 
     def describe_query(self, tree: exp.Query) -> dict[str, str]:

@@ -6,18 +6,34 @@ from semantic.warehouse.base import Warehouse
 from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
 
+_DRIVERS = {"postgres": "psycopg", "trino": "trino", "spark": "pyspark"}
+
 
 def connect(connection: Connection) -> Warehouse:
+    engine = connection.engine
     if connection.problem:
         raise EvaluationError(connection.problem)
-    if connection.engine == "duckdb":
-        from semantic.warehouse.duckdb_adapter import DuckDBWarehouse
+    if connection.max_bytes_scanned and engine != ("bigquery" if connection.dbt_target else "trino"):
+        raise EvaluationError(f"`max_bytes_scanned` is for BigQuery and Trino; {engine} cannot enforce it")
+    if connection.dbt_target:
+        from semantic.warehouse.dbt.adapter import DbtWarehouse
 
-        return DuckDBWarehouse(connection)
-    if connection.engine == "postgres":
-        if not find_spec("psycopg"):
-            raise EvaluationError("PostgreSQL needs its driver: pip install 'metric-contracts[postgres]'")
-        from semantic.warehouse.postgres_adapter import PostgresWarehouse
+        return DbtWarehouse(connection)
+    if engine in _DRIVERS and not find_spec(_DRIVERS[engine]):
+        raise EvaluationError(f"{engine} needs its driver: pip install 'metric-contracts[{engine}]'")
+    match engine:
+        case "postgres":
+            from semantic.warehouse.postgres_adapter import PostgresWarehouse
 
-        return PostgresWarehouse(connection)
-    raise EvaluationError(f"the engine `{connection.engine}` is not supported; use duckdb or postgres")
+            return PostgresWarehouse(connection)
+        case "trino":
+            from semantic.warehouse.trino_adapter import TrinoWarehouse
+
+            return TrinoWarehouse(connection)
+        case "spark":
+            from semantic.warehouse.spark_adapter import SparkWarehouse
+
+            return SparkWarehouse(connection)
+    from semantic.warehouse.duckdb_adapter import DuckDBWarehouse
+
+    return DuckDBWarehouse(connection)

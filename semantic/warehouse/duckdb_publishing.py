@@ -1,10 +1,9 @@
 """`promote` on DuckDB."""
 
 import re
-from collections.abc import Mapping
 
+from semantic.warehouse.batches import paired_columns
 from semantic.warehouse.duckdb_session import Session, identifier
-from semantic_lineage.names import find_name
 from semantic_lineage.problems import EvaluationError
 
 _COPY = identifier("temp", "main", "batch being promoted")
@@ -15,7 +14,7 @@ def checksum(session: Session, table: str) -> str:
 
 
 def replace_rows(session: Session, target: str, batch: str, judged: str) -> int:
-    columns = _paired(session.columns(target), session.columns(batch))
+    columns = paired_columns(session.columns(target), session.columns(batch))
     with session.transaction():
         # The batch may be a view of the target, and a file may change while it is read.
         session.execute(f"CREATE TEMPORARY TABLE {_COPY} AS FROM {batch}")
@@ -29,17 +28,6 @@ def replace_rows(session: Session, target: str, batch: str, judged: str) -> int:
         [(rows,)] = session.execute(f"INSERT INTO {target} ({names}) SELECT {names} FROM {_COPY}")
         session.execute(f"DROP TABLE {_COPY}")
     return int(rows)
-
-
-def _paired(own: Mapping[str, str], batch: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    pairs = {}
-    for name, batch_type in batch.items():
-        if (found := find_name(name, own)) is None:
-            raise EvaluationError(
-                f"the batch has a column `{name}`, which would be lost; add it to the table first"
-            )
-        pairs[found] = own[found], batch_type
-    return pairs
 
 
 def _refuse_loss(session: Session, name: str, own_type: str, batch_type: str) -> None:

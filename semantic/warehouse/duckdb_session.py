@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
+from threading import Lock, Timer
 from typing import Any
 
 import duckdb
 from sqlglot import exp
 
+from semantic.warehouse.links import timed_out
 from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import DataError, EvaluationError
 
@@ -42,6 +43,7 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self.root = connection.root.resolve()
         self.permitted = connection.permitted
+        self._timeout = connection.timeout
         self._mode = "" if connection.is_writable else ", READ_ONLY"
         self.catalog = _catalog_name(connection.database)
         self._scratch = TemporaryDirectory(prefix="semantic-")
@@ -52,6 +54,7 @@ class Session:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": str(self.scratch / "spill"),
+                **({"threads": connection.threads} if connection.threads else {}),
             }
         )
         try:
@@ -67,6 +70,10 @@ class Session:
             # directory whatever `file_search_path` says, and that directory belongs to the whole process.
             with _WORKING_DIRECTORY, chdir(self.root):
                 return self._duckdb.execute(sql).fetchall()
+        except duckdb.InterruptException:
+            raise timed_out() from None
+        except RuntimeError as error:  # How DuckDB passes on what a signal's handler raised.
+            raise error.__cause__ or error from None
         except _ABOUT_VALUES as error:
             raise DataError(_one_line(error), _without_values(error)) from error
         except duckdb.Error as error:
@@ -81,7 +88,13 @@ class Session:
             raise EvaluationError(_one_line(error)) from error
         if kinds != [duckdb.StatementType.SELECT]:
             raise EvaluationError("only a single SELECT can be run on the warehouse")
-        return self.execute(sql)
+        watchdog = Timer(self._timeout.total_seconds(), self._duckdb.interrupt)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            return self.execute(sql)
+        finally:
+            watchdog.cancel()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

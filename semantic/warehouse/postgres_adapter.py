@@ -1,159 +1,126 @@
 """PostgreSQL as a warehouse."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
 from sqlglot import exp
 
-from semantic.warehouse.base import Relation, Warehouse
-from semantic.warehouse.postgres_sql import for_postgres
+from semantic.warehouse import postgres_publishing
+from semantic.warehouse.base import Relation, Rows
+from semantic.warehouse.catalogs import from_catalog
+from semantic.warehouse.links import TAG, DroppedError, Link, about_a_value, timed_out
 from semantic.warehouse.postgres_url import read_url
+from semantic.warehouse.server import Server, Tables
 from semantic.warehouse.settings import Connection
-from semantic_lineage.problems import DataError, EvaluationError
+from semantic_lineage.problems import EvaluationError
 
-_TAG = "metric-contracts"
-_DEFAULTS = {"connect_timeout": "10", "application_name": _TAG}
-_WAITS_BEFORE_RECONNECTING = (0.2, 2.0)
+_DEFAULTS = {"connect_timeout": "10", "application_name": TAG}
 
 # For each transaction, not for the session, because a pooler may give the next one to another session.
 _SETTINGS = """select set_config('timezone', $1, true), set_config('statement_timeout', $2, true),
     set_config('standard_conforming_strings', 'on', true), set_config('datestyle', 'iso, ymd', true)"""
-_COLUMNS = """select n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod)
-    from pg_class c
-    join pg_namespace n on n.oid = c.relnamespace
-    join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-    where c.relkind in ('r', 'p', 'v', 'm', 'f') and lower(c.relname) = any($1)
-    order by c.oid, a.attnum"""
 _TYPE_NAMES = """select format_type(kind, nullif(size, -1))
     from unnest($1::oid[], $2::int[]) with ordinality as given(kind, size, place) order by place"""
 
-Address = tuple[str, str]
 
-
-class PostgresWarehouse(Warehouse):
-    dialect = "postgres"
-
+class PostgresLink(Link):
     def __init__(self, connection: Connection) -> None:
-        super().__init__()
-        if connection.files:
-            raise EvaluationError("`files` are read by DuckDB, and this project's warehouse is PostgreSQL")
-        self._login = _login(connection)
+        given = dict(connection.login)
+        from_url = read_url(given.pop("url", ""), of="warehouse")
+        login: dict[str, Any] = _DEFAULTS | from_url | given | {"client_encoding": "utf8"}
         self._settings = [connection.timezone, str(round(connection.timeout.total_seconds() * 1000))]
-        self._link = self._connect()
-        self._database = self._link.info.dbname
-        self._schema = connection.schema or self._rows("select current_schema()")[0][0] or "public"
-        self._spellings: dict[Relation, Address] = {}
+        try:
+            self._link = psycopg.connect(prepare_threshold=None, cursor_factory=psycopg.RawCursor, **login)
+        except psycopg.Error as error:
+            # Repeating a wrong password can lock an account.
+            is_refused = any(word in str(error) for word in ("FATAL", "password"))
+            raise (EvaluationError if is_refused else DroppedError)(_message(error)) from None
+        self._link.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
 
-    def describe(self, relations: Iterable[Relation]) -> dict[Relation, dict[str, str]]:
-        wanted = [relation for relation in relations if self._is_here(relation)]
-        tables: dict[Address, dict[str, str]] = {}
-        for schema, table, column, kind in self._rows(
-            _COLUMNS, [relation.name.lower() for relation in wanted]
-        ):
-            tables.setdefault((schema, table), {})[column] = kind
-        by_folded = {_folded(address): address for address in tables}
-        for relation in wanted:
-            written = (relation.schema or self._schema, relation.name)
-            # As unquoted SQL would find it, else as it is written, else in any case.
-            spellings = (_folded(written), written, by_folded.get(_folded(written)))
-            if found := next((address for address in spellings if address in tables), None):
-                self._spellings[relation] = found
-        return {
-            relation: tables[address]
-            for relation in wanted
-            if (address := self._spellings.get(relation)) and address in tables
-        }
+    def rows(self, sql: str) -> Rows:
+        with self.transaction() as link:
+            return link.execute(sql).fetchall()
 
-    def table(self, relation: Relation) -> exp.Table:
-        if not self._is_here(relation):
-            raise EvaluationError(self.unreadable[relation])
-        if relation not in self._spellings:
-            self.describe([relation])
-        written = _folded((relation.schema or self._schema, relation.name))
-        schema, name = self._spellings.get(relation, written)
-        return exp.table_(name, schema, quoted=True)
+    def columns(self, sql: str) -> dict[str, str]:
+        with self.transaction() as link:
+            result = link.execute(sql).pgresult
+            assert result
+            places = range(result.nfields)
+            given = [result.ftype(at) for at in places], [result.fmod(at) for at in places]
+            kinds = link.execute(_TYPE_NAMES, given).fetchall()
+            return {(result.fname(at) or b"").decode(): kinds[at][0] for at in places}
+
+    def cancel(self) -> None:
+        with suppress(psycopg.Error):
+            self._link.cancel_safe(timeout=5)
 
     def close(self) -> None:
         self._link.close()
 
-    def _is_here(self, relation: Relation) -> bool:
-        if relation.catalog and relation.catalog.lower() != self._database.lower():
-            self.unreadable[relation] = f"{relation} is not in the database {self._database}"
-        return relation not in self.unreadable
-
-    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
-        return super()._render(for_postgres(tree), pretty=pretty)
-
-    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._rows(sql)
-
-    def _result_columns(self, sql: str) -> dict[str, str]:
-        result = self._execute(f"select * from ({sql}) as described limit 0").pgresult
-        assert result
-        places = range(result.nfields)
-        kinds = self._rows(
-            _TYPE_NAMES, [result.ftype(at) for at in places], [result.fmod(at) for at in places]
-        )
-        return {(result.fname(at) or b"").decode(): kinds[at][0] for at in places}
-
-    def _rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        cursor = self._execute(sql, *parameters)
-        with _translating_errors():
-            return cursor.fetchall()
-
-    def _execute(self, sql: str, *parameters: object) -> psycopg.Cursor[Any]:
-        """A query only reads, so it is safe to send again. On Ctrl-C, psycopg cancels it on the server."""
-        for wait in _WAITS_BEFORE_RECONNECTING:
-            try:
-                return self._attempt(sql, parameters)
-            except EvaluationError:
-                if not self._link.closed:
-                    raise
-            time.sleep(wait)
-            with suppress(EvaluationError):
-                self._link = self._connect()
-        return self._attempt(sql, parameters)
-
-    def _attempt(self, sql: str, parameters: tuple[object, ...]) -> psycopg.Cursor[Any]:
-        with _translating_errors():
-            try:
-                self._link.execute(_SETTINGS, self._settings)
-                return self._link.execute(f"/* {_TAG} */ {sql}", parameters or None)
-            finally:
-                with suppress(psycopg.Error):
-                    self._link.rollback()
-
-    def _connect(self) -> psycopg.Connection[Any]:
-        with _translating_errors():
-            link = psycopg.connect(prepare_threshold=None, cursor_factory=psycopg.RawCursor, **self._login)
-        link.read_only = True
-        link.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
-        return link
+    @contextmanager
+    def transaction(self, *, writes: bool = False) -> Iterator[psycopg.Connection[Any]]:
+        try:
+            self._link.read_only = not writes
+            self._link.execute(_SETTINGS, self._settings)
+            yield self._link
+            if writes:
+                self._link.commit()
+        except psycopg.Error as error:
+            raise (DroppedError(_message(error)) if self._link.closed else _translated(error)) from None
+        finally:
+            with suppress(psycopg.Error):
+                self._link.rollback()
 
 
-def _login(connection: Connection) -> dict[str, Any]:
-    given = dict(connection.login)
-    from_url = read_url(given.pop("url", ""), of="warehouse")
-    return _DEFAULTS | from_url | given | {"client_encoding": "utf8"}
+class PostgresWarehouse(Server[PostgresLink]):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        [(self.catalog, schema)] = self._fetch("select current_database(), current_schema()")
+        self.schema = self.schema or schema or "public"
+
+    def open(self) -> PostgresLink:
+        return PostgresLink(self.connection)
+
+    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
+        if str(catalog).lower() != str(self.catalog).lower():
+            raise EvaluationError(f"it is in the database {catalog}, and the connection is to {self.catalog}")
+        return from_catalog(self._fetch, self.dialect, catalog, relations)
+
+    def table(self, relation: Relation) -> exp.Table:
+        table = super().table(relation)
+        table.set("catalog", None)
+        return table
+
+    def checksum(self, relation: Relation) -> str:
+        return str(self._fetch(postgres_publishing.checksum_query(self.sql(self.table(relation))))[0])
+
+    def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
+        columns = self.describe([target, batch])
+        own, landed = ((self.sql(self.table(each)), columns.get(each, {})) for each in (target, batch))
+        with self._writing() as link:
+            return postgres_publishing.replace_rows(link, own, landed, checksum)
+
+    def apply(self, statements: Sequence[exp.Expr]) -> None:
+        with self._writing() as link:
+            for statement in statements:
+                link.execute(self.sql(statement))
+
+    @contextmanager
+    def _writing(self) -> Iterator[psycopg.Connection[Any]]:
+        with self._links.one() as link, link.transaction(writes=self.connection.is_writable) as transaction:
+            yield transaction
 
 
-def _folded(address: Address) -> Address:
-    return address[0].lower(), address[1].lower()
+def _message(error: psycopg.Error) -> str:
+    return " ".join((error.diag.message_primary or str(error)).split())
 
 
-@contextmanager
-def _translating_errors() -> Iterator[None]:
-    try:
-        yield
-    except psycopg.Error as error:
-        message = " ".join((error.diag.message_primary or str(error)).split())
-        # Class P0 is raised by users' own functions, in their own words.
-        if isinstance(error, psycopg.DataError) or (error.sqlstate or "").startswith("P0"):
-            withheld = f"{type(error).__name__} on a value that is withheld, as it may be personal"
-            raise DataError(message, withheld) from None
-        if isinstance(error, psycopg.errors.QueryCanceled) and "timeout" in message:
-            message += "; `query_timeout` in semantic.yml sets the limit"
-        raise EvaluationError(message) from None
+def _translated(error: psycopg.Error) -> EvaluationError:
+    # Class P0 is raised by users' own functions, in their own words.
+    if isinstance(error, psycopg.DataError) or (error.sqlstate or "").startswith("P0"):
+        return about_a_value(_message(error), type(error).__name__)
+    if isinstance(error, psycopg.errors.QueryCanceled) and "timeout" in _message(error):
+        return timed_out()
+    return EvaluationError(_message(error))

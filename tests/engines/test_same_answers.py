@@ -1,39 +1,58 @@
-"""MetricFlow's recorded answers, computed by PostgreSQL."""
+"""MetricFlow's recorded answers, computed by each engine."""
 
 import shutil
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 
 import pytest
 
+from semantic import InvalidError
+from semantic.jobs import query
+from semantic.warehouse.connect import connect
+from tests.dbt.conftest import DBT_PROGRAMS
+from tests.engines.projects import ENGINES, on, profile
+from tests.engines.sites import PostgresSite
 from tests.support.answers import CASES, SHOP, assert_answers
-from tests.support.gaps import with_gaps
 from tests.support.postgres import run_sql
 from tests.support.workspace import Workspace
 
-pytestmark = pytest.mark.postgres
-GAPS = {"all_aggregations_by_month": "only DuckDB cuts a percentile of decimals to their scale"}
+SPINE = """select cast(d as date) as date_day
+from range(date '2023-12-01', date '2024-06-01', interval 1 day) as t(d)"""
 
 
 @pytest.fixture(scope="module")
-def shop(tmp_path_factory, _postgres_server):
-    from tests.support.mirror import mirror
-
-    shop = Workspace(shutil.copytree(SHOP, tmp_path_factory.mktemp("engines") / "shop"))
+def shop(request, tmp_path_factory):
+    """On one connection, since dbt takes seconds to start."""
+    engine, folder = request.param, tmp_path_factory.mktemp("answers")
+    if engine in ("trino", "spark"):
+        site = request.getfixturevalue(f"{engine}_site")
+    else:
+        server = request.getfixturevalue("_postgres_server")
+        run_sql(f"{server}/postgres", f"create database shop_{engine}")
+        site = PostgresSite(f"{server}/shop_{engine}", folder)
+    shop = Workspace(shutil.copytree(SHOP, folder / "shop"))
     with chdir(shop.root):
-        shop.sql(shop.read("load.sql"))
-    run_sql(f"{_postgres_server}/postgres", "create database shop")
-    mirror(shop.root / "warehouse.duckdb", f"{_postgres_server}/shop")
+        shop.sql(f"{shop.read('load.sql')} create table raw.days as {SPINE}")
+    site.mirror(shop.root / "warehouse.duckdb")
     (shop.root / "warehouse.duckdb").unlink()
-    login, place = _postgres_server.removeprefix("postgresql://").split("@")
-    (user, password), (host, port) = login.split(":"), place.split(":")
-    target = f"type: postgres, host: {host}, port: {port}, user: {user}, pass: '{password}', dbname: shop"
-    shop.write("profiles.yml", f"shop: {{target: dev, outputs: {{dev: {{{target}, schema: public}}}}}}")
-    shop.write("semantic.yml", "dialect: duckdb\n")
-    return shop.project(virtual=True)
+    # The rest of its SQL is standard, and is read as the engine's own.
+    shop.edit("models/marts/time_spine_daily.sql", SPINE, "select date_day from raw.days")
+    shop.write("profiles.yml", profile("shop", site))
+    shop.write("semantic.yml", "warehouse: dbt" if engine == "dbt" else "{}")
+    project = shop.project(virtual=True)
+    with pytest.MonkeyPatch.context() as patch, connect(project._contents.connection) as warehouse:
+        patch.setenv("PATH", str(DBT_PROGRAMS), prepend=":")
+        patch.setattr(query, "connect", lambda _: nullcontext(warehouse))
+        yield project
 
 
-@pytest.mark.parametrize("case", [with_gaps(c, c["name"], GAPS) for c in CASES if not c.get("refused")])
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+@pytest.mark.parametrize("shop", list(map(on, ENGINES)), indirect=True)
 def test_answers_as_metricflow_does(shop, case):
-    options = ("group_by", "where", "order", "limit", "start_time", "end_time")
-    result = shop.query(case["metrics"], **{key: case[key] for key in options if key in case})
-    assert_answers(case, result.columns, result.rows)
+    keys = ("group_by", "where", "order", "limit", "start_time", "end_time")
+    options = {key: case[key] for key in keys if key in case}
+    if case.get("refused"):
+        with pytest.raises(InvalidError):
+            shop.query(case["metrics"], **options)
+    else:
+        result = shop.query(case["metrics"], **options)
+        assert_answers(case, result.columns, result.rows)

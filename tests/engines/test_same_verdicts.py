@@ -1,11 +1,14 @@
-"""The scenarios, with PostgreSQL as the warehouse."""
+"""The scenarios, on each engine."""
+
+import re
+import shutil
 
 import pytest
 
-from tests.support.gaps import with_gaps
+from semantic.warehouse.server import Server
+from tests.engines.projects import ENGINES, NATIVE, OnEngine, on, on_each
 from tests.support.scenarios import SCENARIOS, play
-
-pytestmark = pytest.mark.postgres
+from tests.support.workspace import Workspace
 
 ABOUT_DUCKDB = {
     "core: a missing warehouse is an error and is not created",
@@ -13,14 +16,80 @@ ABOUT_DUCKDB = {
     "inputs: a ragged CSV row is named, not swallowed",
     "pipelines: the pipeline may write to the warehouse, and its result is checked",
 }
-GAPS = {
-    "personal: a new column is quarantined until it is classed": "`pii views --apply` needs DuckDB",
-    "pipelines: a bad batch is judged by its metrics and kept out": "`promote` needs DuckDB",
+NO_TRANSACTIONS = {
+    "personal: a new column is quarantined until it is classed": "`pii views --apply` needs a transaction",
+    "pipelines: a bad batch is judged by its metrics and kept out": "`promote` needs a transaction",
 }
+GAPS = {"postgres": {}, "trino": NO_TRANSACTIONS, "spark": NO_TRANSACTIONS}
+_ANSWERS = {}
 
 
+@pytest.fixture
+def asked_once(site, monkeypatch):
+    """A distributed engine is slow to answer, so it is not asked the same about unchanged tables again."""
+
+    def remembering(method):
+        def remembered(self, *question):
+            named = {
+                table: mark
+                for table, mark in site.contents.items()
+                if table[1].lower() in repr(question).lower()
+            }
+            key = repr((site.url, self.connection.timezone, method.__name__, question, sorted(named.items())))
+            if key not in _ANSWERS:
+                answer = method(self, *question)
+                if self.unreadable:
+                    return answer
+                _ANSWERS[key] = answer
+            return _ANSWERS[key]
+
+        return remembered
+
+    for method in (Server._fetch, Server._result_columns) if site.dialect != "postgres" else ():
+        monkeypatch.setattr(Server, method.__name__, remembering(method))
+    if site.dialect == "spark":
+        from semantic.warehouse.spark_adapter import SparkWarehouse
+
+        monkeypatch.setattr(SparkWarehouse, "list_columns", remembering(SparkWarehouse.list_columns))
+
+
+@pytest.mark.usefixtures("asked_once")
 @pytest.mark.parametrize(
-    "steps", [with_gaps(steps, name, GAPS) for name, steps in SCENARIOS.items() if name not in ABOUT_DUCKDB]
+    ("engine", "steps"),
+    [
+        on(engine, steps, id=name, gap=GAPS[engine].get(name))
+        for engine in NATIVE
+        for name, steps in SCENARIOS.items()
+        if name not in ABOUT_DUCKDB
+    ],
 )
-def test_scenario(steps, pg_store, inbox, monkeypatch):
-    play(steps, pg_store, inbox, monkeypatch)
+def test_scenario(engine, steps, store, site, inbox, monkeypatch):
+    play(steps, OnEngine(store.root, engine, site), inbox, monkeypatch)
+
+
+def rounded(value):
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items() if key != "sql"}  # Each engine's own.
+    if isinstance(value, list):
+        return list(map(rounded, value))
+    return round(value, 9) if isinstance(value, float) else value
+
+
+@on_each(*ENGINES)
+def test_a_renamed_status_gives_the_findings_that_duckdb_gives(engine, store, site, tmp_path):
+    def story(project):
+        assert project.check().status == "pass"
+        project.sql("""update raw.orders set order_status = 'approved'
+            where order_status = 'confirmed' and ordered_at >= '2026-02-01'""")
+        report = project.check().to_json()
+        return rounded({part: report[part] for part in ("status", "metrics", "findings")})
+
+    remote = OnEngine(store.root, engine, site)
+    reference = Workspace(shutil.copytree(store.root, tmp_path / "on_duckdb"))
+    reference.write(
+        "semantic.yml",
+        re.sub("warehouse: .*", "warehouse: duckdb:///warehouse.duckdb", store.read("semantic.yml")),
+    )
+    expected = story(reference)
+    assert len(expected["findings"]) == 3
+    assert story(remote) == expected

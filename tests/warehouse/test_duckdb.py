@@ -11,7 +11,8 @@ from sqlglot import exp, parse_one
 from semantic.warehouse import duckdb_session
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
-from semantic.warehouse.settings import Connection, FileTable
+from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
 
 ORDERS = Relation(None, "raw", "orders")

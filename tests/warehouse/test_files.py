@@ -9,7 +9,8 @@ from sqlglot import exp
 
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
-from semantic.warehouse.settings import Connection, FileTable
+from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
 
 TABLE = Relation(None, "raw", "stock")

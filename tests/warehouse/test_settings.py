@@ -4,7 +4,8 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from semantic.warehouse.settings import FileTable, parse_url
+from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.urls import parse_url
 
 
 @pytest.mark.parametrize(

@@ -211,7 +211,14 @@ class NoDrift(Rule):
         tests = tuple((mark, lenient(makers[0][1].test)) for mark, makers in self.makers.items())
         column, is_known_small = self.context.catalog.column(self.subject), bool(self._normal or watermark)
         return Census(
-            self.subject.table, column, tests, self._clock, watermark, self.context.now, is_known_small
+            self.subject.table,
+            column,
+            tests,
+            self._clock,
+            watermark,
+            self.context.now,
+            is_known_small,
+            self.context.catalog.scans_are_dear,
         )
 
     @property

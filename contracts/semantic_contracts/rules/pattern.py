@@ -13,6 +13,9 @@ from semantic_contracts.row_rule import RowRule
 from semantic_contracts.rule import Verdict
 from semantic_lineage.names import ColumnName
 
+IS_RE2 = "is_re2"
+"""Marks a pattern that must mean on every engine what it means to RE2."""
+
 _DATE = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 _OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _LABEL = r"[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?"
@@ -62,10 +65,12 @@ class MatchesPattern(RowRule):
 
     def offends(self) -> exp.Expr:
         text = exp.cast(self.context.catalog.column(self.subject), "text")
-        matches = (
+        matches = [
             exp.RegexpLike(this=text.copy(), expression=exp.Literal.string(each))
             for each in self.patterns.values()
-        )
+        ]
+        for match in matches:
+            match.meta[IS_RE2] = True
         return exp.not_(exp.and_(*matches))
 
     def judge(self, measured: Measured) -> Verdict:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
@@ -11,7 +12,7 @@ from sqlglot import exp
 from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
 from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, digest, worst
-from semantic_contracts.measurements import count_where
+from semantic_contracts.measurements import Aggregate, count_where
 from semantic_contracts.planner import Execute, Measured, Measurement
 from semantic_contracts.privacy import may_show
 from semantic_contracts.promises import Scope
@@ -131,14 +132,38 @@ class ValueSet(Rule):
                 sets=tuple(sets),
             )
 
-    def needs(self) -> list[ValuesOutside]:
+    def needs(self) -> Sequence[Measurement[Any]]:
+        if not self.context.catalog.scans_are_dear:
+            return [self._outside]
+        return [count for pair in self._counts for count in pair]
+
+    @cached_property
+    def _outside(self) -> ValuesOutside:
         catalog, table = self.context.catalog, self.subject.table
         tests = tuple(_is_among(declared.values, catalog.family(self.subject)) for declared in self.sets)
         windows = tuple(rows_in(self.context, table, declared.scope) for declared in self.sets)
-        return [ValuesOutside(table, catalog.column(self.subject), tests, windows)]
+        return ValuesOutside(table, catalog.column(self.subject), tests, windows)
+
+    @cached_property
+    def _counts(self) -> list[tuple[Aggregate, Aggregate]]:
+        """For each set: its strays and its NULLs, in the scan that the table's other rules share."""
+        table, column = self.subject.table, self._outside.column
+        is_null = column.is_(exp.null())
+        return [
+            (
+                Aggregate(table, count_where(exp.and_(is_null.not_(), applied(test, column).not_())), window),
+                Aggregate(table, count_where(is_null), window),
+            )
+            for test, window in zip(self._outside.tests, self._outside.windows, strict=True)
+        ]
+
+    def _strays(self, measured: Measured) -> Strays:
+        if self.context.catalog.scans_are_dear and not any(measured[strays] for strays, _ in self._counts):
+            return Strays([], 0, 0, max(measured[nulls] for _, nulls in self._counts), [])
+        return measured[self._outside]
 
     def judge(self, measured: Measured) -> Verdict:
-        strays = measured[self.needs()[0]]
+        strays = self._strays(measured)
         nulls = f"NULL in {counted(strays.nulls, 'row')}" if strays.nulls else ""
         table, counts = self.subject.table, zip(self.sets, strays.by_set, strict=False)
         broken = [

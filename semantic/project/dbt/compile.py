@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
+from semantic.warehouse.dbt.program import find_dbt
 from semantic_lineage.problems import EvaluationError
 
 OUR_TARGET_FOLDER = ".semantic/dbt"
@@ -20,9 +20,7 @@ def run_dbt_compile(packages: Packages, target: Target | None, home: Path) -> No
 
     It runs in `home`, the working project, against which a profile's relative paths are meant.
     """
-    program = shutil.which("dbt") or shutil.which("dbt", path=Path(sys.executable).parent)
-    if program is None:
-        raise EvaluationError("--compile needs the `dbt` command on the PATH")
+    program = find_dbt("--compile")
     root = packages.project.root
     own_packages = root / packages.install_folder.name
     if packages.install_folder.is_dir() and not own_packages.exists():

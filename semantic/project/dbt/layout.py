@@ -15,13 +15,15 @@ from semantic.project.dbt.nodes import Node, find_nodes, latest_version
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target, dbt_setting, find_target
 from semantic.project.dbt.relations import Relations
+from semantic.project.dbt.warehouses import warehouse_of
 from semantic.project.dbt.yaml_files import read_yaml_files
 from semantic.project.documents import Documents
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.properties import owners_in
 from semantic.project.settings import Settings, warehouse_address
 from semantic.project.tables import Table, Tables
-from semantic.warehouse.settings import Connection, FileTable
+from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.settings import Connection
 from semantic_contracts.catalog import TableFacts
 from semantic_lineage.models import Models
 from semantic_lineage.problems import Location
@@ -118,10 +120,14 @@ def _connection(
     root: Path, settings: Settings, target: Target | str, artifacts: Sequence[Artifacts], documents: Documents
 ) -> Connection:
     address: dict[str, Any] = {}
-    if settings.warehouse:
+    if settings.warehouse == "dbt":
+        address = (
+            warehouse_of(target, through_dbt=True) if isinstance(target, Target) else {"problem": target}
+        )
+    elif settings.warehouse:
         address = warehouse_address(settings, documents.problems)
     elif isinstance(target, Target):
-        address = target.address()
+        address = warehouse_of(target)
     elif not settings.files:
         adapters = (each.manifest.get("metadata", {}).get("adapter_type") for each in artifacts)
         address = {"engine": next(filter(None, adapters), "duckdb"), "problem": target}

@@ -1,7 +1,6 @@
 """`profiles.yml`: which warehouse a dbt target means."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,23 +14,11 @@ from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 
 _PROFILES_FILE = "profiles.yml"
-_LIBPQ_NAMES = {"pass": "password", "database": "dbname"}
-_LIBPQ_OPTIONS = (
-    "host",
-    "port",
-    "user",
-    "password",
-    "dbname",
-    "sslmode",
-    "sslcert",
-    "sslkey",
-    "sslrootcert",
-    "connect_timeout",
-)
 
 
 @dataclass(frozen=True)
 class Target:
+    profile: str
     name: str
     output: Mapping[str, Any]
     """Its settings, rendered. They may hold secrets."""
@@ -60,27 +47,6 @@ class Target:
     def for_templates(self) -> dict[str, Any]:
         return {"name": self.name, "type": self.type, "schema": self.schema, "database": self.database}
 
-    def address(self) -> dict[str, Any]:
-        """The fields of its `Connection`."""
-        if self.type == "postgres":
-            settings = {_LIBPQ_NAMES.get(key, key): value for key, value in self.output.items()}
-            login = {key: str(settings[key]) for key in _LIBPQ_OPTIONS if settings.get(key) is not None}
-            if role := self.output.get("role"):
-                login["options"] = "-c role=" + re.sub(r"([\\ ])", r"\\\1", str(role))
-            return {"engine": "postgres", "login": login, "schema": self.schema, "problem": self.problem}
-        if self.type != "duckdb":
-            return {"engine": self.type or "duckdb", "schema": self.schema, "problem": self.problem}
-        path = self.output.get("path")
-        attached = (
-            entry for entry in self.output.get("attach") or () if isinstance(entry, dict) and "path" in entry
-        )
-        return {
-            "database": None if path in (None, ":memory:") else str(Path(path).expanduser()),
-            "schema": self.schema,
-            "attach": {entry.get("alias") or Path(entry["path"]).stem: entry["path"] for entry in attached},
-            "problem": self.problem,
-        }
-
 
 def dbt_setting(name: str) -> str | None:
     return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
@@ -99,14 +65,16 @@ def find_target(project: Package, options: LoadOptions) -> Target | str:
         file = _PROFILES_FILE if folder == project.root else str(folder / _PROFILES_FILE)
         profile = read_mapping(project.root, file, [], as_dbt=True).get(name)
         if isinstance(profile, dict):
-            return _target(profile, asked, folder, Location(file))
+            return _target(name, profile, asked, folder, Location(file))
         absence = f"{file} has no profile `{name}`"
     if options.profiles_dir or options.target:
         raise InvalidError(Problem(absence))
     return f"{absence}; pass --profiles-dir, or set `warehouse:` in semantic.yml"
 
 
-def _target(profile: Mapping[str, Any], asked: str | None, folder: Path, file: Location) -> Target:
+def _target(
+    profile_name: str, profile: Mapping[str, Any], asked: str | None, folder: Path, file: Location
+) -> Target:
     unset: list[str] = []
 
     def rendered(value: Any) -> Any:
@@ -127,4 +95,4 @@ def _target(profile: Mapping[str, Any], asked: str | None, folder: Path, file: L
         hint = did_you_mean(name, outputs) or "use one of: " + ", ".join(outputs)
         raise InvalidError(Problem(next(iter(unset), f"the profile has no target `{name}`"), file, hint))
     output = rendered(outputs[name])
-    return Target(name, output, folder, name == default, next(iter(unset), ""))
+    return Target(profile_name, name, output, folder, name == default, next(iter(unset), ""))

@@ -8,8 +8,8 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from semantic.warehouse.duckdb_session import Session, identifier, literal
+from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.files.readings import Reading
-from semantic.warehouse.settings import FileTable
 from semantic_lineage.names import did_you_mean, find_name
 from semantic_lineage.problems import EvaluationError
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
 from semantic.warehouse.files.csv_file import CsvFile, Row
-from semantic.warehouse.settings import FileTable
+from semantic.warehouse.files.options import FileTable
 from semantic_lineage.problems import EvaluationError
 
 _DELIMITERS = ",;\t|"

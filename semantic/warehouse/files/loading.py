@@ -10,8 +10,8 @@ from semantic.warehouse.files.column_types import Misread, declared_types, typed
 from semantic.warehouse.files.csv_file import CsvFile
 from semantic.warehouse.files.csv_layout import find_layout
 from semantic.warehouse.files.csv_staging import refuse_total_row, stage
+from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.files.readings import number_readings, time_readings
-from semantic.warehouse.settings import FileTable
 from semantic_lineage.problems import EvaluationError
 
 _FORMATS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from semantic.warehouse.duckdb_session import literal
-from semantic.warehouse.settings import FileTable
+from semantic.warehouse.files.options import FileTable
 
 _CELL = "\0"
 _DIGITS = r"(0|[1-9]\d{0,18})"

@@ -1,0 +1,1 @@
+"""Any other warehouse, through the user's installed dbt adapter."""
