@@ -3,7 +3,7 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-services test-engines lint
+.PHONY: demo test test-services test-engines lint bench
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
@@ -11,15 +11,18 @@ demo: .venv/.installed
 test: .venv/.installed .venv-dbt/.installed
 	$(BIN)/pytest -q -n auto
 
-# The tests start and stop their own PostgreSQL, from the programs that are installed.
+# The tests start and stop their own PostgreSQL and Chromium, from the programs that are installed.
 test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed
-	$(BIN)/pytest -q -n auto -m "postgres or pre_commit"
+	$(BIN)/pytest -q -n auto -m "postgres or browser or pre_commit"
 	.venv-dagster/bin/pytest -q -m dagster tests/hooks/test_dagster.py
 	.venv-airflow/bin/pytest -q -m airflow tests/hooks/test_airflow.py
 
 # The tests start and stop their own PostgreSQL, Trino and Spark, one to a worker. They need Java 17.
 test-engines: .venv-engines/.installed .venv-dbt/.installed .engines/trino
 	.venv-engines/bin/pytest -q -n 3 --dist loadgroup -m engine tests/engines
+
+bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
+	$(BIN)/python -m benchmarks.speed $(ONLY)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -54,3 +57,8 @@ lint: .venv/.installed
 
 .engines/trino:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge --no-deps trino-server=434
+
+.venv-soda/.installed .venv-metricflow/.installed: .venv-%/.installed: benchmarks/speed/peers/%.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@

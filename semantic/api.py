@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from semantic.jobs.listing import MetricSummary
     from semantic.jobs.query import QueryResult
     from semantic.jobs.validate import Validation
+    from semantic.overview.history import History
     from semantic.pii.scan import Unclassified
     from semantic.pii.views import SafeViews
     from semantic.project.contents import Contents
@@ -252,6 +253,20 @@ class Project:
         from semantic.jobs.review import last_run
 
         return last_run(self._contents)
+
+    def history(self, select: Names = (), *, runs: int = 100) -> History:
+        """The latest runs, and each metric's values, findings and approvals in them."""
+        from semantic.overview.history import history
+
+        return history(self._contents, as_tuple(select), runs)
+
+    def report(
+        self, output: str | PathLike[str] | None = None, *, owner: str | None = None, runs: int = 100
+    ) -> Path:
+        """Write the HTML report, and return where it is."""
+        from semantic.jobs.report import write_report
+
+        return write_report(self._contents, None if output is None else Path(output), owner, runs)
 
     def notify(
         self, *, retry: bool = False, test: str | None = None, now: Moment | None = None

@@ -25,7 +25,7 @@ def demo(
         typer.Argument(metavar="[DIR]", show_default=_DEFAULT_FOLDER, help="A new or empty folder."),
     ] = None,
 ) -> None:
-    """Write an example project, check it, break it, and check it again."""
+    """Write an example project, check it, break it, check it again, and write its report."""
     from semantic.example import rename_status, write_project
 
     now = datetime.now(UTC)
@@ -44,7 +44,10 @@ def demo(
         say("It is still a non-null VARCHAR, so every schema check passes. But:")
         show([BLANK, *report_lines(project.check(now=now), width()), BLANK])
 
-    _step(3, "The project is yours to edit. Its README.md has things to try:")
+        _step(3, "Owners get it as a page, with trends and lineage. Open this in a browser:")
+        show([[Span(f"    {project.report()}")], BLANK])
+
+    _step(4, "The project is yours to edit. Its README.md has things to try:")
     command = "semantic" if shutil.which("semantic") else Path(sys.argv[0]).absolute()
     show([[Span(f"    cd {shlex.quote(str(directory))}")], [Span(f"    {command} check")]])
 

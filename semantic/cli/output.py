@@ -46,7 +46,11 @@ def show_json(document: Any) -> None:
 
 def _encodable(text: str, encoding: str) -> str:
     if not encoding.lower().startswith("utf"):
-        text = text.replace("→", "->").replace("…", "...").translate(str.maketrans("└├│─", "`||-"))
+        text = (
+            text.replace("→", "->")
+            .replace("…", "...")
+            .translate(str.maketrans("└├│─▁▂▃▄▅▆▇█", "`||-__..--^^"))
+        )
     return text.encode(encoding, errors="replace").decode(encoding)
 
 

@@ -113,6 +113,16 @@ class Baselines:
         self._log(approval)
         return approval
 
+    def approvals(self) -> list[Approval]:
+        rows = self._database.execute(
+            "select metric, approver, at, changes from approvals where scope = ? order by number",
+            [self._scope],
+        )
+        return [
+            Approval(metric, by, datetime.fromisoformat(at), json.loads(edits))
+            for metric, by, at, edits in rows
+        ]
+
     def awaiting_review(self) -> set[str]:
         rows = self._database.execute(
             "select metric from baselines where scope = ? and reported is not null", [self._scope]

@@ -50,3 +50,11 @@ class Normals:
                 [self._scope, finding, subject, by, reason, at.isoformat()],
             )
         return bool(offered)
+
+    def acceptances(self) -> list[tuple[str, str, str, str, datetime]]:
+        """Each with its finding, its subject, who gave it, why and when."""
+        rows = self._database.execute(
+            "select finding, subject, approver, reason, at from acceptances where scope = ? order by number",
+            [self._scope],
+        )
+        return [(id, subject, by, why, datetime.fromisoformat(at)) for id, subject, by, why, at in rows]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
+from semantic.project.output import make_ignored_folder
 from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
 from semantic_lineage.problems import EvaluationError
 
@@ -17,9 +18,7 @@ class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self.place = str(path)
         with self._translating_errors():
-            if not path.parent.is_dir():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                (path.parent / ".gitignore").write_text("*\n")
+            make_ignored_folder(path.parent)
             self._connection = sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

@@ -31,10 +31,14 @@ class State:
         return bool(self._database.execute("select 1 from runs where scope = ? limit 1", [self._scope]))
 
     def last_run(self) -> Report | None:
+        return next(iter(self.last_runs(1)), None)
+
+    def last_runs(self, most: int) -> list[Report]:
+        """Oldest first."""
         rows = self._database.execute(
-            "select report from runs where scope = ? order by number desc limit 1", [self._scope]
+            "select report from runs where scope = ? order by number desc limit ?", [self._scope, most]
         )
-        return Report.from_json(json.loads(rows[0][0])) if rows else None
+        return [Report.from_json(json.loads(report)) for (report,) in reversed(rows)]
 
     def add_run(self, report: Report) -> None:
         self._database.execute(

@@ -84,6 +84,8 @@ def _commands(findings):
         for command in (
             "validate",
             "status",
+            "history '*'",
+            "report",
             "list metrics",
             "list dimensions",
             "lineage",

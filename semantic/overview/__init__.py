@@ -1,0 +1,1 @@
+"""What `report` and `history` show: the past runs, and how the project stands now."""

@@ -1,0 +1,186 @@
+"""How the project, or one owner's part of it, stands now."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from semantic.jobs.executor import Executor
+from semantic.jobs.survey import declared_schemas, describe_tables, project_metrics
+from semantic.overview.coverage import Coverage, coverage, unclassified
+from semantic.overview.graph import lineage_graph
+from semantic.overview.history import Event, History, read_history, table_of
+from semantic.overview.trends import Trend, by_check, by_period
+from semantic.project.contents import Contents
+from semantic.report.model import findings_by_metric
+from semantic.state.store import State, open_state
+from semantic.warehouse.connect import connect
+from semantic_contracts.dataset_contract import DatasetContract
+from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.metric_contract import MetricContract
+from semantic_contracts.metrics import Metrics
+from semantic_lineage.names import did_you_mean, find_name
+from semantic_lineage.problems import EvaluationError, InvalidError, Problem
+
+
+class Health(StrEnum):
+    """Worst first."""
+
+    BROKEN = "broken"
+    UNCHECKED = "unchecked"
+    STALE = "stale"
+    REVIEW = "review"
+    WARNING = "warning"
+    HEALTHY = "healthy"
+
+    @classmethod
+    def of(cls, findings: Sequence[Finding], *, was_checked: bool = True) -> list["Health"]:
+        levels = {Status.FAIL: cls.BROKEN, Status.ERROR: cls.UNCHECKED}
+        kinds = {Kind.FRESHNESS: cls.STALE, Kind.LINEAGE_CHANGE: cls.REVIEW}
+        found = {levels.get(each.level) or kinds.get(each.kind, cls.WARNING) for each in findings}
+        found |= {kinds[each.kind] for each in findings if each.kind in kinds and each.level == Status.FAIL}
+        found -= {cls.WARNING} if len(found) > 1 else set()
+        return [each for each in cls if each in found] or [cls.HEALTHY if was_checked else cls.UNCHECKED]
+
+
+@dataclass(frozen=True)
+class MetricStanding:
+    name: str
+    label: str
+    description: str
+    owners: Sequence[str]
+    health: Sequence[Health]
+    contract: MetricContract
+    findings: Sequence[Finding]
+    trends: Sequence[Trend]
+    events: Sequence[Event]
+
+
+@dataclass(frozen=True)
+class Standing:
+    project: str
+    owner: str | None
+    checked_at: datetime
+    metrics: Sequence[MetricStanding]
+    """Worst first."""
+    datasets: Sequence[tuple[DatasetContract, Health]]
+    findings: Sequence[Finding]
+    opened_at: Mapping[str, datetime]
+    history: History
+    coverage: Sequence[Coverage]
+    unclassified: Mapping[str, Sequence[str]]
+    graph: Mapping[str, Any]
+    warehouse_problem: str
+
+    @property
+    def counts(self) -> Counter[Health]:
+        """A metric that is both broken and stale counts as each."""
+        of_metrics = (health for metric in self.metrics for health in metric.health)
+        return Counter(of_metrics if self.metrics else (health for _, health in self.datasets))
+
+
+def standing(contents: Contents, owner: str | None, runs: int) -> Standing:
+    owner = owner and _known_owner(contents, owner)
+    shown = [name for name in contents.contracts if not owner or owner in contents.owners[name]]
+    datasets = {table: each for table, each in contents.datasets.items() if not owner or owner in each.owner}
+    with open_state(contents) as state:
+        last = state.last_run()
+        if last is None:
+            raise InvalidError(Problem("nothing has been checked yet", hint="run `semantic check` first"))
+        history = read_history(state, contents, shown, datasets, runs)
+        findings, opened_at = _open_findings(state, shown, owner)
+
+    metrics, trends, problem = _from_warehouse(contents, shown, last.run.at)
+    by_metric, standings = findings_by_metric(findings), []
+    for name in shown:
+        declared, contract, readings = (
+            contents.layer.metrics[name],
+            contents.contracts[name],
+            history.readings[name],
+        )
+        judged = by_check(readings, contract)
+        is_of_all_data = any(not each.grain for each in contract.value_range)
+        charts = [trends.get(name), judged if is_of_all_data or name not in trends else None]
+        standings.append(
+            MetricStanding(
+                name=name,
+                label=declared.label or name,
+                description=declared.description or "",
+                owners=contents.owners[name],
+                health=Health.of(by_metric[name], was_checked=bool(readings)),
+                contract=contract,
+                findings=by_metric[name],
+                trends=list(filter(None, charts)),
+                events=history.events[name],
+            )
+        )
+    standings.sort(key=lambda each: (list(Health).index(each.health[0]), each.label.lower()))
+
+    traces = list(metrics.traces(shown))
+    tables = {*(table for trace in traces for table in trace.tables), *datasets}
+    tables |= set() if owner else metrics.watched_tables
+    return Standing(
+        project=contents.scope_name,
+        owner=owner,
+        checked_at=last.run.at.astimezone(contents.zone),
+        metrics=standings,
+        datasets=[(each, _health_of(table, findings, history)) for table, each in sorted(datasets.items())],
+        findings=findings,
+        opened_at={id: at.astimezone(contents.zone) for id, at in opened_at.items()},
+        history=history,
+        coverage=coverage(metrics, shown, [table for table in tables if table not in contents.models]),
+        unclassified=unclassified(metrics, tables),
+        graph=lineage_graph(
+            traces,
+            findings,
+            {each.name: each.label for each in standings},
+            {each.name: each.health[0] for each in standings},
+        ),
+        warehouse_problem=problem,
+    )
+
+
+def _known_owner(contents: Contents, typed: str) -> str:
+    known = {*contents.settings.owners, *contents.settings.default_owner}
+    known |= {name for names in contents.owners.values() for name in names}
+    known |= {name for dataset in contents.datasets.values() for name in dataset.owner}
+    if owner := find_name(typed, known):
+        return owner
+    raise InvalidError(Problem(f"there is no owner `{typed}`", hint=did_you_mean(typed, known)))
+
+
+def _open_findings(
+    state: State, shown: Collection[str], owner: str | None
+) -> tuple[list[Finding], dict[str, datetime]]:
+    """Not the last run's, which may have checked only a part."""
+    awaiting, findings, opened_at = state.baselines.awaiting_review(), [], {}
+    for known in state.open_findings().values():
+        finding = known.finding
+        is_edit = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
+        affected = tuple(
+            name for name in finding.metrics if name in shown and (name in awaiting or not is_edit)
+        )
+        if affected or (not is_edit and (not owner or owner in finding.owners)):
+            findings.append(replace(finding, metrics=affected))
+            opened_at[finding.id] = known.opened_at
+    return sorted(findings, key=lambda finding: finding.order), opened_at
+
+
+def _from_warehouse(
+    contents: Contents, shown: Sequence[str], now: datetime
+) -> tuple[Metrics, dict[str, Trend], str]:
+    """Without it, the report is still made from the recorded runs."""
+    try:
+        with connect(contents.connection) as warehouse:
+            metrics = project_metrics(contents, describe_tables(contents, warehouse).schemas)
+            execute = Executor(contents, warehouse, lambda: metrics.definitions.lineage)
+            return metrics, by_period(contents, shown, now, execute), ""
+    except EvaluationError as error:
+        return project_metrics(contents, declared_schemas(contents)), {}, str(error)
+
+
+def _health_of(table: str, findings: Sequence[Finding], history: History) -> Health:
+    own = [each for each in findings if each.subject == "warehouse" or table_of(each.subject, [table])]
+    return Health.of(own, was_checked=bool(history.readings[table]))[0]
