@@ -44,21 +44,32 @@ class Age:
         )
 
     def needs(self) -> Sequence[Measurement[Any]]:
-        facts, dialect = self.context.catalog.facts_of(self.table), self.context.catalog.dialect
-        if facts.loaded_at_query:
-            return [Scalar(self.table, parse_query(facts.loaded_at_query, self.table, dialect))]
-        aggregates = [count_where()]
-        if load_time := self._load_time:
-            not_ahead = load_time.value <= load_time.literal(self.context.now + CLOCK_SKEW)
-            aggregates += [
-                exp.Count(this=load_time.stored.copy()),
-                exp.Count(this=load_time.value.copy()),
-                count_where(not_ahead),
-                exp.Max(this=exp.case().when(not_ahead, load_time.value)),
-            ]
-        where = (
-            parse_sql(facts.freshness_filter, dialect, "freshness.filter") if facts.freshness_filter else None
+        catalog = self.context.catalog
+        if query := catalog.facts_of(self.table).loaded_at_query:
+            return [Scalar(self.table, parse_query(query, self.table, catalog.dialect))]
+        if not (load_time := self._load_time):
+            return self._measures(count_where())
+        latest = exp.Max(this=load_time.value.copy())
+        return self._measures(
+            count_where(),
+            exp.Count(this=load_time.stored.copy()),
+            exp.Count(this=load_time.value.copy()),
+            exp.case().when(latest <= load_time.literal(self.context.now + CLOCK_SKEW), latest),
         )
+
+    def _without_the_future(self, load_time: LoadTime, measured: Measured) -> list[Any]:
+        """How many times are not ahead, and the latest of them. Unlike a maximum, this reads each row."""
+        not_ahead = load_time.value <= load_time.literal(self.context.now + CLOCK_SKEW)
+        needs = self._measures(
+            count_where(not_ahead), exp.Max(this=exp.case().when(not_ahead, load_time.value))
+        )
+        measured.take(needs)
+        return [measured[need] for need in needs]
+
+    def _measures(self, *aggregates: exp.Expr) -> list[Aggregate]:
+        catalog = self.context.catalog
+        written = catalog.facts_of(self.table).freshness_filter
+        where = parse_sql(written, catalog.dialect, "freshness.filter") if written else None
         return [Aggregate(self.table, aggregate, where, self.afresh) for aggregate in aggregates]
 
     def last_load(self, measured: Measured) -> LastLoad:
@@ -70,7 +81,7 @@ class Age:
         if self._load_time is None:
             return LastLoad(self.context.catalog.file_times[self.table], "by its file's time")
 
-        stamped, readable, not_ahead, latest = times
+        stamped, readable, latest = times
         if readable < stamped:
             raise EvaluationError(
                 f"{self.table}.{self._load_time.name} is not an ISO 8601 time in "
@@ -78,6 +89,9 @@ class Age:
             )
         if not stamped:
             return LastLoad(None, f"none of its {counted(first, 'row')} has a {self._load_time.name}")
+        not_ahead = stamped
+        if latest is None:
+            not_ahead, latest = self._without_the_future(self._load_time, measured)
         future = (
             f"ignoring {counted(stamped - not_ahead, 'row')} dated in the future"
             if not_ahead < stamped

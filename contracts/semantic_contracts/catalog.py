@@ -61,6 +61,8 @@ class Catalog:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     addresses: Mapping[str, str] = field(default_factory=dict)
     """Where each table is, such as `analytics.orders`."""
+    with_statistics: frozenset[str] = frozenset()
+    """DuckDB's stored tables. It knows each block's extremes, so a narrow query on one costs little."""
     only_declared: frozenset[str] = frozenset()
     """Sources whose columns are known only from the project's files."""
 

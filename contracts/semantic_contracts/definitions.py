@@ -72,6 +72,21 @@ class Definitions:
         """The models that the metric's own query names, not those above them."""
         return {name for _, name in self.models.tables_in(self._query(metric, group_by))}
 
+    def is_same_for(self, metric: str, group_by: tuple[str, ...], other: "Definitions") -> bool:
+        """Whether its query and all above it are the same text in both, which spares tracing `other`."""
+        above = self.models.upstream(self.models_read_by(metric, group_by))
+        try:
+            return (
+                self.models.dialect == other.models.dialect
+                and all(self._makings(name) == other._makings(name) for name in above)
+                and (self._query(metric, group_by) == other._query(metric, group_by))
+            )
+        except EvaluationError:
+            return False
+
+    def _makings(self, table: str) -> object:
+        return self.models[table] if table in self.models else list(self.schemas.get(table, {}).items())
+
     def origins_of_groups(self, metric: str, group_by: tuple[str, ...]) -> frozenset[ColumnName]:
         """The columns whose values end up in the labels of a metric's groups."""
         query = compile_query(self.layer, Query((metric,), (*group_by, "metric_time")))

@@ -10,7 +10,6 @@ from sqlglot import exp
 
 from semantic_contracts.catalog import AbsentError
 from semantic_contracts.causes.profile import Profile, plan_profiles
-from semantic_contracts.causes.ranking import Investigation
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Check, Detail, Finding, Kind, Status, digest, worst
 from semantic_contracts.metric_contract import MetricContract
@@ -73,6 +72,8 @@ def evaluate(
 
     moves = {verdict.findings[0].id: verdict.move for _, verdict in verdicts if verdict.move and explain}
     if moves:
+        from semantic_contracts.causes.ranking import Investigation
+
         investigation = Investigation(rules[0].context, profiles, measured, list(merged.values()))
         merged |= {id: investigation.explained(merged[id], move) for id, move in moves.items()}
     broken = {merged[id].subject for id in moves}

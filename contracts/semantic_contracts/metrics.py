@@ -16,6 +16,7 @@ from semantic_contracts.definitions import Definitions
 from semantic_contracts.exposures import Exposure, Exposures
 from semantic_contracts.metric_contract import MetricContract
 from semantic_contracts.places import line_of
+from semantic_lineage.breakage import models_below
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError, Location
 from semantic_lineage.trace import Trace
@@ -48,31 +49,20 @@ class Metrics:
     def dimensions_fed_by(self, column: ColumnName) -> dict[str, Location | None]:
         """Those whose values are computed from it, as `semantic_model.dimension`."""
         wanted = f"{column.table}.{column.column.partition('.')[0]}".lower()
-        return {name: place for name, (place, origins) in self._dimensions.items() if wanted in origins}
+        reached = {column.table, *models_below(self.definitions.lineage, column.table)}
+        return {
+            f"{model.name}.{dimension.name}": dimension.location()
+            for model in self.definitions.layer.semantic_models.values()
+            for dimension in (model.dimensions if model.model_name in reached else ())
+            if wanted in self._origins_of(model.model_name, dimension.name, dimension.expr)
+        }
 
-    @cached_property
-    def _dimensions(self) -> dict[str, tuple[Location | None, set[str]]]:
-        found = {}
-        for model in self.definitions.layer.semantic_models.values():
-            for dimension in model.dimensions:
-                written = (
-                    sqlglot.parse_one(dimension.expr, read=self.definitions.layer.dialect)
-                    if dimension.expr
-                    else None
-                )
-                names = (
-                    [column.name for column in written.find_all(exp.Column)] if written else [dimension.name]
-                )
-                origins = (
-                    origin
-                    for name in names
-                    for origin in self.classes.origins(ColumnName(model.model_name, name))
-                )
-                found[f"{model.name}.{dimension.name}"] = (
-                    dimension.location(),
-                    {str(origin).lower() for origin in origins},
-                )
-        return found
+    def _origins_of(self, model: str, dimension: str, sql: str | None) -> set[str]:
+        written = sqlglot.parse_one(sql, read=self.definitions.layer.dialect) if sql else None
+        names = [column.name for column in written.find_all(exp.Column)] if written else [dimension]
+        return {
+            str(origin).lower() for name in names for origin in self.classes.origins(ColumnName(model, name))
+        }
 
     @cached_property
     def exposures(self) -> Exposures:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from semantic_contracts.context import Context
-from semantic_contracts.personal_data import looks_personal
+from semantic_contracts.personal_data.shapes import looks_personal
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import DataError
 

@@ -17,6 +17,10 @@ class Scope(NamedTuple):
     window: timedelta | None = None
     tolerance: Tolerance | None = None
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.where or self.window)
+
     @classmethod
     def of(cls, *scopes: RowScope) -> "Scope":
         """From the innermost outward. Every `where` applies, and the nearest window and tolerance."""

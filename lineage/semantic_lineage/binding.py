@@ -14,6 +14,25 @@ from semantic_lineage.scope import Scope
 from semantic_lineage.stars import chosen_columns, is_star, star_fields
 from semantic_lineage.structs import struct_members
 
+_OPERATIONS = frozenset(
+    {
+        exp.Literal,
+        exp.Add,
+        exp.Sub,
+        exp.Mul,
+        exp.Div,
+        exp.EQ,
+        exp.GT,
+        exp.GTE,
+        exp.And,
+        exp.Case,
+        exp.If,
+        exp.Coalesce,
+        exp.Cast,
+    }
+)
+"""The commonest syntax that is never a reference."""
+
 
 class _Visit(NamedTuple):
     syntax: exp.Expr
@@ -86,6 +105,8 @@ class _Binder:
     def _target(self, visit: _Visit) -> Node | None:
         """What this syntax refers to, if it is a reference."""
         syntax, scope = visit.syntax, self.scope
+        if type(syntax) in _OPERATIONS:
+            return None
         if is_star(syntax):
             if isinstance(syntax, exp.Star) and isinstance(syntax.parent, exp.Count):
                 return None

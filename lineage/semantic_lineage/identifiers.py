@@ -24,12 +24,14 @@ class CaseRules:
         self._quotes_keep_case = self._folds_up or strategy is NormalizationStrategy.LOWERCASE
         # MySQL is listed as case-sensitive for its tables' sake; its columns are not.
         self._keeps_case = strategy is NormalizationStrategy.CASE_SENSITIVE and dialect != "mysql"
+        self._written: dict[tuple[str, object], Name] = {}
 
     def written(self, identifier: exp.Expr) -> Name:
-        text = identifier.name
-        if identifier.args.get("quoted") or self._keeps_case:
-            return self.stored(text)
-        return Name(text.upper() if self._folds_up else text.lower(), text.lower(), text)
+        text, quoted = key = identifier.name, identifier.args.get("quoted")
+        if key not in self._written:
+            folded = Name(text.upper() if self._folds_up else text.lower(), text.lower(), text)
+            self._written[key] = self.stored(text) if quoted or self._keeps_case else folded
+        return self._written[key]
 
     def stored(self, text: str) -> Name:
         """A name as the warehouse's catalog spells it, which is how SQL spells it between quotes."""

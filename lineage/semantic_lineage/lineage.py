@@ -20,6 +20,8 @@ from semantic_lineage.tables import EarlierBuild, model_relation, source_relatio
 from semantic_lineage.trace import Trace
 from semantic_lineage.walks import inputs_first
 
+_USUAL_COPIES = 3
+
 
 class Lineage:
     def __init__(
@@ -59,24 +61,27 @@ class Lineage:
 
     def sources(self, column: ColumnName) -> frozenset[ColumnName]:
         """The leaf columns behind a column: by its value, or by the rows of its table."""
-        relation = self.relation(column.table)
-        roots = [relation.rows, *self._value(column)]
-        known = self._sources
-        for node in inputs_first(roots, lambda node: () if node in known else node.parents()):
-            if node not in known:
-                own = frozenset([node.column] if node.is_source and node.column else ())
-                behind = [known[parent] for parent in node.parents() if parent in known]
-                known[node] = behind[0] if len(behind) == 1 else own.union(*behind)
-        return frozenset[ColumnName]().union(*(known[root] for root in roots))
+        return self._leaves(self.relation(column.table).rows).union(*map(self._leaves, self._value(column)))
+
+    def source_names(self, model: str) -> dict[str, list[str]]:
+        """`sources` of each of its columns, as sorted names. Columns that have the same ones share a list."""
+        relation = self.relation(model)
+        by_rows = self._leaves(relation.rows)
+        common = sorted(map(str, by_rows))
+        return {
+            name.shown: sorted([*common, *map(str, own)]) if (own := self._leaves(node) - by_rows) else common
+            for name, node in relation.fields
+        }
 
     def origins(self, column: ColumnName) -> frozenset[ColumnName]:
         """The column, and the source and model columns that its value is computed from."""
         return frozenset([column]).union(*map(origins, self._value(column)))
 
-    def unresolved(self) -> dict[str, str]:
-        """Why each model that could not be traced exactly could not."""
-        self._resolve(self.models)
-        return dict(sorted(self._doubts.items()))
+    def unresolved(self, models: Collection[str] | None = None) -> dict[str, str]:
+        """Why each of these models, by default all, that could not be traced exactly could not."""
+        models = self.models if models is None else models
+        self._resolve(models)
+        return {model: self._doubts[model] for model in sorted(self._doubts.keys() & set(models))}
 
     def missing(self, model: str) -> frozenset[ColumnName]:
         """The columns that the model's own SQL mentions and that do not exist."""
@@ -92,8 +97,23 @@ class Lineage:
         return without_references(tree, blanks) if blanks else tree
 
     def relation(self, table: str) -> Relation:
-        self._resolve([table])
+        if table not in self._relations:
+            self._resolve([table])
         return self._relations[table]
+
+    def _leaves(self, root: Node) -> frozenset[ColumnName]:
+        known, asked = self._sources, root
+        for _ in range(_USUAL_COPIES):  # Most columns are copies of one that is known by now.
+            if root not in known and len(root.inputs) == 1 and not root.is_source:
+                root = root.inputs[0].node
+        if root not in known:
+            for node in inputs_first([root], lambda node: () if node in known else node.parents()):
+                if node not in known:
+                    behind = [known[parent] for parent, _ in node.inputs if parent in known]
+                    own = [node.column] if node.is_source and node.column else ()
+                    known[node] = behind[0] if len(behind) == 1 else frozenset(own).union(*behind)
+        known[asked] = known[root]
+        return known[root]
 
     def _value(self, column: ColumnName) -> list[Node]:
         relation = self.relation(column.table)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -16,6 +17,9 @@ from semantic_lineage.walks import inputs_first
 
 _ANSI_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _RECURSES_WITHOUT_KEYWORD = frozenset({"snowflake", "tsql", "oracle", "sqlite"})
+
+Reference = tuple[str, str]
+"""A table's spelling if it could be a model, and its name if it is none."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,9 @@ class Models(Mapping[str, Model]):
         self._spellings = {name.lower(): name for name in self._models}
         self._trees: dict[str, exp.Query | str] = {}
         self._inputs: dict[str, tuple[str, ...]] = {}
+        self._identifiers: dict[tuple[object, ...], exp.Expr] = {}
+        self.references: dict[str, list[Reference]] = {}
+        """The tables that each SQL text names. Filling it from an earlier run spares parsing."""
 
     def __getitem__(self, name: str) -> Model:
         return self._models[name]
@@ -67,13 +74,15 @@ class Models(Mapping[str, Model]):
     def without(self, name: str) -> "Models":
         """The same models, already parsed, with this one as a leaf."""
         others = Models((model for model in self.values() if model.name != name), self.dialect)
-        others._trees = self._trees
+        others._trees, others.references = self._trees, self.references
         return others
 
     def tree(self, name: str) -> exp.Query:
         """The model's query. It is shared, so copy it before changing it."""
         if name not in self._trees:
-            self._trees[name] = _query_or_reason(self[name], self.dialect)
+            self._trees[name] = parsed = _query_or_reason(self[name], self.dialect)
+            if not isinstance(parsed, str):
+                self._share_identifiers(parsed)
         tree = self._trees[name]
         if isinstance(tree, str):
             raise EvaluationError(" ".join(f"model `{name}` {tree}".split()))
@@ -81,42 +90,23 @@ class Models(Mapping[str, Model]):
 
     def name_of(self, table: exp.Table) -> str:
         """The name of a table that is no CTE."""
-        name, schema = table.name, table.db.lower()
-        if schema == REF_SCHEMA:
-            return self._model_named(name) or (name if table.this.args.get("quoted") else name.lower())
-        return f"{schema}.{name.lower()}" if schema else self._model_named(name) or name.lower()
+        return self._resolved(_reference(table))
 
     def tables_in(self, tree: exp.Expr) -> list[tuple[exp.Table, str]]:
         """Every reference to a real table, with its name."""
-        tables = []
-        recursive_steps: dict[int, str] = {}
-        stack: list[tuple[exp.Expr, frozenset[str]]] = [(tree, frozenset())]
-        while stack:
-            node, ctes = stack.pop()
-            if id(node) in recursive_steps:
-                ctes |= {recursive_steps[id(node)]}
-            children = []
-            if clause := node.args.get("with_"):
-                for cte in clause.expressions:
-                    key = self.case.written(cte.args["alias"].this).key
-                    if step := recursive_step(cte, clause, self.dialect):
-                        recursive_steps[id(step)] = key
-                    children.append((cte.this, ctes))
-                    ctes |= {key}
-            if isinstance(node, exp.Table) and is_named(node) and not self._is_cte(node, ctes):
-                tables.append((node, self.name_of(node)))
-            if not isinstance(node, exp.Column):
-                children += [(child, ctes) for child in node.iter_expressions() if child is not clause]
-            stack += reversed(children)
-        return tables
+        tables = (table for table in tree.find_all(exp.Table, bfs=False) if is_named(table))
+        return [(table, self.name_of(table)) for table in tables if not self._is_cte(table, tree)]
 
     def inputs(self, name: str) -> tuple[str, ...]:
         """The other tables that a model reads. A leaf has none."""
         if name not in self._models:
             return ()
         if name not in self._inputs:
+            sql = self[name].sql or ""
             try:
-                read = [table for _, table in self.tables_in(self.tree(name))]
+                if sql not in self.references:
+                    self.references[sql] = [_reference(table) for table, _ in self.tables_in(self.tree(name))]
+                read = list(map(self._resolved, self.references[sql]))
             except EvaluationError:
                 read = [self._model_named(table) or table for table in self[name].inputs]
             self._inputs[name] = tuple(table for table in dict.fromkeys(read) if table != name)
@@ -145,11 +135,46 @@ class Models(Mapping[str, Model]):
                     queue.append(parent)
         return routes[end]
 
+    def _resolved(self, reference: Reference) -> str:
+        return self._model_named(reference[0]) or reference[1]
+
+    def _share_identifiers(self, tree: exp.Query) -> None:
+        """Repeats of columns' names are half of a project's memory. A copy gets its own again."""
+        for column in list(tree.find_all(exp.Column)):
+            for key, part in column.args.items():
+                if type(part) is exp.Identifier and not part.comments:
+                    column.args[key] = shared = self._identifiers.setdefault((key, *part.args.values()), part)
+                    if shared is part:
+                        part.meta.clear()  # Its place in the file.
+
     def _model_named(self, name: str) -> str | None:
         return name if name in self._models else self._spellings.get(name.lower())
 
-    def _is_cte(self, table: exp.Table, ctes: frozenset[str]) -> bool:
-        return not table.db and self.case.written(table.this).key in ctes
+    def _is_cte(self, table: exp.Table, root: exp.Expr) -> bool:
+        """A query sees all its CTEs, a CTE those before it, and a recursive step its own too."""
+        if table.db:
+            return False
+        wanted, inside = self.case.written(table.this).key, set()
+        node: exp.Expr | None = table
+        while node is not None:
+            inside.add(id(node))
+            clause: Any = node.args.get("with_")
+            for cte in clause.expressions if clause else ():
+                is_own = id(cte) in inside
+                is_seen = not is_own or id(recursive_step(cte, clause, self.dialect)) in inside
+                if is_seen and self.case.written(cte.args["alias"].this).key == wanted:
+                    return True
+                if is_own:
+                    break
+            node = None if node is root else node.parent
+        return False
+
+
+def _reference(table: exp.Table) -> Reference:
+    name, schema = table.name, table.db.lower()
+    if schema == REF_SCHEMA:
+        return name, name if table.this.args.get("quoted") else name.lower()
+    return ("", f"{schema}.{name.lower()}") if schema else (name, name.lower())
 
 
 def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:

@@ -22,6 +22,8 @@ class ColumnName(NamedTuple):
 
 def find_name(typed: str, names: Iterable[str]) -> str | None:
     """The name that a user means: the exact one, else one that differs only in case."""
+    if isinstance(names, dict) and typed in names:
+        return typed
     folded = typed.lower()
     matches = [name for name in names if name.lower() == folded]
     return typed if typed in matches else next(iter(matches), None)

@@ -7,7 +7,7 @@ from sqlglot import exp
 from semantic_lineage.binding import bind, made_columns
 from semantic_lineage.calls import listed_length
 from semantic_lineage.identifiers import Name
-from semantic_lineage.nodes import Kind, Node, narrowed
+from semantic_lineage.nodes import Edge, Kind, Node, narrowed
 from semantic_lineage.relations import Field, Relation, any_name
 from semantic_lineage.scope import Context, Scope
 from semantic_lineage.stars import chosen_columns, is_filtered_star, is_star, star_fields
@@ -28,6 +28,9 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Node]]:
     row_makers: list[Node] = []
     rows = scope.relation.rows
     for item in select.expressions:
+        if plain := _plain_column(item, scope):
+            fields.append(plain)
+            continue
         if is_star(item) or is_filtered_star(item):
             starred.append(star_fields(item, scope, bind))
             fields += starred[-1].fields
@@ -53,6 +56,22 @@ def project(select: exp.Select, scope: Scope) -> tuple[Relation, list[Node]]:
             if item is not value:
                 scope.aliases[name.key] = node
     return Relation(fields, rows, starred), row_makers
+
+
+def _plain_column(item: exp.Expr, scope: Scope) -> Field | None:
+    """Most items are `column` or `table.column` of a known table, which need none of the binder's care."""
+    if (
+        type(item) is not exp.Column
+        or item.args.get("db")
+        or item.parent is None
+        or item.parent.args.get("kind")
+    ):
+        return None
+    written, own, table = scope.context.case.written, item.args["this"], item.args.get("table")
+    source = scope.sources.get(written(table).key.lower()) if table else scope.relation
+    if source and type(own) is exp.Identifier and (found := source.find(name := written(own))):
+        return Field(name, Node(inputs=[Edge(found.node, Kind.IDENTITY)], written=item))
+    return None
 
 
 def multiplied(rows: Node, row_makers: list[Node]) -> Node:

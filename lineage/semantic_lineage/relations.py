@@ -97,8 +97,10 @@ class Relation:
     def on_side(self, position: int) -> "Relation":
         """Itself as one side of a join, which tells its values from the same ones on another side."""
 
+        mark = f"side {position}"
+
         def marked(node: Node) -> Node:
-            return Node(f"side {position}", [Edge(node, Kind.IDENTITY)])
+            return Node(mark, [Edge(node, Kind.IDENTITY)])
 
         def derive(_name: Name, guesses: list[Guess]) -> Guess | None:
             return guesses[0]._replace(node=marked(guesses[0].node)) if guesses else None

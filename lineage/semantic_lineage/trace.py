@@ -35,8 +35,10 @@ class Trace:
         self.boundaries = [node for node in reached([root]) if node.place]
         """The columns and rows of the tables on its path, each after those that it is computed from."""
 
-        columns = [(node, node.column) for node in self.boundaries if node.column]
-        rows = [(node, node.place.table) for node in self.boundaries if node.place and not node.column]
+        columns = [(node, column) for node in self.boundaries if (column := node.column)]
+        rows = [
+            (node, node.place.table) for node in self.boundaries if node.place and node.place.column is None
+        ]
         self.columns = frozenset(column for _, column in columns)
         """Source and model columns."""
         self.sources = frozenset(column for node, column in columns if node.is_source)

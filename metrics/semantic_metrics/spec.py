@@ -5,6 +5,7 @@ spelling, and a field's annotation decides whether its text is a number, a flag 
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
@@ -91,7 +92,7 @@ class Spec(BaseModel):
         data = cls.normalise(written)
         if not isinstance(data, dict):
             return data
-        valid = tuple(field.alias or name for name, field in cls.model_fields.items() if name != "written_at")
+        valid = _keys_of(cls)
         strict = cls.model_config.get("extra") == "forbid" and info.context is not LENIENT
         # `key:` with nothing after it means that the key is not set.
         known = {key: value for key, value in data.items() if key in valid and value is not None}
@@ -102,6 +103,11 @@ class Spec(BaseModel):
     def location(self, key: str = "") -> Location | None:
         """Where `key` was written, else where this piece starts."""
         return self.written_at.of(key) if isinstance(self.written_at, Origin) else None
+
+
+@cache
+def _keys_of(spec: type[Spec]) -> tuple[str, ...]:
+    return tuple(field.alias or name for name, field in spec.model_fields.items() if name != "written_at")
 
 
 def _as_list(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The `semantic` command. Only this package prints or exits."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -91,4 +92,9 @@ def _semantic(
 def main() -> None:
     # An orchestrator's stop must unwind like Ctrl-C does, or the query would run on in the warehouse.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    app(prog_name="semantic")
+    # A run builds large graphs that live to its end. Searching them for garbage took a third of its time.
+    gc.set_threshold(1_000_000, 20, 1000)
+    try:
+        app(prog_name="semantic")
+    finally:
+        gc.freeze()

@@ -3,8 +3,9 @@
 import json
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TextIO
 
 import typer
@@ -42,6 +43,24 @@ def say(text: str, style: str = "") -> None:
 
 def show_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def show_json_by_entry(document: Mapping[str, Any]) -> None:
+    """One line for each entry of each part. Indenting a large document is slower than computing it."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    for at, (key, part) in enumerate(document.items()):
+        print("," if at else "{", f"\n  {encode(key)}: ", sep="", end="")
+        if not (isinstance(part, dict) and part):
+            print(encode(part), end="")
+            continue
+        lines = (
+            f"{',' if n else '{'}\n    {encode(name)}: {encode(entry)}"
+            for n, (name, entry) in enumerate(part.items())
+        )
+        while chunk := "".join(islice(lines, 1000)):
+            print(chunk, end="")
+        print("\n  }", end="")
+    print("\n}")
 
 
 def _encodable(text: str, encoding: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semantic.cli.options import FORMAT, Format, FormatOption, on_project
-from semantic.cli.output import show, show_json, width
+from semantic.cli.output import show, show_json, show_json_by_entry, width
 from semantic.report import diagrams
 from semantic.report.lineage_text import impact_lines, lineage_lines
 
@@ -44,7 +44,7 @@ def lineage(
         case LineageFormat.TEXT:
             show(lineage_lines(result, width()))
         case LineageFormat.JSON:
-            show_json(result.to_json())
+            show_json_by_entry(result.to_json())
         case LineageFormat.MERMAID:
             print(*diagrams.mermaid(result.graph()), sep="\n")
         case LineageFormat.DOT:

@@ -12,7 +12,8 @@ from semantic.init.draft import Clause, Draft
 from semantic.init.profiles import MOST_VALUES, Sample, ValueCounts
 from semantic_contracts.context import Context
 from semantic_contracts.findings import MAX_VALUE_LENGTH
-from semantic_contracts.personal_data import Suggestion, looks_personal, suggest_class
+from semantic_contracts.personal_data.shapes import looks_personal
+from semantic_contracts.personal_data.suggestions import Suggestion, suggest_class
 from semantic_contracts.planner import Measured
 from semantic_contracts.privacy import may_show
 from semantic_contracts.wording import counted, listed

@@ -15,7 +15,7 @@ from semantic_contracts.catalog import Catalog
 from semantic_contracts.evaluation import evaluate, plan_rules
 from semantic_contracts.evolution.audience import RevisionContext
 from semantic_contracts.planner import Rows
-from semantic_contracts.rules import DIFF_RULES
+from semantic_contracts.rules.review import DIFF_RULES
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError
 

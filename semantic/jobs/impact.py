@@ -1,14 +1,17 @@
 """What depends on a column or a table."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from semantic.jobs.subjects import find_subject
 from semantic.jobs.survey import best_known_schemas, project_metrics
 from semantic.project.contents import Contents
+from semantic_contracts.metrics import Metrics
 from semantic_lineage.breakage import broken_without, models_below
 from semantic_lineage.names import ColumnName
+from semantic_lineage.problems import EvaluationError
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ def find_impact(contents: Contents, typed: str) -> Impact:
     metrics = project_metrics(contents, best_known_schemas(contents))
     lineage = metrics.definitions.lineage
     subject = find_subject(typed, contents, lineage)
-    below = models_below(lineage, subject.table if isinstance(subject, ColumnName) else subject)
+    table = subject.table if isinstance(subject, ColumnName) else subject
+    below = models_below(lineage, table)
+    metrics = _only_below(contents, metrics, {table, *below})
     broken = (
         broken_without(lineage, subject, metrics.definitions.schemas)
         if isinstance(subject, ColumnName)
@@ -61,5 +66,29 @@ def find_impact(contents: Contents, typed: str) -> Impact:
         flows_to=flows_to,
         dimensions=tuple(metrics.dimensions_fed_by(subject)) if isinstance(subject, ColumnName) else (),
         would_break=tuple(broken),
-        unresolved={model: why for model, why in lineage.unresolved().items() if model in below},
+        unresolved=lineage.unresolved(below),
+    )
+
+
+def _only_below(contents: Contents, metrics: Metrics, tables: set[str]) -> Metrics:
+    """Without the metrics and exposures that read none of these tables, so that they are never traced."""
+
+    def models_read() -> dict[str, list[str]]:
+        read = {}
+        for name, contract in contents.contracts.items():
+            with suppress(EvaluationError):
+                read[name] = sorted(metrics.definitions.models_read_by(name, contract.group_by))
+        return read
+
+    read = contents.cache.of_layer("models read", models_read)
+    contents.cache.save()
+    return replace(
+        metrics,
+        contracts={
+            name: each for name, each in metrics.contracts.items() if tables.intersection(read.get(name, ()))
+        },
+        listed_classes=metrics.classings,
+        declared_exposures=[
+            replace(each, tables=each.tables & tables) for each in metrics.declared_exposures
+        ],
     )

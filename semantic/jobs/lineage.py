@@ -1,7 +1,8 @@
 """What a column, a model or a metric depends on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
@@ -49,15 +50,17 @@ class LineageResult:
         graph.remove_nodes_from([""])
         return graph
 
-    def _entry(self, column: ColumnName) -> dict[str, list[str]]:
-        classes = self.personal_classes(column)
-        return {"sources": sorted(map(str, self.lineage.sources(column)))} | (
-            {"classes": classes} if classes else {}
-        )
+    def _entries(self) -> Iterator[tuple[str, dict[str, list[str]]]]:
+        for table, columns in groupby(self.columns, key=lambda column: column.table):
+            listed = self.lineage.source_names(table)
+            for column in columns:
+                sources = listed.get(column.column) or sorted(map(str, self.lineage.sources(column)))
+                classes = self.personal_classes(column)
+                yield str(column), {"sources": sources} | ({"classes": classes} if classes else {})
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "columns": {str(name): self._entry(name) for name in self.columns},
+            "columns": dict(self._entries()),
             "metrics": {
                 name: {"sources": sorted(map(str, trace.sources))} for name, trace in self.metrics.items()
             },

@@ -51,6 +51,7 @@ def describe_tables(contents: Contents, warehouse: Warehouse) -> Catalog:
         file_times={
             name: time for name, relation in present.items() if (time := warehouse.modified_at(relation))
         },
+        with_statistics=frozenset(name for name in present if present[name] in warehouse.with_statistics),
         addresses={name: str(relation) for name, relation in relations.items()},
         unreadable=unreadable | dict(contents.blocked),
     )

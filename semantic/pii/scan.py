@@ -11,7 +11,7 @@ from semantic.project.contents import Contents
 from semantic.warehouse.connect import connect
 from semantic_contracts.context import Context
 from semantic_contracts.field_rules import PiiClass
-from semantic_contracts.personal_data import suggest_class
+from semantic_contracts.personal_data.suggestions import suggest_class
 from semantic_contracts.planner import Measured
 from semantic_contracts.rules.pii import sample
 from semantic_lineage.problems import EvaluationError

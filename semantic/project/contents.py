@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
+from semantic.project.cache import Cache
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.owners import Owner, find_recipients
 from semantic.project.settings import Settings
@@ -23,6 +24,7 @@ from semantic_metrics.layer import SemanticLayer
 @dataclass(frozen=True, kw_only=True)
 class Contents(Layout):
     root: Path
+    cache: Cache
     options: LoadOptions
     settings: Settings
     layer: SemanticLayer

@@ -14,6 +14,7 @@ from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.query import Query
+from semantic_metrics.request import resolve_query
 
 Rules = TypeVar("Rules", bound=FieldRules)
 
@@ -113,7 +114,10 @@ def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: Semantic
 
 def _refusals(layer: SemanticLayer, query: Query, here: Location | None) -> list[Problem]:
     try:
-        compile_query(layer, query)
+        if layer.needs_time(query.metrics[0]):  # Only an offset can be refused after its names are resolved.
+            compile_query(layer, query)
+        else:
+            resolve_query(layer.resolver, query)
     except InvalidError as error:
         return [Problem(p.message, p.location or here, p.hint) for p in error.problems]
     return []

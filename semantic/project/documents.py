@@ -51,6 +51,8 @@ class Documents:
     classes: list[tuple[str, PiiClass, Location]] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
     """Names declared by entries that have mistakes. What refers to one is not a further mistake."""
+    texts: list[str] = field(default_factory=list)
+    """Each document of definitions as it was understood, to tell whether any has changed."""
     is_complete: bool = True
     """False once a whole file could not be read, since it may have declared anything."""
 
@@ -90,6 +92,7 @@ class _Sorter:
 
     def sort(self) -> None:
         into = self.into
+        into.texts.append(repr(self.document))
         for key in self.document:
             if key not in _SECTIONS + _SEMANTIC_SECTIONS + _UNUSED and self._is_ours_to_refuse(key):
                 into.problems.append(

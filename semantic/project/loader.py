@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from semantic.project.cache import Cache
 from semantic.project.contents import Contents
 from semantic.project.contracts import (
     find_owners,
@@ -54,8 +55,13 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     datasets = gather_datasets(documents, layout.tables)
     contracts = gather_contracts(documents, layer, layout.tables)
 
+    cache = Cache(root, layout, is_used=not options.home)
+
+    def layer_problems() -> list[Problem]:
+        return layer.problems() or unanswerable_ranges(contracts, layer)
+
     references = documents.references
-    references += layer.problems() or unanswerable_ranges(contracts, layer)
+    references += layer_problems() if cache.of_layer("has problems", lambda: bool(layer_problems())) else []
     references += _unknown_subscribers(settings)
     dialect = layout.models.dialect
     references += [problem for dataset in datasets.values() for problem in dataset_problems(dataset, dialect)]
@@ -71,10 +77,12 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
     if problems := documents.problems + [p for p in references if not _follows_from(documents, p)]:
         raise InvalidError(sorted(problems, key=lambda problem: problem.location or ("", 0)))
 
+    cache.save()
     owners = {name: find_owners(contracts[name], name, layer, layout.tables) for name in contracts}
     return Contents(
         **vars(layout),
         root=root,
+        cache=cache,
         options=options,
         lock={} if options.manifest_folder else lock,
         settings=settings,

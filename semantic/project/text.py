@@ -1,9 +1,12 @@
 """Text files, as people's editors save them."""
 
 import codecs
+import os
 from pathlib import Path
 
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+
+_PASSED_OVER = (".", "~", "#")
 
 
 def read_text(root: Path, file: str) -> str:
@@ -36,12 +39,14 @@ def _decode(data: bytes) -> str:
 
 def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[str]:
     """Paths relative to the root, in a stable order. Hidden files and editors' leftovers are passed over."""
-    found = {
-        path.relative_to(root).as_posix()
-        for folder in folders
-        for path in (root / folder).rglob("*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith((".", "~", "#")) for part in path.relative_to(root / folder).parts)
-        and not path.is_dir()
-    }
+    found = set()
+    for folder in folders:
+        for place, inner, names in os.walk(root / folder):
+            inner[:] = [name for name in inner if not name.startswith(_PASSED_OVER)]
+            prefix = "" if Path(place) == root else f"{Path(place).relative_to(root).as_posix()}/"
+            found |= {
+                prefix + name
+                for name in names
+                if name.lower().endswith(suffixes) and not name.startswith(_PASSED_OVER)
+            }
     return sorted(found)

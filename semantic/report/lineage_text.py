@@ -1,6 +1,7 @@
 """Lineage and impact for the terminal."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from semantic.report.lines import BLANK, Line, Span, wrapped
@@ -32,7 +33,7 @@ def lineage_lines(result: "LineageResult", width: int) -> Iterator[Line]:
 
 
 def _summary(result: "LineageResult", width: int) -> Iterator[Line]:
-    document = result.to_json()
+    document = (replace(result, columns=()) if result.metrics else result).to_json()
     for name, entry in (document["metrics"] or document["columns"]).items():
         yield [Span(name, "bold")]
         by_table: dict[str, list[str]] = {}

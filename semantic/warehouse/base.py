@@ -36,6 +36,8 @@ class Warehouse(ABC):
         self._counting = Lock()
         self.queries = 0
         """How many data queries have been run."""
+        self.with_statistics: set[Relation] = set()
+        """Those of the described tables that `Catalog.with_statistics` means."""
         self.unreadable: dict[Relation, str] = {}
         """Why `describe` left out a table that is declared, or exists, but cannot be read."""
 

@@ -10,7 +10,6 @@ from sqlglot import exp
 from semantic.warehouse import duckdb_publishing
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.duckdb_session import FILES_CATALOG, Session, identifier, literal
-from semantic.warehouse.files.loading import find_files, load_table
 from semantic.warehouse.settings import Connection
 from semantic_lineage.problems import EvaluationError
 
@@ -57,6 +56,7 @@ class DuckDBWarehouse(Warehouse):
                     self.unreadable[relation] = f"the view {relation} cannot be read: {error}"
             elif _folded(address) in tables:
                 described[relation] = tables[_folded(address)]
+                self.with_statistics.add(relation)
         return described
 
     def table(self, relation: Relation) -> exp.Table:
@@ -75,6 +75,8 @@ class DuckDBWarehouse(Warehouse):
         file = self._files.get(_folded(self._address(relation)))
         if file is None:
             return None
+        from semantic.warehouse.files.loading import find_files
+
         try:
             newest = max(path.stat().st_mtime for path in find_files(file, self._session))
         except (EvaluationError, OSError):
@@ -119,6 +121,8 @@ class DuckDBWarehouse(Warehouse):
         """Read a file table the first time that it is asked for. Returns why it cannot be read, if so."""
         key = _folded(address)
         if key in self._files and key not in self._outcomes:
+            from semantic.warehouse.files.loading import load_table
+
             try:
                 self._session.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(*address[:2])}")
                 load_table(self._session, self._files[key], identifier(*address))

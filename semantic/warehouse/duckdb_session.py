@@ -145,10 +145,12 @@ class Session:
 
     def _confine(self, timezone: str) -> None:
         directories, files = _relative_entries(self.root)
+        # With that threshold, integers in a range of 2^18 are grouped by an array instead of a hash table.
         # The order matters: each of the last three forbids changing what comes before it.
         self.execute(f"""
             SET TimeZone = {literal(timezone)};
             SET enable_progress_bar = false;
+            SET perfect_ht_threshold = 18;
             SET allowed_paths = {literal([*files, *self.permitted])};
             SET allowed_directories = {literal([self.root, self.scratch, *directories])};
             SET enable_external_access = false;

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from semantic_contracts.personal_data import contradicts_none, looks_personal, suggest_class
+from semantic_contracts.personal_data.shapes import looks_personal
+from semantic_contracts.personal_data.suggestions import contradicts_none, suggest_class
 
 
 @pytest.mark.parametrize(

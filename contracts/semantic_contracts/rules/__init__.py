@@ -3,7 +3,6 @@
 from semantic_contracts.rule import Rule
 from semantic_contracts.rules.anomaly import NoAnomaly
 from semantic_contracts.rules.builds import BuildIsRecent, BuildSucceeded
-from semantic_contracts.rules.compatibility import EVOLUTION_RULES
 from semantic_contracts.rules.constraint import MeetsCondition, MeetsConstraints
 from semantic_contracts.rules.deprecation import HeirAgrees, NoLongerRead
 from semantic_contracts.rules.distribution import KeepsItsDistribution
@@ -17,7 +16,6 @@ from semantic_contracts.rules.pii import ClassHolds, NoNewColumn, NoPersonalDime
 from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist, MetricSourcesExist
 from semantic_contracts.rules.reference import Cardinality, Reference
 from semantic_contracts.rules.required import Required
-from semantic_contracts.rules.review import KeepsItsContract, KeepsItsInputs
 from semantic_contracts.rules.table_guarantees import GuaranteedFreshness, Retention, Untestable, Volume
 from semantic_contracts.rules.table_schema import KeepsItsSchema
 from semantic_contracts.rules.unique import Unique
@@ -59,4 +57,3 @@ _ON_METRICS: tuple[type[Rule], ...] = (
 )
 CHECK_RULES: tuple[type[Rule], ...] = (MetricInputsExist, *_ON_TABLES, *_ON_METRICS)
 SOURCE_RULES: tuple[type[Rule], ...] = (MetricSourcesExist, *_ON_TABLES)
-DIFF_RULES: tuple[type[Rule], ...] = (KeepsItsInputs, LineageChange, KeepsItsContract, *EVOLUTION_RULES)

@@ -1,6 +1,6 @@
 """Each value meets its column's constraints, and each row its table's conditions. NULL breaks none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
@@ -12,7 +12,7 @@ from semantic_contracts.conditions import parse_condition, parse_constraint, par
 from semantic_contracts.context import Context
 from semantic_contracts.dataset_contract import Condition
 from semantic_contracts.findings import Kind
-from semantic_contracts.measurements import Scalar
+from semantic_contracts.measurements import Aggregate, Scalar, count_where
 from semantic_contracts.planner import Measured, Measurement
 from semantic_contracts.promises import Scope
 from semantic_contracts.row_rule import RowRule
@@ -21,6 +21,20 @@ from semantic_contracts.wording import json_value, limits, number
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError
 
+_COMPARISONS = (
+    exp.GT,
+    exp.GTE,
+    exp.LT,
+    exp.LTE,
+    exp.Between,
+    exp.And,
+    exp.Not,
+    exp.Paren,
+    exp.Neg,
+    exp.Literal,
+    exp.Column,
+    exp.Identifier,
+)
 _HINT = "Ask the table's producer. If some such rows are normal, set a `tolerance`."
 
 
@@ -61,13 +75,22 @@ class MeetsConstraints(RowRule):
             exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
         )
 
+    def needs(self) -> Sequence[Measurement[Any]]:
+        offends = self.offends()
+        compares_only = all(isinstance(part, _COMPARISONS) for part in offends.walk())
+        if compares_only and self.table in self.context.catalog.with_statistics and not self.scope.is_partial:
+            return [
+                Aggregate(self.table, count_where(), offends)
+            ]  # A filter skips the blocks that are clean.
+        return super().needs()
+
     def judge(self, measured: Measured) -> Verdict:
-        expected, examples = " and ".join(self.constraints), self.offending_values(self.subject)
+        expected, rows = " and ".join(self.constraints), measured[self.needs()[0]]
         return self.verdict(
             measured,
-            measured[self.needs()[0]],
+            rows,
             f"breaks `{expected}`",
-            examples,
+            self.offending_values(self.subject) if rows else None,
             expected=expected,
             hint=_HINT,
         )

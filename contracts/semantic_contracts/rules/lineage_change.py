@@ -29,6 +29,8 @@ def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: De
     if old.id == new.id:
         return []
     old = old.aligned_with(new)
+    if new.is_same_for(metric, group_by, old):
+        return []
     try:
         before = old.trace(metric, group_by)
     except EvaluationError:

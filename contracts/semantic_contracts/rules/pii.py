@@ -13,7 +13,6 @@ from semantic_contracts.context import Context
 from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Finding, Kind, Status
 from semantic_contracts.measurements import Rows
-from semantic_contracts.personal_data import contradicts_none, suggest_class
 from semantic_contracts.planner import Measured
 from semantic_contracts.row_times import find_row_time
 from semantic_contracts.rule import Rule, Verdict
@@ -69,6 +68,8 @@ class NoNewColumn(Rule):
         return Verdict(tuple(map(self._unclassified, new)), normals={columns_key(table): remembered})
 
     def _unclassified(self, column: ColumnName) -> Finding:
+        from semantic_contracts.personal_data.suggestions import suggest_class
+
         suggestion = suggest_class(column.table, column.column)
         guess = f" It may be {suggestion.pii_class}, {suggestion.reason}." if suggestion else ""
         return self.finding(
@@ -108,6 +109,8 @@ class ClassHolds(Rule):
         return [sample(self.context, self.subject, rows) for rows in (None, *recent)]
 
     def judge(self, measured: Measured) -> Verdict:
+        from semantic_contracts.personal_data.suggestions import contradicts_none
+
         for need in self.needs():
             if reason := contradicts_none([value for (value,) in measured[need]]):
                 hint = "Ask the table's producer, or give the column another class."

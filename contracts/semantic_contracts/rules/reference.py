@@ -6,6 +6,7 @@ from typing import Self
 
 from sqlglot import exp
 
+from semantic_contracts.bitmaps import orphans_by_bitmap, suits_bitmaps
 from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Kind
@@ -51,6 +52,9 @@ class Reference(RowRule):
 
     def needs(self) -> list[Offenders]:
         column = self.context.catalog.column(self.subject)
+        ends, parent_key = (self.subject, self.parent), self._parent_key()
+        if suits_bitmaps(self.context.catalog, *ends) and not self.scope.is_partial:
+            return [Offenders(ends, orphans_by_bitmap(self.context.catalog, *ends))]
         # Grouping first looks each value up once.
         children = (
             read(self.table)
@@ -58,7 +62,7 @@ class Reference(RowRule):
             .where(exp.and_(column.is_(exp.null()).not_(), rows_in(self.context, self.table, self.scope)))
             .group_by(column.copy())
         )
-        parents = read(self.parent.table).select(self._parent_key().as_("value"))
+        parents = read(self.parent.table).select(parent_key.as_("value"))
         child, parent = exp.column("value", "children"), exp.column("value", "parents")
         orphans = (
             exp.select(child, exp.column("row_count", "children"))
@@ -70,7 +74,7 @@ class Reference(RowRule):
             )
             .where(parent.is_(exp.null()))
         )
-        return [Offenders((self.subject, self.parent), orphans)]
+        return [Offenders(ends, orphans)]
 
     def judge(self, measured: Measured) -> Verdict:
         [orphans] = self.needs()

@@ -1,15 +1,16 @@
 """A required column holds no NULL."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from sqlglot import exp
 
 from semantic_contracts.context import Context
 from semantic_contracts.findings import Kind
-from semantic_contracts.planner import Measured
-from semantic_contracts.row_rule import RowRule
+from semantic_contracts.measurements import Aggregate, count_where
+from semantic_contracts.planner import Measured, Measurement
+from semantic_contracts.row_rule import RowRule, rows_in
 from semantic_contracts.rule import Verdict
 from semantic_lineage.names import ColumnName
 
@@ -39,6 +40,14 @@ class Required(RowRule):
         # A member is required only where its struct is there at all.
         holder = catalog.holder(self.subject)
         return exp.and_(is_null, catalog.column(holder).is_(exp.null()).not_()) if holder else is_null
+
+    def needs(self) -> Sequence[Measurement[Any]]:
+        catalog = self.context.catalog
+        if catalog.holder(self.subject):
+            return super().needs()
+        # Unlike a condition on each row, an engine can answer this from its statistics.
+        nulls = count_where() - exp.Count(this=catalog.column(self.subject))
+        return [Aggregate(self.table, nulls, rows_in(self.context, self.table, self.scope))]
 
     def judge(self, measured: Measured) -> Verdict:
         hint = "Ask the table's producer to fill the column, or drop `required`."

@@ -9,6 +9,8 @@ from semantic_contracts.findings import Finding, Kind, Status, digest
 from semantic_contracts.loosening import loosenings
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule, Verdict
+from semantic_contracts.rules.compatibility import EVOLUTION_RULES
+from semantic_contracts.rules.lineage_change import LineageChange
 from semantic_contracts.rules.presence import Presence
 from semantic_contracts.wording import listed
 from semantic_lineage.names import ColumnName
@@ -78,3 +80,6 @@ class KeepsItsContract(Rule):
         return self.finding(
             message, owners=owners, hint=hint, substance=frozenset({digest(message)}), **details
         )
+
+
+DIFF_RULES: tuple[type[Rule], ...] = (KeepsItsInputs, LineageChange, KeepsItsContract, *EVOLUTION_RULES)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from sqlglot import exp
 
+from semantic_contracts.bitmaps import may_repeat, suits_bitmaps
 from semantic_contracts.catalog import read
 from semantic_contracts.context import Context
 from semantic_contracts.dataset_contract import DatasetContract
@@ -28,6 +29,8 @@ class KeyRule(RowRule):
 
     def needs(self) -> list[Measurement[Any]]:
         table, key = self.columns[0].table, self._key()
+        if self._uses_bitmaps:
+            return [self._examples()]
         if len(key) == 1:
             distinct = exp.Count(this=exp.Distinct(expressions=[key[0].copy()]))
             return [Aggregate(table, exp.Count(this=key[0]) - distinct)]
@@ -40,12 +43,21 @@ class KeyRule(RowRule):
         return read(self.columns[0].table).where(keys.isin(query=self._repeated().select(*self._key())))
 
     def judge_key(self, measured: Measured, fault: str, **details: Any) -> Verdict:
+        found = measured[self.needs()[0]]
+        surplus = found.rows - found.distinct if self._uses_bitmaps else int(found or 0)
+        return self.verdict(measured, surplus, fault, self._examples() if surplus else None, **details)
+
+    @property
+    def _uses_bitmaps(self) -> bool:
+        return len(self.columns) == 1 and suits_bitmaps(self.context.catalog, *self.columns)
+
+    def _examples(self) -> Offenders:
         texts = [exp.cast(part, "text") for part in self._key()]
         value = exp.ConcatWs(expressions=[exp.Literal.string(", "), *texts]) if len(texts) > 1 else texts[0]
-        examples = Offenders(
-            self.columns, self._repeated().select(value.as_("value"), count_where().as_("row_count"))
-        )
-        return self.verdict(measured, int(measured[self.needs()[0]] or 0), fault, examples, **details)
+        counts = self._repeated().select(value.as_("value"), count_where().as_("row_count"))
+        if self._uses_bitmaps:
+            counts = counts.where(may_repeat(self.context.catalog, self.columns[0]))
+        return Offenders(self.columns, counts)
 
     def _key(self) -> list[exp.Expr]:
         return [self.context.catalog.column(name) for name in self.columns]
