@@ -3,7 +3,7 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-services test-engines lint bench
+.PHONY: demo test test-services test-engines lint bench reference
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
@@ -23,6 +23,9 @@ test-engines: .venv-engines/.installed .venv-dbt/.installed .engines/trino
 
 bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)
+
+reference: .venv/.installed
+	$(BIN)/python -m tests.docs.reference > docs/reference.md
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

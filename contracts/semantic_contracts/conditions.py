@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from semantic_lineage.models import ref_table
 from semantic_lineage.problems import EvaluationError
+from semantic_lineage.sql_limits import SqlLimitError, refuse_excess
 
 _LACKS_ITS_SUBJECT = re.compile(r"\s*([<>=!]|(not\s+)?(between|in|like|ilike|is)\b)", re.IGNORECASE)
 _SUBJECT = "this_column"
@@ -48,9 +49,12 @@ def parse_query(written: str, table: str, dialect: str) -> exp.Query:
 
 def _parse(text: str, dialect: str, written: str) -> exp.Expr:
     try:
+        refuse_excess(text, dialect)
         [parsed] = (
             each for each in sqlglot.parse(text, read=dialect) if each and not isinstance(each, exp.Semicolon)
         )
+    except SqlLimitError as error:
+        raise EvaluationError(f"its SQL is refused: {error}") from None
     except Exception:  # sqlglot's function builders raise plain errors on odd arguments
         raise EvaluationError(f"`{written}` does not parse as one piece of SQL") from None
     return parsed

@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from semantic_contracts.catalog import Catalog
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import EvaluationError
+from semantic_lineage.sql_limits import refuse_excess
 
 USUAL_LOAD_COLUMNS = ("_loaded_at", "_fivetran_synced", "_airbyte_extracted_at", "last_updated")
 
@@ -88,8 +88,9 @@ def find_load_time(table: str, catalog: Catalog, zone: tzinfo, name: str | None 
 
 def parse_sql(text: str, dialect: str, setting: str) -> exp.Expr:
     try:
+        refuse_excess(text, dialect)
         return sqlglot.parse_one(text, read=dialect)
-    except SqlglotError:
+    except Exception:  # sqlglot's function builders raise plain errors on odd arguments
         raise EvaluationError(f"its `{setting}`, `{text}`, does not parse") from None
 
 

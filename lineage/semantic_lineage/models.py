@@ -12,6 +12,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from semantic_lineage.identifiers import CaseRules
 from semantic_lineage.names import REF_SCHEMA
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.sql_limits import refuse_excess
 from semantic_lineage.table_names import spell_out_tables
 from semantic_lineage.walks import inputs_first
 
@@ -181,6 +182,7 @@ def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:
     if model.sql is None:
         return f"has no SQL: {model.reason}" if model.reason else "has no SQL"
     try:
+        refuse_excess(model.sql, dialect)
         parsed = sqlglot.parse(model.sql, dialect=dialect)
     except RecursionError:
         return "does not parse: it is nested too deeply"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, exp
-from sqlglot.errors import SqlglotError
 
+from semantic_lineage.sql_limits import SqlLimitError, refuse_excess
 from semantic_metrics.mistakes import invalid
 
 STAND_IN = re.compile(r"__call_\d+__")
@@ -29,8 +29,11 @@ _SELF_CONTAINED = (
 def parse_scalar(sql: str, dialect: str) -> exp.Expr:
     """One value for each row. The tree is shared between callers: copy it before changing it."""
     try:
+        refuse_excess(sql, dialect)
         trees = Dialect.get_or_raise(dialect).parse_into(exp.Condition, sql)
-    except (SqlglotError, RecursionError):
+    except SqlLimitError as error:
+        raise invalid(f"its SQL is refused: {error}") from None
+    except Exception:  # sqlglot's function builders raise plain errors on odd arguments
         trees = []
     tree = trees[0] if len(trees) == 1 else None
     if tree is None or isinstance(tree.unnest(), _NOT_A_VALUE) or tree.is_star:

@@ -15,7 +15,7 @@ from semantic_metrics.mistakes import invalid
 from semantic_metrics.references import FUNCTIONS, Call, MetricReference, Reference
 
 if TYPE_CHECKING:
-    from jinja2.sandbox import SandboxedEnvironment
+    from semantic_metrics.sandbox import Sandbox
 
 _PLAIN_CALL = re.compile(r"""\{\{\s*(\w+\([\w\s'",=\[\]]*\))\s*\}\}""")
 _JINJA = re.compile(r"\{[{%#]")
@@ -100,18 +100,14 @@ def _render(template: str, write: Callable[[Call], str]) -> str:
         return write(value) if isinstance(value, Call) else value
 
     try:
-        return _sandbox().overlay(finalize=finalize).from_string(template).render()
+        return _sandbox().overlay(finalize=finalize).render(template, FUNCTIONS)
     except Exception as error:  # a template is a program, and can raise whatever Python can
         hint = "it may call " + ", ".join(FUNCTIONS)
         raise invalid(f"cannot read `{template.strip()}`: {error}", hint=hint) from None
 
 
 @cache
-def _sandbox() -> "SandboxedEnvironment":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
+def _sandbox() -> "Sandbox":
+    from semantic_metrics.sandbox import Sandbox
 
-    sandbox = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
-    sandbox.globals.update(FUNCTIONS)
-    del sandbox.globals["lipsum"], sandbox.filters["random"]  # the same text must give the same SQL
-    return sandbox
+    return Sandbox()

@@ -40,6 +40,7 @@ from semantic_metrics.metrics import (
     Window,
 )
 from semantic_metrics.mistakes import Attributed, concerning, gather, invalid
+from semantic_metrics.nesting import Nesting
 from semantic_metrics.references import MetricReference, Reference
 from semantic_metrics.semantic_models import SemanticModel
 
@@ -64,10 +65,12 @@ class Resolver:
             partial(parse_filter, dialect=catalog.dialect, custom_grains=catalog.custom_grains)
         )
         self._definitions: dict[str, Definition] = {}
+        self._nesting = Nesting(catalog)
 
     def definition(self, metric: Metric, trail: tuple[Metric, ...] = ()) -> Definition:
         """`trail` holds the metrics that are waiting for this one."""
         if metric.name not in self._definitions:
+            self._nesting.refuse_excess(metric)
             self._definitions[metric.name] = _Reading(self, metric, (), trail).definition()
         return self._definitions[metric.name]
 

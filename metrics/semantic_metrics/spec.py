@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationIn
 from semantic_lineage.problems import Location
 
 T = TypeVar("T")
-_ORIGIN = "__origin__"
+ORIGIN = "__origin__"
 LENIENT = {"lenient": True}
 """The validation context in which unknown keys are passed over."""
 
@@ -79,7 +79,7 @@ class Spec(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    written_at: Any = Field(default=None, alias=_ORIGIN, exclude=True, repr=False)
+    written_at: Any = Field(default=None, alias=ORIGIN, exclude=True, repr=False)
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
@@ -98,7 +98,7 @@ class Spec(BaseModel):
         known = {key: value for key, value in data.items() if key in valid and value is not None}
         unknown = {key: UnknownKey(valid) for key in data if strict and key not in valid}
         unknown |= {key: value for key, value in data.items() if isinstance(value, UnknownKey)}
-        return {**known, _ORIGIN: getattr(written, "origin", None), **unknown}
+        return {**known, ORIGIN: getattr(written, "origin", None), **unknown}
 
     def location(self, key: str = "") -> Location | None:
         """Where `key` was written, else where this piece starts."""
@@ -110,8 +110,8 @@ def _keys_of(spec: type[Spec]) -> tuple[str, ...]:
     return tuple(field.alias or name for name, field in spec.model_fields.items() if name != "written_at")
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-OneOrMany = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+OneOrMany = Annotated[tuple[T, ...], BeforeValidator(as_list)]

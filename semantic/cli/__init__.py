@@ -32,6 +32,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     starting.init,
+    starting.schema,
     checking.validate,
     checking.check,
     checking.diff,

@@ -45,21 +45,20 @@ def show_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def show_json_by_entry(document: Mapping[str, Any]) -> None:
-    """One line for each entry of each part. Indenting a large document is slower than computing it."""
+def show_json_by_entry(parts: Mapping[str, Any]) -> None:
+    """A stream of pairs is written as a mapping, a line to each, so that it is never whole in memory."""
     encode = json.JSONEncoder(allow_nan=False).encode
-    for at, (key, part) in enumerate(document.items()):
+    for at, (key, part) in enumerate(parts.items()):
         print("," if at else "{", f"\n  {encode(key)}: ", sep="", end="")
-        if not (isinstance(part, dict) and part):
-            print(encode(part), end="")
-            continue
-        lines = (
-            f"{',' if n else '{'}\n    {encode(name)}: {encode(entry)}"
-            for n, (name, entry) in enumerate(part.items())
-        )
-        while chunk := "".join(islice(lines, 1000)):
-            print(chunk, end="")
-        print("\n  }", end="")
+        if isinstance(part, Iterator):
+            lines = (
+                f"{',' * (n > 0)}\n    {encode(name)}: {encode(entry)}"
+                for n, (name, entry) in enumerate(part)
+            )
+            print("{", end="")
+            while chunk := "".join(islice(lines, 1000)):
+                print(chunk, end="")
+        print("\n  }" if isinstance(part, Iterator) else encode(part), end="")
     print("\n}")
 
 

@@ -79,3 +79,10 @@ def _next_command(proposal: "Proposal", root: Path, now: str | None) -> str:
     }
     words = [word for flag, value in given.items() if value for word in (flag, str(value))]
     return shlex.join(["semantic", "check", *(["--virtual"] if options.virtual else []), *words])
+
+
+def schema() -> None:
+    """Print a JSON Schema of the project's YAML files, for an editor's completion."""
+    from semantic.project.schema import json_schema
+
+    show_json(json_schema())

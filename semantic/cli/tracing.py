@@ -44,7 +44,7 @@ def lineage(
         case LineageFormat.TEXT:
             show(lineage_lines(result, width()))
         case LineageFormat.JSON:
-            show_json_by_entry(result.to_json())
+            show_json_by_entry(result.parts())
         case LineageFormat.MERMAID:
             print(*diagrams.mermaid(result.graph()), sep="\n")
         case LineageFormat.DOT:

@@ -13,7 +13,7 @@ from semantic.formats.json_schema_reader import JsonSchemaReader
 from semantic.formats.protobuf_reader import ProtobufReader
 from semantic.formats.registry import Registry, subject_of
 from semantic.project.datasets import dataset_problems
-from semantic.project.text import read_text
+from semantic.project.text import read_file
 from semantic.project.validation import validate
 from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.dataset_contract import DatasetContract
@@ -41,7 +41,7 @@ def import_contracts(name: str, options: ImportOptions) -> tuple[list[DatasetCon
         if options.registry is not None:
             source, format = _subject(name, options.registry)
         else:
-            source = Source(name, read_text(Path(), name), Path(name))
+            source = Source(name, read_file(Path(name), name), Path(name))
             format = options.format or _format_of(source)
         contracts, losses = read_contracts(source, options.format or format, options)
     except RecursionError:

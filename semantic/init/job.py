@@ -19,6 +19,7 @@ from semantic.init.trial import keep_what_passes
 from semantic.jobs.executor import Executor
 from semantic.jobs.selection import select_metrics
 from semantic.jobs.survey import describe_tables, project_metrics
+from semantic.project.bounds import writable_path
 from semantic.project.contents import Contents
 from semantic.project.layout import LoadOptions
 from semantic.warehouse.connect import connect
@@ -157,7 +158,7 @@ def _create(root: Path, model: str, text: str) -> str:
     names = (f"{stem}_{number}.yml" if number > 1 else f"{stem}.yml" for number in count(1))
     file = next(name for name in names if not ((root / name).exists() or (root / name).is_symlink()))
     try:
-        (root / file).parent.mkdir(exist_ok=True)
+        writable_path(root, file).parent.mkdir(exist_ok=True)
         with (root / file).open("x", encoding="utf-8", newline="\n") as stream:
             stream.write(text)
     except OSError as error:

@@ -58,14 +58,18 @@ class LineageResult:
                 classes = self.personal_classes(column)
                 yield str(column), {"sources": sources} | ({"classes": classes} if classes else {})
 
-    def to_json(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, Any]:
+        """The JSON, with its two large mappings as streams of pairs."""
         return {
-            "columns": dict(self._entries()),
-            "metrics": {
-                name: {"sources": sorted(map(str, trace.sources))} for name, trace in self.metrics.items()
-            },
+            "columns": self._entries(),
+            "metrics": (
+                (name, {"sources": sorted(map(str, trace.sources))}) for name, trace in self.metrics.items()
+            ),
             "unresolved": [{"model": model, "reason": reason} for model, reason in self.unresolved.items()],
         }
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: dict(part) if isinstance(part, Iterator) else part for key, part in self.parts().items()}
 
 
 def trace_lineage(contents: Contents, node: str | None) -> LineageResult:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from semantic.jobs.routing import Routing, post
@@ -52,6 +52,9 @@ def record(state: State, report: Report, routing: Routing, memory: Memory) -> No
     }
     with state.transaction():
         state.add_run(report)
+        # A mistyped `--now` in the future must not empty the history.
+        state.forget_runs_before(min(now, datetime.now(UTC)) - routing.contents.settings.keep_history)
+        state.outbox.forget_sent()
         _move_baselines(state.baselines, evaluation, memory, routing.metrics, now)
         state.normals.keep({**evaluation.normals, **profiles})
         for finding, normals in evaluation.acceptable.items():

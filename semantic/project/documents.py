@@ -23,9 +23,9 @@ from semantic_metrics.semantic_models import SemanticModel
 from semantic_metrics.spec import LocatedDict, LocatedList, Spec, only, without
 from semantic_metrics.time_spines import TimeSpine
 
-_SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures")
 _SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_contracts", "pii")
-_UNUSED = ("version", "analyses", "anchors", "data_tests", "functions", "macros", "unit_tests")
+SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures", *_SEMANTIC_SECTIONS)
+UNUSED_SECTIONS = ("version", "analyses", "anchors", "data_tests", "functions", "macros", "unit_tests")
 _CONTRACTS_FOR_DBT = "move it to `config.meta.contracts`:\nconfig:\n  meta:\n    contracts:\n      owner: ..."
 
 
@@ -94,10 +94,8 @@ class _Sorter:
         into = self.into
         into.texts.append(repr(self.document))
         for key in self.document:
-            if key not in _SECTIONS + _SEMANTIC_SECTIONS + _UNUSED and self._is_ours_to_refuse(key):
-                into.problems.append(
-                    unknown_key(key, _SECTIONS + _SEMANTIC_SECTIONS, self.document.origin.of(key))
-                )
+            if key not in SECTIONS + UNUSED_SECTIONS and self._is_ours_to_refuse(key):
+                into.problems.append(unknown_key(key, SECTIONS, self.document.origin.of(key)))
                 into.unreadable.update(_names_in(self.document[key]))
         for section, spec, specs in (
             ("sources", Source, into.sources),

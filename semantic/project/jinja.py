@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from semantic_lineage.problems import EvaluationError
 
 if TYPE_CHECKING:
-    from jinja2.sandbox import SandboxedEnvironment
+    from semantic_metrics.sandbox import Sandbox
 
 JINJA = re.compile(r"\{[{%#]")
 _UNSET: Any = object()
@@ -21,7 +21,7 @@ def render(text: str, names: Mapping[str, Any]) -> str:
     if not JINJA.search(text):
         return text
     try:
-        return _environment().from_string(text).render({"env_var": _public_env_var, **names})
+        return _environment().render(text, {"env_var": _public_env_var, **names})
     except Exception as error:  # A template can raise anything that Python can.
         line = f" on line {error.lineno}" if hasattr(error, "lineno") else ""
         raise EvaluationError(f"{error}{line}") from None
@@ -56,13 +56,10 @@ def var_reader(variables: Mapping[str, Any], names: Mapping[str, Any]) -> Callab
 
 
 @cache
-def _environment() -> "SandboxedEnvironment":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import SandboxedEnvironment
+def _environment() -> "Sandbox":
+    from semantic_metrics.sandbox import Sandbox
 
-    environment = SandboxedEnvironment(
-        undefined=StrictUndefined, extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]
-    )
+    environment = Sandbox(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
     # dbt's filters only mark how to read the text, which here is the business of whoever reads it.
     environment.filters.update(
         dict.fromkeys(("as_bool", "as_native", "as_number", "as_text"), lambda value: value)

@@ -4,15 +4,13 @@ import os
 import uuid
 from pathlib import Path
 
-from semantic_lineage.problems import EvaluationError
+from semantic.project.bounds import writable_path
 
 OWN_FOLDER = ".semantic"
 
 
 def own_folder(root: Path) -> Path:
-    folder = root / OWN_FOLDER
-    if folder.is_symlink() and not folder.resolve().is_relative_to(root.resolve()):
-        raise EvaluationError(f"{OWN_FOLDER} links to a folder outside the project")
+    folder = writable_path(root, f"{OWN_FOLDER}/.gitignore").parent
     make_ignored_folder(folder)
     return folder
 
@@ -28,7 +26,7 @@ def write_whole(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
         draft.replace(path)
     except OSError as error:
         error.filename = os.fspath(path)

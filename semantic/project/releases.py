@@ -17,7 +17,7 @@ from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.evolution.revision import Releases
 from semantic_contracts.evolution.versions import Version
 from semantic_contracts.evolution.written import as_written
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.problems import InvalidError, Location, Problem
 
 RELEASES_FOLDER = "contracts/.published"
 
@@ -53,9 +53,5 @@ def release_file(contract: DatasetContract) -> str:
 
 def write_release(root: Path, contract: DatasetContract, now: datetime) -> None:
     file = release_file(contract)
-    try:
-        (root / file).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
     header = f"# Published on {now:%Y-%m-%d} by `semantic contract publish`. Do not edit.\n"
     write_text(root, file, header + yaml.safe_dump(as_written(contract), sort_keys=False, allow_unicode=True))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -78,6 +79,7 @@ class Settings(Spec):
     max_bytes_scanned: Annotated[ByteSize, Field(gt=0)] | None = None
     threads: int | None = Field(default=None, ge=1)
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
+    keep_history: Duration = timedelta(days=400)
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
     name: str | None = None

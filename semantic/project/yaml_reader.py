@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from semantic.project.text import read_text
+from semantic.project.yaml_limits import refuse_excess
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.spec import LocatedDict, LocatedList, Origin
 
@@ -21,8 +22,12 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 
 def read_mapping(root: Path, file: str, problems: list[Problem], *, as_dbt: bool = False) -> dict[str, Any]:
+    return parse_mapping(read_text(root, file), file, problems, as_dbt=as_dbt)
+
+
+def parse_mapping(text: str, file: str, problems: list[Problem], *, as_dbt: bool = False) -> dict[str, Any]:
     """A file of settings."""
-    first, *others = parse_yaml(read_text(root, file), file, problems, as_dbt=as_dbt) or [None]
+    first, *others = parse_yaml(text, file, problems, as_dbt=as_dbt) or [None]
     if any(others) or not isinstance(first or {}, dict):
         raise InvalidError(Problem("must hold one mapping of settings", Location(file)))
     return first or {}
@@ -35,6 +40,7 @@ def parse_yaml(text: str, file: str, problems: list[Problem], *, as_dbt: bool = 
     """
     builder = _Builder(file, problems, allows_repeats=as_dbt)
     try:
+        refuse_excess(text, file, _Loader)
         return [builder.build(node) for node in yaml.compose_all(text, _Loader)]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -46,7 +52,7 @@ def parse_yaml(text: str, file: str, problems: list[Problem], *, as_dbt: bool = 
     except yaml.YAMLError as error:
         raise InvalidError(Problem(f"not valid YAML: {str(error).splitlines()[0]}", Location(file))) from None
     except RecursionError:
-        raise InvalidError(Problem("nests too deeply, or an alias contains itself", Location(file))) from None
+        raise InvalidError(Problem("has an alias that contains itself", Location(file))) from None
 
 
 def _hint(text: str, line: int) -> str | None:

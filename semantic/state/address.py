@@ -1,5 +1,9 @@
 """From `state:` to its back end."""
 
+import os
+import re
+from pathlib import Path
+
 from semantic.project.contents import Contents
 from semantic.project.settings import UnsetVariableError, expand
 from semantic.state.database import Database
@@ -18,7 +22,7 @@ def is_local(contents: Contents) -> bool:
 def connect(contents: Contents) -> Database:
     address = _address(contents)
     if address.startswith(_SQLITE):
-        return SqliteDatabase(contents.root / address.removeprefix(_SQLITE))
+        return SqliteDatabase(_path(contents, address.removeprefix(_SQLITE)))
     try:
         from semantic.state.postgres import PostgresDatabase
     except ImportError as error:
@@ -26,6 +30,19 @@ def connect(contents: Contents) -> Database:
             "state in PostgreSQL needs its driver: pip install 'metric-contracts[postgres]'"
         ) from error
     return PostgresDatabase(address)
+
+
+def _path(contents: Contents, written: str) -> Path:
+    """A project's own files may not make us create a file outside it. Whoever runs it may."""
+    path = Path(os.path.realpath(contents.root / written))
+    is_from_environment = re.fullmatch(r"\$\{\w+\}", contents.settings.state)
+    is_prepared = path.is_file() and path.suffix in (".db", ".sqlite")
+    if not (path.is_relative_to(contents.root.resolve()) or is_from_environment or is_prepared):
+        raise EvaluationError(
+            f"the state cannot be used: {written} is outside the project; create it first, as an empty .db "
+            "file, or give the whole address in a variable, as in `state: ${SEMANTIC_STATE}`"
+        )
+    return path
 
 
 def _address(contents: Contents) -> str:

@@ -17,6 +17,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             number {counter}, scope text not null, id text not null, at text not null,
             status text not null, report text not null)""",
         "create index runs_by_scope on runs (scope, number)",
+        "create index runs_by_time on runs (scope, at)",
         "create table definitions (id text primary key, content {bytes} not null)",
         """create table baselines (
             scope text not null, metric text not null, approved text, reported text, passed text,
@@ -43,7 +44,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             number {counter}, scope text not null, id text not null, owner text not null,
             channel text not null, body text not null, status text not null default 'waiting',
             attempts integer not null default 0, error text not null default '',
-            not_before double precision not null default 0)""",
+            not_before double precision not null default 0, claimant text not null default '')""",
         "create index outbox_by_status on outbox (scope, status, number)",
     ),
 )
@@ -98,5 +99,5 @@ class Database(ABC):
             )
         return version
 
-    def _unusable(self, reason: object) -> EvaluationError:
+    def unusable(self, reason: object) -> EvaluationError:
         return EvaluationError(f"the state in {self.place} cannot be used: {reason}")

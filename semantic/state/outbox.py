@@ -7,9 +7,11 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from semantic.state.claimants import has_died, this_process
 from semantic.state.database import Database
 
 MessageStatus = Literal["waiting", "sent", "refused"]
+_SENT_KEPT = 1000
 _ONE_WAITING = "scope = ? and status = 'waiting' and id = ? and channel = ?"
 
 
@@ -64,7 +66,8 @@ class Outbox:
         A channel is claimed whole or not at all, so that a resolution never overtakes its alert.
         """
         with self._database.transaction():
-            now, waiting = time.time(), self.waiting()
+            self._free_claims_of_the_dead()
+            now, waiting, claimant = time.time(), self.waiting(), this_process()
             held = {message.route for message in waiting if message.not_before > now}
             claimed = [
                 replace(message, not_before=now + seconds)
@@ -73,8 +76,8 @@ class Outbox:
             ]
             for message in claimed:
                 self._database.execute(
-                    f"update outbox set not_before = ? where {_ONE_WAITING}",
-                    [message.not_before, self._scope, message.id, message.channel],
+                    f"update outbox set not_before = ?, claimant = ? where {_ONE_WAITING}",
+                    [message.not_before, claimant, self._scope, message.id, message.channel],
                 )
         return claimed
 
@@ -87,10 +90,28 @@ class Outbox:
         outcome = [message.status, message.attempts, message.error, json.dumps(message.body), paused_until]
         with self._database.transaction():
             self._database.execute(
-                f"""update outbox set status = ?, attempts = ?, error = ?, body = ?, not_before = ?
-                where {_ONE_WAITING} {claim}""",
+                f"""update outbox set status = ?, attempts = ?, error = ?, body = ?, not_before = ?,
+                claimant = '' where {_ONE_WAITING} {claim}""",
                 [*outcome, self._scope, message.id, message.channel, *its_end],
             )
+
+    def forget_sent(self) -> None:
+        self._database.execute(
+            """delete from outbox where scope = ? and status = 'sent'
+            and number < (select max(number) from outbox) - ?""",
+            [self._scope, _SENT_KEPT],
+        )
+
+    def _free_claims_of_the_dead(self) -> None:
+        waiting = "scope = ? and status = 'waiting'"
+        for (claimant,) in self._database.execute(
+            f"select distinct claimant from outbox where {waiting}", [self._scope]
+        ):
+            if has_died(claimant):
+                self._database.execute(
+                    f"update outbox set not_before = 0, claimant = '' where {waiting} and claimant = ?",
+                    [self._scope, claimant],
+                )
 
     def _select(self, condition: str, *parameters: Any) -> list[Message]:
         rows = self._database.execute(

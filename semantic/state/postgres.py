@@ -101,7 +101,7 @@ class PostgresDatabase(Database):
         except (psycopg.Error, UnicodeError) as error:
             reason = str(error).partition("\n")[0]
             # Not chained: the driver's frames and exceptions hold the password.
-            raise self._unusable(reason) from None
+            raise self.unusable(reason) from None
 
 
 def _numbered(sql: str) -> str:

@@ -68,4 +68,4 @@ class SqliteDatabase(Database):
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise self._unusable(error) from error
+            raise self.unusable(error) from error

@@ -1,8 +1,10 @@
 """One project's state."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 
 from semantic.project.contents import Contents
 from semantic.report.model import Report
@@ -52,6 +54,14 @@ class State:
             ],
         )
 
+    def forget_runs_before(self, moment: datetime) -> None:
+        """The latest stays, however old. Approvals, normals and open findings do not rest on past runs."""
+        self._database.execute(
+            """delete from runs where scope = ? and at < ?
+            and number < (select max(number) from runs where scope = ?)""",
+            [self._scope, moment.astimezone(UTC).isoformat(), self._scope],
+        )
+
     def open_findings(self) -> dict[str, OpenFinding]:
         rows = self._database.execute("select id, content from open_findings where scope = ?", [self._scope])
         return {id: OpenFinding.from_json(json.loads(content)) for id, content in rows}
@@ -68,4 +78,7 @@ class State:
 def open_state(contents: Contents) -> Iterator[State]:
     with closing(connect(contents)) as database:
         database.migrate()
-        yield State(database, contents.scope)
+        try:
+            yield State(database, contents.scope)
+        except (json.JSONDecodeError, zlib.error) as error:
+            raise database.unusable(f"it is damaged ({error}); restore it, or move it away") from error

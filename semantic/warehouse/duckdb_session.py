@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock, Timer
@@ -46,8 +46,10 @@ class Session:
         self._timeout = connection.timeout
         self._mode = "" if connection.is_writable else ", READ_ONLY"
         self.catalog = _catalog_name(connection.database)
-        self._scratch = TemporaryDirectory(prefix="semantic-")
-        self.scratch = Path(self._scratch.name).resolve()
+        self._scratch = ExitStack()
+        self.scratch = self.root / ".semantic" / "no room"  # Most checks need none, so a full disk stops few.
+        with suppress(OSError):
+            self.scratch = Path(self._scratch.enter_context(TemporaryDirectory(prefix="semantic-"))).resolve()
         self._duckdb = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -112,7 +114,7 @@ class Session:
 
     def close(self) -> None:
         self._duckdb.close()
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def _attach_all(self, connection: Connection) -> None:
         self.execute(f"ATTACH ':memory:' AS {FILES_CATALOG}")

@@ -7,12 +7,12 @@ from semantic.state.store import open_state
 from tests.support.workspace import NOW
 
 
-def test_first_runs_at_once_are_all_recorded_and_alert_once(store, state, inbox):
+def test_eight_first_runs_at_once_are_all_recorded_and_alert_once(store, state, inbox):
     store.sql("update raw.inventory set on_hand = 0")
     command = [sys.executable, "-m", "semantic", "check", "--now", NOW]
-    runs = [subprocess.Popen(command, cwd=store.root) for _ in range(4)]
-    assert [run.wait() for run in runs] == [1] * 4
-    assert state.sql("select count(*) from runs") == [(4,)]
+    runs = [subprocess.Popen(command, cwd=store.root) for _ in range(8)]
+    assert [run.wait() for run in runs] == [1] * 8
+    assert state.sql("select count(*) from runs") == [(8,)]
     assert [message["owner"] for message in inbox.messages] == ["supply"]
 
 

@@ -57,7 +57,8 @@ def test_any_text_can_be_stored(store, state):
 
 def test_projects_that_share_a_state_are_kept_apart(store, back_end):
     if back_end == "sqlite":
-        store.append("semantic.yml", "state: sqlite:///../shared.db\n")
+        (store.root.parent / "team.db").touch()
+        store.append("semantic.yml", "state: sqlite:///../team.db\n")
     store.sql("update raw.inventory set on_hand = 0")
     store.check(notify=False)
     settings = store.read("semantic.yml")

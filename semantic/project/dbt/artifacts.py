@@ -1,6 +1,7 @@
 """What dbt left in a target folder, and whether it still describes the project's files."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -126,7 +127,7 @@ class Artifacts:
             is_newer = written >= entry.get("created_at", written + 1) or all(
                 written >= file.stat().st_mtime for file in self._made_from(node, entry)
             )
-            sql = read_text(path.parent, path.name)
+            sql = read_text(self.folder, os.path.relpath(path, self.folder))
             if (
                 is_newer
                 and written <= datetime.fromisoformat(self.generated_at).timestamp()

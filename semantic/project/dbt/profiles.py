@@ -9,7 +9,8 @@ from typing import Any
 from semantic.project.dbt.packages import Package
 from semantic.project.jinja import env_var, render
 from semantic.project.layout import LoadOptions
-from semantic.project.yaml_reader import read_mapping
+from semantic.project.text import read_file
+from semantic.project.yaml_reader import parse_mapping
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 
@@ -63,7 +64,7 @@ def find_target(project: Package, options: LoadOptions) -> Target | str:
         absence = f"there is no {_PROFILES_FILE} in {' or '.join(map(str, folders))}"
     else:
         file = _PROFILES_FILE if folder == project.root else str(folder / _PROFILES_FILE)
-        profile = read_mapping(project.root, file, [], as_dbt=True).get(name)
+        profile = parse_mapping(read_file(folder / _PROFILES_FILE, file), file, [], as_dbt=True).get(name)
         if isinstance(profile, dict):
             return _target(name, profile, asked, folder, Location(file))
         absence = f"{file} has no profile `{name}`"
