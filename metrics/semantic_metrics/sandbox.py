@@ -44,7 +44,7 @@ class Sandbox(SandboxedEnvironment):
         finally:
             _left.reset(outer)
 
-    def concat(self, pieces: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(self, pieces: Iterable[str]) -> str:
         kept, length = [], 0
         for piece in pieces:
             kept.append(piece)
@@ -95,7 +95,7 @@ class _Metered(NodeTransformer):
     visit_Output = visit_Concat
 
 
-def _through(name: str, value: nodes.Expr) -> nodes.Expr:
+def _through(name: str, value: nodes.Node) -> nodes.Expr:
     return nodes.Filter(value, name, [], [], None, None)
 
 

@@ -38,9 +38,8 @@ def refuse_excess(text: str, file: str, loader: Any) -> None:
                 if total > MOST_VALUES
                 else f"{DEEPEST} levels"
             )
-            raise InvalidError(
-                Problem(f"passes the limit of {limit}", Location(file, event.start_mark.line + 1))
-            )
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise InvalidError(Problem(f"passes the limit of {limit}", Location(file, line)))
 
 
 def _may_be_deep(text: str) -> bool:

@@ -1,5 +1,7 @@
 """Writes docs/reference.md from the commands and the models themselves."""
 
+from enum import EnumType
+
 import typer.main
 
 from semantic.cli import app
@@ -42,17 +44,17 @@ def yaml_keys():
     return {name: list(described[name].get("anyOf", [described[name]])[0]["properties"]) for name in PAGES}
 
 
+def _value(option):
+    if option.is_flag:
+        return ""
+    choices = option.type_descriptor.annotation
+    is_a_choice = isinstance(choices, EnumType) and not option.metavar
+    return " " + ("\\|".join(choices) if is_a_choice else option.metavar or "VALUE")
+
+
 def _options(command, is_wanted):
-    rows = []
-    for option in [
-        each for each in command.params if each.opts[0].startswith("-") and is_wanted(each.opts[0])
-    ]:
-        value = (
-            ""
-            if option.is_flag
-            else " " + (option.metavar or "\\|".join(getattr(option.type, "choices", ["VALUE"])))
-        )
-        rows.append(f"| `{', '.join(option.opts)}{value}` | {option.help or ''} |")
+    options = [each for each in command.params if each.opts[0].startswith("-") and is_wanted(each.opts[0])]
+    rows = [f"| `{', '.join(each.opts)}{_value(each)}` | {each.help or ''} |" for each in options]
     return ["| Option | Meaning |", "| --- | --- |", *rows, ""] if rows else []
 
 

@@ -89,7 +89,7 @@ def test_yaml_examples_load(text, tmp_path):
     if document.keys() & {"jobs", "repos", "steps"}:  # Of other tools.
         assert "semantic" in text or "metric-contracts" in text
         return
-    if document.keys() <= Settings.model_fields.keys():
+    if document.keys() <= Settings.model_fields.keys() and not isinstance(document.get("models"), list):
         Settings.model_validate(yaml.load(text, yaml.BaseLoader))
     else:
         (tmp_path / "example.yml").write_text(text)

@@ -31,7 +31,8 @@ def derived(count, inputs):
 CASES = {
     "a huge file": (lambda: {"metrics/big.yml": "#" * 21_000_000}, "limit of 20 MB"),
     "many values": (lambda: {"metrics/big.yml": "a: [" + "1," * 600_000 + "]"}, "500,000 values"),
-    "deep brackets": (lambda: {"metrics/deep.yml": "[" * 40_000}, "100 levels"),
+    "deep brackets": (lambda: {"metrics/deep.yml": "[" * 200 + "]" * 200}, "100 levels"),
+    "brackets that libyaml may refuse first": (lambda: {"metrics/deep.yml": "[" * 40_000}, "deep.yml"),
     "deep blocks": (lambda: {"metrics/deep.yml": "- " * 40_000 + "a"}, "100 levels"),
     "aliases": (
         lambda: {
@@ -76,7 +77,8 @@ CASES = {
     ),
     "a filter": (
         lambda: {
-            "metrics/more.yml": "metrics: [{name: a, type: simple, type_params: {measure: buyers}, filter: \"{{ 'x' * 10 ** 10 }}\"}]"
+            "metrics/more.yml": "metrics: [{name: a, type: simple, type_params: {measure: buyers}, "
+            "filter: \"{{ 'x' * 10 ** 10 }}\"}]"
         },
         "too large",
     ),

@@ -29,7 +29,8 @@ def made_of(words):
 
 
 PROSE = made_of(
-    "within by daily of and is unique 15 06:00 25:61 1.5 999999999999 ٣ ² minutes days years h UTC am pm , an id"
+    "within by daily of and is unique 15 06:00 25:61 1.5 999999999999 ٣ ² "
+    "minutes days years h UTC am pm , an id"
 )
 
 
@@ -73,7 +74,8 @@ def test_selectors(contents, text):
 @seeded
 @given(
     made_of(
-        "order __ _ status metric_time month extract_dow - Dimension( TimeDimension( Metric( ' ) {{ }} .grain( , [ ]"
+        "order __ _ status metric_time month extract_dow - Dimension( TimeDimension( "
+        "Metric( ' ) {{ }} .grain( , [ ]"
     )
 )
 def test_group_by_names(contents, text):

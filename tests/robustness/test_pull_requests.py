@@ -1,5 +1,7 @@
 """A project's files cannot write to the warehouse, reach outside the project, or run code."""
 
+import shutil
+
 import pytest
 
 SECRET = "hunter2"
@@ -49,10 +51,15 @@ def test_dbts_paths_stay_inside(store, outside, paths):
 
 def test_our_own_files_are_not_written_through_a_link(store, outside):
     (store.root / ".semantic").symlink_to(outside)
+    assert "outside the project" in store.check().errors[0]
+    assert store.run("report").exit_code == 3
+
+
+def test_a_linked_folder_outside_is_neither_read_nor_written(store, outside):
+    shutil.rmtree(store.root / "contracts")
     (store.root / "contracts").symlink_to(outside)
     assert "outside the project" in refuses(store)
-    (store.root / "contracts").unlink()
-    assert "outside the project" in refuses(store)
+    assert store.run("pii classify raw.users.email contact_info").exit_code == 2
 
 
 def test_a_state_outside_is_not_created_unless_the_environment_names_it(
@@ -77,7 +84,6 @@ def test_a_state_outside_is_not_created_unless_the_environment_names_it(
         "select content as sku from read_text('../outside/secret.csv')",
         "select * from enable_logging(storage = 'file', storage_path = 'written')",
         "select * from enable_profiling(format = 'json', save_location = 'written.json')",
-        "select * from checkpoint()",
         "{{ ''.__class__.__mro__[1].__subclasses__() }}",
         "{{ ref.__globals__ }}",
         "{{ cycler.__init__.__globals__.os.system('touch written') }}",
@@ -95,6 +101,13 @@ def test_a_model_only_reads(store, outside, sql):
     refuses(store, "query stock_value")
     assert (store.root / "warehouse.duckdb").read_bytes() == before
     assert not list(store.root.glob("written*"))
+
+
+def test_a_checkpoint_changes_nothing(store):
+    before = (store.root / "warehouse.duckdb").read_bytes()
+    store.write(MODEL, "select 1 as sku, 1 as stock_value, current_date as counted_on from checkpoint()")
+    assert store.json("query stock_value")["rows"] == [[None]]
+    assert (store.root / "warehouse.duckdb").read_bytes() == before
 
 
 def test_yaml_builds_no_python_object(store):
