@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -20,6 +21,7 @@ from semantic.cli import (
     telling,
     tracing,
 )
+from semantic.cli.output import prepare_stdout
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -95,7 +97,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # A run builds large graphs that live to its end. Searching them for garbage took a third of its time.
     gc.set_threshold(1_000_000, 20, 1000)
+    prepare_stdout()
     try:
         app(prog_name="semantic")
+    except Exception:  # Python's own status for a crash is 1, which a pipeline would take for a breach.
+        traceback.print_exc()
+        print("This is a bug in metric-contracts. The command did not finish.", file=sys.stderr)
+        sys.exit(3)
     finally:
         gc.freeze()

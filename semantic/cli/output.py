@@ -1,6 +1,8 @@
 """Results go to standard output; progress and errors go to standard error."""
 
+import io
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,6 +17,13 @@ from semantic_lineage.problems import InvalidError, Problem, SemanticError
 
 _WIDEST = 120
 _QUIET_SECONDS = 1
+
+
+def prepare_stdout() -> None:
+    """A file or a pipe gets UTF-8 whatever the locale, unless PYTHONIOENCODING asks for something else."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        keeps_encoding = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
+        sys.stdout.reconfigure(encoding=None if keeps_encoding else "utf-8", errors="backslashreplace")
 
 
 def width() -> int:

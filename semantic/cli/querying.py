@@ -38,7 +38,7 @@ def query(
     start_time: Annotated[str | None, typer.Option(metavar="TIME", help="Inclusive, in ISO 8601.")] = None,
     end_time: Annotated[str | None, typer.Option(metavar="TIME", help="Inclusive, in ISO 8601.")] = None,
     order: Annotated[Repeated, typer.Option(metavar="NAME", help="Sort by this; -NAME descends.")] = None,
-    limit: Annotated[int | None, typer.Option(min=0, help="At most this many rows.")] = None,
+    limit: Annotated[int | None, typer.Option(min=0, metavar="N", help="At most this many rows.")] = None,
     saved_query: Annotated[str | None, typer.Option(metavar="NAME", help="Start from a saved query.")] = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print the SQL, and do not run it.")] = False,
     output: Annotated[TableFormat, FORMAT] = TableFormat.TEXT,

@@ -38,7 +38,10 @@ def bind(
             references.append((table, name, is_cte))
         return tree
 
-    bound = gather(query)
+    try:
+        bound = gather(query)
+    except RecursionError:
+        raise EvaluationError("too many virtual models read one another in a chain; build some") from None
     taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
     taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
     cte_names = {

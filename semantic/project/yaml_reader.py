@@ -59,6 +59,12 @@ def _hint(text: str, line: int) -> str | None:
     written = "".join(text.split("\n")[line - 1 : line])
     if "\t" in written:
         return "indent with spaces, not tabs"
+    if "\N{NO-BREAK SPACE}" in written or "\N{NO-BREAK SPACE}" in "".join(
+        text.split("\n")[line - 2 : line - 1]
+    ):
+        return "this line or the one above has a no-break space; retype it as an ordinary one"
+    if written.startswith("```"):
+        return "delete the Markdown fence"
     return "put text that starts with `{{` in quotes" if ": {{" in written else None
 
 

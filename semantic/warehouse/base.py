@@ -106,6 +106,8 @@ class Warehouse(ABC):
             return tree.sql(self.dialect, pretty=pretty, unsupported_level=ErrorLevel.IMMEDIATE)
         except UnsupportedError as error:
             raise EvaluationError(f"the query cannot be written for {self.dialect}: {error}") from error
+        except RecursionError:
+            raise EvaluationError("the query is nested too deeply to be written") from None
 
     def __enter__(self) -> Self:
         return self

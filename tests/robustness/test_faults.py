@@ -103,3 +103,9 @@ def test_a_damaged_row_is_an_error(store, state, damage):
     store.sql(BREAK)
     state.sql(damage)
     assert_verdict_with_an_error(store.run(CHECK[3:]).stdout)
+
+
+def test_a_crash_is_not_taken_for_a_breach(store):
+    broken = "import semantic.cli, semantic.api; semantic.api.Project.check = None; semantic.cli.main()"
+    done = subprocess.run([sys.executable, "-c", broken, "check"], capture_output=True, text=True)
+    assert done.returncode == 3 and "Traceback" in done.stderr

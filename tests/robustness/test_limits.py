@@ -48,6 +48,19 @@ CASES = {
     "long SQL": (lambda: {MODEL: "select " + "1 + " * 600_000 + "1"}, "2,000,000 characters"),
     "deep SQL": (lambda: {MODEL: "select " + "(" * 50_000 + "1" + ")" * 50_000}, "100 deep"),
     "many negations": (lambda: {MODEL: "select " + "not " * 50_000 + "true"}, "100 deep"),
+    "a chain of fields": (lambda: {MODEL: "select a" + ".a[1]::int" * 50_000}, "100 deep"),
+    "a chain of sums": (
+        lambda: {MODEL: "select 1 as sku, now() as counted_on, 1" + "+1-1" * 3000 + " as stock_value"},
+        "too deeply",
+    ),
+    "a chain of models": (
+        lambda: {
+            MODEL: "select * from m1200",
+            "models/m0.sql": "select 1 as sku, current_date as counted_on, 1 as stock_value",
+            **{f"models/m{n + 1}.sql": f"select * from m{n}" for n in range(1200)},
+        },
+        "in a chain",
+    ),
     "a deep constraint": (
         lambda: {"contracts/a.yml": "dataset: raw.users\nwhere: " + "(" * 9000 + "true" + ")" * 9000},
         "100 deep",

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from semantic import SemanticError
+from semantic import InvalidError, SemanticError
 from semantic.jobs.selection import select_metrics
 from semantic.jobs.survey import project_metrics
 from semantic.project.yaml_reader import parse_yaml
@@ -126,3 +126,13 @@ def test_any_value_anywhere_in_a_project(store, file, place, value):
         assert store.run("check --schema-only --no-notify").exit_code in (0, 1, 2, 3)
     finally:
         store.write(file, original)
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("a:\N{NO-BREAK SPACE}1\nb: 2", "no-break"), ("```yaml\na: 1\n```", "fence"), ("a:\n\tb: 1", "tabs")],
+)
+def test_yaml_that_was_pasted_is_refused_with_the_cause(text, hint):
+    with pytest.raises(InvalidError) as refusal:
+        parse_yaml(text, "a.yml", [])
+    assert hint in refusal.value.problems[0].hint

@@ -3,7 +3,10 @@
 import csv
 import io
 import json
+import os
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -52,3 +55,15 @@ def test_csv(store, printed):
         io.StringIO(store.run("query monthly_active_users --group-by order__status --format csv").stdout)
     )
     assert [row[0] for row in rows if "@all" in row[0]] == [f"'{VALUE}"]
+
+
+@pytest.mark.parametrize(
+    "command", ["query web_orders --group-by order__status --format csv", "check --format markdown"]
+)
+def test_a_pipe_gets_utf_8_in_any_locale(store, command):
+    store.sql("update raw.orders set order_status = 'bestätigt ✅' where order_id = 12")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", "semantic", *command.split()], capture_output=True, env=os.environ | ascii_only
+    )
+    assert "bestätigt ✅" in done.stdout.decode()
