@@ -4,9 +4,9 @@ import warnings
 from typing import Any
 
 from semantic.formats.avro_writer import LOGICAL_TYPES, PRIMITIVES, usual_logical_type
-from semantic.formats.documents import Document, as_written
 from semantic.formats.drafts import Reader, needing_extra, snake_case
 from semantic.formats.json_reader import parse_json
+from semantic_contracts.written import Document, as_written
 from semantic_lineage.problems import InvalidError, Location, Problem
 
 _OUR_TYPES = {theirs: ours for ours, theirs in PRIMITIVES.items()}

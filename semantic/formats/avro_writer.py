@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from semantic.formats.documents import Document
 from semantic.formats.losses import Losses
 from semantic.formats.shapes import digits_of, element_of, has_text_keys, json_value, kind_of, members_of
 from semantic_contracts.dataset_contract import DatasetContract, DatasetField
+from semantic_contracts.written import Document
 
 PRIMITIVES = {
     "string": "string",

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from semantic.formats.documents import Document
 from semantic.formats.drafts import Reader
 from semantic.project.properties import Column, ModelProperties, SourceTable, is_enabled, owners_in
 from semantic.project.properties import Source as DbtSource
@@ -12,6 +11,7 @@ from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.column_types import parse_type
 from semantic_contracts.conditions import parse_condition
 from semantic_contracts.field_rules import PiiClass
+from semantic_contracts.written import Document
 from semantic_lineage.names import find_name
 from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
 

@@ -10,8 +10,8 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
-from semantic.formats.documents import Document
 from semantic.formats.losses import Losses
+from semantic_contracts.written import Document
 from semantic_lineage.problems import InvalidError, Location, Problem
 from semantic_metrics.spec import LocatedDict, Origin
 

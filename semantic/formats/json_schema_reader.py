@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
-from semantic.formats.documents import Document, as_written
 from semantic.formats.drafts import Reader, Source, identifier, needing_extra, snake_case
 from semantic.formats.json_schema_writer import BOUNDS, LENGTHS
 from semantic_contracts.field_rules import FieldRules, Format
+from semantic_contracts.written import Document, as_written
 from semantic_lineage.problems import InvalidError, Problem
 
 _TYPED_FORMATS = {"date-time": "timestamp", "date": "date", "time": "time"}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from semantic.formats.documents import Document
 from semantic.formats.drafts import identifier
 from semantic.formats.losses import Losses
 from semantic.formats.shapes import (
@@ -18,6 +17,7 @@ from semantic.formats.shapes import (
     members_of,
 )
 from semantic_contracts.dataset_contract import DatasetContract, DatasetField, Deprecation
+from semantic_contracts.written import Document
 
 BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 LENGTHS = {"minLength": ">=", "maxLength": "<="}

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from semantic.formats.documents import Document
 from semantic.formats.drafts import Reader, Source, snake_case
 from semantic.formats.protoc import compile_proto
+from semantic_contracts.written import Document
 from semantic_lineage.names import did_you_mean
 from semantic_lineage.problems import InvalidError, Location, Problem
 

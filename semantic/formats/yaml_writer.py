@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from semantic.formats.documents import document_of
 from semantic_contracts.dataset_contract import DatasetContract
+from semantic_contracts.written import document_of
 
 _ONE_LINE = 100
 _FLAGS = {"true": True, "false": False}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from semantic.project.contents import Contents
 from semantic.project.releases import base_releases, read_releases
 from semantic_contracts.evolution.revision import Revision
-from semantic_contracts.evolution.written import as_written
+from semantic_contracts.written import as_written
 from semantic_lineage.problems import EvaluationError
 
 

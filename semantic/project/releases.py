@@ -16,7 +16,7 @@ from semantic.project.yaml_reader import read_mapping
 from semantic_contracts.dataset_contract import DatasetContract
 from semantic_contracts.evolution.revision import Releases
 from semantic_contracts.evolution.versions import Version
-from semantic_contracts.evolution.written import as_written
+from semantic_contracts.written import as_written
 from semantic_lineage.problems import InvalidError, Location, Problem
 
 RELEASES_FOLDER = "contracts/.published"

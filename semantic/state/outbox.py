@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from semantic.state.database import Database
 
 MessageStatus = Literal["waiting", "sent", "refused"]
 _SENT_KEPT = 1000
+_NEWS = ("opened", "resolved")
 _ONE_WAITING = "scope = ? and status = 'waiting' and id = ? and channel = ?"
 
 
@@ -56,9 +58,23 @@ class Outbox:
         return self._select("status = 'waiting'")
 
     def requeue_refused(self) -> None:
-        self._database.execute(
-            "update outbox set status = 'waiting' where scope = ? and status = 'refused'", [self._scope]
-        )
+        """Without what later messages have overtaken: an alert after its resolution would never end."""
+        told: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for message in reversed(self._select("status in ('sent', 'refused')")):
+            later = told[message.route]
+            if message.status == "sent":
+                later.update(finding["id"] for news in _NEWS for finding in message.body.get(news, ()))
+                continue
+            left = {news: [f for f in message.body.get(news, ()) if f["id"] not in later] for news in _NEWS}
+            is_overtaken = any(map(message.body.get, _NEWS)) and not any(left.values())
+            self._database.execute(
+                "update outbox set status = ?, body = ? where scope = ? and id = ? and channel = ?",
+                [
+                    "sent" if is_overtaken else "waiting",
+                    json.dumps({**message.body, **left}),
+                    *(self._scope, message.id, message.channel),
+                ],
+            )
 
     def claim(self, seconds: float, except_routes: Container[tuple[str, str]] = ()) -> list[Message]:
         """The waiting messages, which no other run can claim for that long.

@@ -11,7 +11,7 @@ from semantic_contracts.evolution.matching import names_value
 from semantic_contracts.evolution.revision import Revision
 from semantic_contracts.evolution.versions import Bump, Version
 from semantic_contracts.evolution.widening import holds
-from semantic_contracts.evolution.written import as_written
+from semantic_contracts.written import as_written
 
 
 def load(text):

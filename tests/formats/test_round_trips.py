@@ -11,13 +11,13 @@ import yaml
 
 from semantic.formats.avro_writer import write_avro
 from semantic.formats.dbt_writer import write_dbt
-from semantic.formats.documents import document_of
 from semantic.formats.drafts import Source
 from semantic.formats.importing import ImportOptions, read_contracts
 from semantic.formats.json_schema_writer import write_json_schema
 from semantic.formats.yaml_writer import contract_yaml, dump_yaml
 from semantic.project.yaml_reader import parse_yaml
 from semantic_contracts.dataset_contract import DatasetContract
+from semantic_contracts.written import document_of
 
 SYMBOLS = ["NO", "null", "true", "on", "Yes", "a_1"]
 TEXTS = [*SYMBOLS, "010", "1.10", "7", "1e3", "12:30", "~", "a: b", " x ", "it's", '"', "#", "a,b", "[", "?"]

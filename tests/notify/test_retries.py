@@ -111,3 +111,14 @@ def test_a_quiet_check_imports_no_channel(store):
     )
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert set(imported) <= {"semantic.notify.delivery"}
+
+
+def test_a_retried_alert_does_not_follow_its_own_resolution(outbox, hook):
+    hook.script = [(400, "", {})] * 2
+    tell(outbox, hook.channels, [finding(1)])
+    tell(outbox, hook.channels, [finding(2), finding(3)])
+    tell(outbox, hook.channels, [], [finding(1), finding(2)])
+    outbox.requeue_refused()
+    again(outbox, hook.channels)
+    assert [[found["id"] for found in body["opened"]] for body in hook.accepted] == [[], ["id3"]]
+    assert outbox.undelivered() == []

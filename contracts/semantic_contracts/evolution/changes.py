@@ -8,8 +8,8 @@ from typing import Any, Literal
 from semantic_contracts.dataset_contract import DatasetContract, DatasetField
 from semantic_contracts.evolution.pairing import Pair, pair_fields
 from semantic_contracts.evolution.widening import holds
-from semantic_contracts.evolution.written import as_written
 from semantic_contracts.wording import counted, listed, quoted
+from semantic_contracts.written import as_written
 from semantic_metrics.spec import Spec
 
 Aspect = Literal["added", "removed", "renamed", "shape", "enum", "description", "deprecated", "rule"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semantic_contracts.dataset_contract import DatasetContract, DatasetField
 from semantic_contracts.evolution.widening import holds
-from semantic_contracts.evolution.written import as_written
+from semantic_contracts.written import as_written
 
 _LEAST_LIKENESS = 0.75
 Fields = Sequence[DatasetField]

@@ -23,12 +23,14 @@ def document_of(spec: Spec) -> Document:
         if not field.exclude and value != field.get_default(call_default_factory=True):
             is_one_owner = name == "owner" and len(value) == 1
             written[field.alias or name] = as_written(value[0] if is_one_owner else value)
+    if written.get("guarantees") == {}:
+        del written["guarantees"]
     keys = (*_FIRST, *(key for key in written if key not in _FIRST + _LAST), *_LAST)
     return {key: written[key] for key in keys if key in written}
 
 
 def as_written(value: Any) -> Any:
-    """As the YAML reader would hand it over: every scalar but null is text."""
+    """As the YAML reader would hand it over: every scalar but null is text, so copies compare equal."""
     match value:
         case None:
             return None
