@@ -99,6 +99,8 @@ class Age:
         )
         if latest is None:
             return LastLoad(None, f"it has no load time, {future}")
+        if not isinstance(latest, date) or latest.year == 1:  # Such as `-infinity`.
+            return LastLoad(None, f"its {self._load_time.name} holds only placeholders")
         return LastLoad(as_instant(latest, self.context.zone), future)
 
     def _queried(self, value: object) -> LastLoad:

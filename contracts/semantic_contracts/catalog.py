@@ -92,6 +92,9 @@ class Catalog:
         """Empty for a member of JSON, which has none."""
         return self._require(name)[1]
 
+    def is_single_precision(self, column: ColumnName) -> bool:
+        return self.type_of(column).lower() in ("real", "float4", "float")
+
     def family(self, name: ColumnName) -> str:
         return family(self.type_of(name) or "text", self.dialect)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from semantic_contracts.dataset_contract import DatasetContract
@@ -53,6 +54,10 @@ class Classes:
 
     def declared(self, column: ColumnName) -> list[Classing]:
         return self._declared.get(_folded(column), [])
+
+    @cached_property
+    def has_personal(self) -> bool:
+        return any(c.pii_class != PiiClass.NONE for each in self._declared.values() for c in each)
 
     def origins(self, column: ColumnName) -> frozenset[ColumnName]:
         """The column, and those that its value is computed from."""

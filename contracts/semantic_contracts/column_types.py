@@ -54,10 +54,21 @@ def parse_type(written: str, dialect: str | None = None) -> exp.DataType:
             parsed = exp.DataType.build(text, dialect=spelling)
         except (SqlglotError, ValueError, RecursionError):
             continue
-        if not any(part.this in (Type.USERDEFINED, Type.UNKNOWN) for part in parsed.find_all(exp.DataType)):
+        parts = list(parsed.find_all(exp.DataType))
+        # Where it cannot read what is between `<` and `>`, sqlglot drops it.
+        if all(map(_is_known, parts)) and sum(bool(part.expressions) for part in parts) >= text.count("<"):
             return parsed
     hint = did_you_mean(written, _USUAL) or "use a name such as string, integer or decimal(12,2)"
     raise ValueError(f"cannot be `{written}`, which is no type; {hint}")
+
+
+def _is_known(part: exp.DataType) -> bool:
+    """sqlglot takes any word inside brackets for a parameter."""
+    if part.this in (Type.ARRAY, Type.MAP):
+        return all(isinstance(each, exp.DataType) for each in part.expressions)
+    if part.this == Type.DECIMAL:
+        return all(each.name.isdigit() for each in part.expressions)
+    return part.this not in (Type.USERDEFINED, Type.UNKNOWN)
 
 
 def keeps_type(declared: str, actual: str, dialect: str) -> bool:

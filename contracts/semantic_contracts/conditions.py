@@ -58,3 +58,13 @@ def _parse(text: str, dialect: str, written: str) -> exp.Expr:
     except Exception:  # sqlglot's function builders raise plain errors on odd arguments
         raise EvaluationError(f"`{written}` does not parse as one piece of SQL") from None
     return parsed
+
+
+def with_single_precision(condition: exp.Expr, column: exp.Expr) -> exp.Expr:
+    """The numbers that `column` is compared with, in its own precision: as a double, its 0.1 is not 0.1."""
+    condition = condition.copy()
+    for comparison in list(condition.find_all(exp.Predicate)):
+        operands = list(comparison.iter_expressions())
+        for number in (each for each in operands if each.is_number and column in operands):
+            number.replace(exp.cast(number, "float"))
+    return condition

@@ -33,13 +33,20 @@ def tables_under(layer: SemanticLayer, models: Models) -> list[str]:
 
 class Definitions:
     def __init__(
-        self, models: Models, layer: SemanticLayer, schemas: Schemas, recipes: Mapping[str, str]
+        self,
+        models: Models,
+        layer: SemanticLayer,
+        schemas: Schemas,
+        recipes: Mapping[str, str],
+        increments: Mapping[str, str],
     ) -> None:
         self.models = models
         self.layer = layer
         self.schemas = schemas
         self.recipes = recipes
         """For models whose SQL dbt varies from build to build: a hash of all that it is made of."""
+        self.increments = increments
+        """For incremental models: how later builds choose and merge rows, which their SQL here leaves out."""
         self._aligned: dict[str, Definitions] = {}
         self.formerly: Collection[ColumnName] = ()
         """Columns that used to exist, which tell whose a missing name was. Set it before tracing."""
@@ -59,7 +66,9 @@ class Definitions:
                 if later.recipes.get(name) == recipe
             }
             models = Models({**self.models, **same}.values(), self.models.dialect)
-            self._aligned[later.id] = Definitions(models, self.layer, self.schemas, {}) if same else self
+            self._aligned[later.id] = (
+                Definitions(models, self.layer, self.schemas, {}, self.increments) if same else self
+            )
         return self._aligned[later.id]
 
     def trace(self, metric: str, group_by: tuple[str, ...] = ()) -> Trace:
@@ -71,6 +80,10 @@ class Definitions:
     def models_read_by(self, metric: str, group_by: tuple[str, ...] = ()) -> set[str]:
         """The models that the metric's own query names, not those above them."""
         return {name for _, name in self.models.tables_in(self._query(metric, group_by))}
+
+    def increments_under(self, metric: str, group_by: tuple[str, ...]) -> dict[str, str]:
+        on_path = sorted(self.increments.keys() & self.trace(metric, group_by).models)
+        return {model: self.increments[model] for model in on_path}
 
     def is_same_for(self, metric: str, group_by: tuple[str, ...], other: "Definitions") -> bool:
         """Whether its query and all above it are the same text in both, which spares tracing `other`."""
@@ -85,7 +98,9 @@ class Definitions:
             return False
 
     def _makings(self, table: str) -> object:
-        return self.models[table] if table in self.models else list(self.schemas.get(table, {}).items())
+        if table in self.models:
+            return self.models[table], self.increments.get(table)
+        return list(self.schemas.get(table, {}).items())
 
     def origins_of_groups(self, metric: str, group_by: tuple[str, ...]) -> frozenset[ColumnName]:
         """The columns whose values end up in the labels of a metric's groups."""
@@ -117,6 +132,7 @@ class Definitions:
                 "recipes": {
                     model.name: self.recipes[model.name] for model in models if model.name in self.recipes
                 },
+                "increments": {name: self.increments[name] for name in tables if name in self.increments},
                 "layer": self.layer_json,
                 "schemas": {name: dict(self.schemas[name]) for name in tables if name in self.schemas},
             }
@@ -135,4 +151,5 @@ class Definitions:
             SemanticLayer.from_json(data["layer"]),
             data["schemas"],
             data["recipes"],
+            data.get("increments", {}),
         )

@@ -18,6 +18,7 @@ from semantic_contracts.planner import Each, Execute, Measured, Measurement, Pro
 from semantic_contracts.rule import Rule, RuleKey, Verdict
 from semantic_lineage.problems import EvaluationError
 
+_MOST_NAMED = 4
 _NO_CONTRACT = MetricContract()
 _WAREHOUSE = RuleKey(Kind.SCHEMA.value, "warehouse", "", "")
 
@@ -201,7 +202,14 @@ def _merge(same: list[Finding], metrics: Metrics) -> Finding:
         exposures=metrics.exposures.below("" if first.subject in named else first.subject, affected),
         owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,
         paths={metric: path for finding in same for metric, path in finding.paths.items()},
-        hint=first.hint.replace(" METRIC ", f" {affected[0]} ") if len(affected) == 1 else first.hint,
+        hint=first.hint.replace(" METRIC ", f" {_selectors(first.subject, affected, metrics)} "),
         alert=any(finding.alert for finding in same),
         substance=frozenset().union(*(finding.substance for finding in same)),
     )
+
+
+def _selectors(subject: str, affected: Sequence[str], metrics: Metrics) -> str:
+    """For a command to copy: the metrics, or the table through which many are affected."""
+    if len(affected) <= _MOST_NAMED:
+        return " ".join(affected) or "METRIC"
+    return subject if subject in metrics.definitions.models else subject.rpartition(".")[0] or "METRIC"

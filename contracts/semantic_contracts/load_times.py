@@ -12,6 +12,7 @@ from semantic_lineage.problems import EvaluationError
 from semantic_lineage.sql_limits import refuse_excess
 
 USUAL_LOAD_COLUMNS = ("_loaded_at", "_fivetran_synced", "_airbyte_extracted_at", "last_updated")
+_ISO_START = "____-__-__%"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,11 @@ def find_load_time(table: str, catalog: Catalog, zone: tzinfo, name: str | None 
             if not catalog.has(ColumnName(table, read.name)):
                 raise EvaluationError(f"its `loaded_at_field` names `{read.name}`, which {table} lacks")
         if not isinstance(written, exp.Column):
-            return LoadTime(name, written, exp.cast(written, "timestamptz"), True, zone)
+            inputs = (ColumnName(table, read.name) for read in written.find_all(exp.Column))
+            value: exp.Expr = exp.cast(written, "timestamptz")
+            if "text" in map(catalog.family, inputs):  # It may still be text.
+                value = exp.case().when(exp.cast(written, "text").like(_ISO_START), value)
+            return LoadTime(name, written, value, True, zone)
         column = ColumnName(table, written.name)
 
     stored = catalog.column(column)
@@ -97,4 +102,4 @@ def parse_sql(text: str, dialect: str, setting: str) -> exp.Expr:
 def _parse_iso_text(text: exp.Expr) -> exp.Expr:
     # Engines guess at `01/02/26`, so only text that starts like an ISO date is parsed.
     parsed = exp.TryCast(this=text.copy(), to=exp.DataType.build("timestamptz"))
-    return exp.case().when(text.like("____-__-__%"), parsed)
+    return exp.case().when(text.like(_ISO_START), parsed)

@@ -20,7 +20,7 @@ class LockEntry(Spec):
     def of(
         cls, definitions: Definitions, metric: str, group_by: tuple[str, ...], by: str, on: date
     ) -> "LockEntry":
-        logic = definitions.trace(metric, group_by).fingerprint[:12]
+        logic = _logic(definitions, metric, group_by)
         return cls(by=by, on=on, logic=logic, text=_text_hash(definitions, metric, group_by))
 
     @property
@@ -28,12 +28,20 @@ class LockEntry(Spec):
         return digest(self.by, str(self.on), self.logic, self.text)
 
     def covers(self, definitions: Definitions, metric: str, group_by: tuple[str, ...]) -> bool:
-        is_same_logic = definitions.trace(metric, group_by).fingerprint[:12] == self.logic
+        is_same_logic = _logic(definitions, metric, group_by) == self.logic
         return is_same_logic or _text_hash(definitions, metric, group_by) == self.text
+
+
+def _logic(definitions: Definitions, metric: str, group_by: tuple[str, ...]) -> str:
+    fingerprint = definitions.trace(metric, group_by).fingerprint
+    increments = definitions.increments_under(metric, group_by).values()
+    return (digest(fingerprint, *increments) if increments else fingerprint)[:12]
 
 
 def _text_hash(definitions: Definitions, metric: str, group_by: tuple[str, ...]) -> str:
     models = definitions.models
     above = sorted(models.upstream(definitions.models_read_by(metric, group_by)))
     texts = (definitions.recipes.get(name) or models[name].sql or "" for name in above if name in models)
-    return digest(json.dumps(definitions.layer_json), *texts)
+    return digest(
+        json.dumps(definitions.layer_json), *texts, *definitions.increments_under(metric, group_by).values()
+    )

@@ -46,10 +46,16 @@ class Metrics:
     def classes(self) -> Classes:
         return Classes(self.classings, self.definitions.lineage)
 
-    def dimensions_fed_by(self, column: ColumnName) -> dict[str, Location | None]:
-        """Those whose values are computed from it, as `semantic_model.dimension`."""
+    def dimensions_fed_by(self, column: ColumnName, *, certainly: bool = False) -> dict[str, Location | None]:
+        """Those whose values are computed from it, as `semantic_model.dimension`.
+
+        Unless `certainly`, also all those below a model that reads it and cannot be traced.
+        """
         wanted = f"{column.table}.{column.column.partition('.')[0]}".lower()
-        reached = {column.table, *models_below(self.definitions.lineage, column.table)}
+        lineage = self.definitions.lineage
+        reached = {column.table, *models_below(lineage, column.table)}
+        for model in lineage.unresolved(reached - {column.table}) if certainly else ():
+            reached -= {model, *models_below(lineage, model)}
         return {
             f"{model.name}.{dimension.name}": dimension.location()
             for model in self.definitions.layer.semantic_models.values()

@@ -13,11 +13,14 @@ _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
     """Not if `columns`, where `values` come from, are classed as personal or are new, nor if they look it."""
-    classes = context.metrics.classes
+    classes, lineage = context.metrics.classes, context.metrics.definitions.lineage
     for column in columns:
         if classes.personal(column) or any(
             classes.is_new(name, context.normals) for name in classes.origins(column)
         ):
+            return False
+        # SQL that cannot be traced may read any table, as `query_table()` does.
+        if classes.has_personal and lineage.unresolved({name.table for name in classes.origins(column)}):
             return False
     return not any(looks_personal(value) for value in values)
 

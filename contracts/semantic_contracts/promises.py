@@ -44,6 +44,10 @@ class Promise:
     def location(self, key: str) -> Location | None:
         return self.rules.location(key)
 
+    def terms(self, keys: tuple[str, ...]) -> str:
+        asked = (str(getattr(self.rules, key)) for key in keys)
+        return " ".join(" ".join((*asked, *self.scope.where)).split())
+
     @property
     def value_sets(self) -> dict[str, tuple[str, ...]]:
         """By the key that declares each."""

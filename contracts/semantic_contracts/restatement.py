@@ -37,7 +37,7 @@ def judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verdi
 
     id = digest(rule.kind, rule.metric.lower(), rule.variant)
     finding = rule.finding(
-        f"{rule.metric}'s past was restated by {change:+.0%}",
+        f"{rule.metric}'s past was restated: a typical {rule.terms.grain} is {change:+.0%} on an earlier run",
         expected="past values as an earlier run saw them",
         seen=f"{change:+.0%} in the median of {counted(len(ratios), rule.terms.grain)}",
         observed={"value": series[-1], "restated_by": change},

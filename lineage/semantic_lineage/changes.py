@@ -15,7 +15,7 @@ from semantic_lineage.walks import inputs_first
 @dataclass(frozen=True)
 class Change:
     subject: str
-    aspect: Literal["type", "presence", "expression", "rows", "definition"]
+    aspect: Literal["type", "presence", "expression", "rows", "increment", "definition"]
     old: str
     """A type or some SQL; empty where there is none."""
     new: str

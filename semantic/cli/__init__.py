@@ -52,7 +52,8 @@ for command in (
     tracing.lineage,
     tracing.impact,
 ):
-    app.command()(command)
+    # What follows a pipeline's program is that program's, such as dbt's own `--target`.
+    app.command(context_settings={"allow_interspersed_args": command is not pipelines.run})(command)
 
 _lists = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Find the names that a query may use.")
 _lists.command("metrics")(querying.list_metrics)

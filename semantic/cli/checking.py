@@ -45,7 +45,7 @@ def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
 @on_project
 def check(
     project: "Project",
-    selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="")] = None,
+    selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="SELECTOR")] = None,
     select: Select = None,
     kind: Annotated[Repeated, typer.Option("--kind", metavar="KIND", help="Only rules of this kind.")] = None,
     now: Now = None,
@@ -142,7 +142,7 @@ def status(project: "Project", verbose: Verbose = False, output: FormatOption = 
 @on_project
 def approve(
     project: "Project",
-    select: Annotated[list[str], typer.Argument(metavar="METRIC...", help=SELECTORS)],
+    select: Annotated[list[str], typer.Argument(metavar="METRIC", help=SELECTORS)],
     by: Annotated[str, typer.Option(metavar="NAME", help="Who approves.")],
     lock: Annotated[
         bool,
@@ -163,7 +163,12 @@ def approve(
         subjects = listed(change["subject"] for change in approval.changes)
         say(f"Approved {approval.metric}: the change to {subjects}.")
     if not approvals:
-        say("Nothing to approve: no check has reported a change that is still unapproved.")
+        last = project.status()
+        waiting = [name for name, result in last.metrics.items() if result.needs_review] if last else []
+        if waiting:
+            say(f"Nothing to approve for {listed(select)}. These await review: {listed(waiting, most=20)}.")
+        else:
+            say("Nothing to approve: no check has reported a change that is still unapproved.")
 
 
 @on_project

@@ -22,7 +22,7 @@ _DEFAULT_FOLDER = "semantic-demo"
 def demo(
     directory: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", show_default=_DEFAULT_FOLDER, help="A new or empty folder."),
+        typer.Argument(metavar="DIR", show_default=_DEFAULT_FOLDER, help="A new or empty folder."),
     ] = None,
 ) -> None:
     """Write an example project, check it, break it, check it again, and write its report."""

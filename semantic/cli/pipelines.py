@@ -28,7 +28,9 @@ RequireBaseline = Annotated[
 @on_project
 def run(
     project: "Project",
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="After `--`: the pipeline, such as `dbt build`.")
+    ],
     select: Select = None,
     now: Now = None,
     fail_on: FailOnOption = FailOn.FAIL,

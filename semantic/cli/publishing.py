@@ -21,7 +21,7 @@ RegistryUrl = Annotated[
 def publish(
     project: "Project",
     datasets: Annotated[
-        Repeated, typer.Argument(metavar="[DATASET]...", help="Tables with a contract. Default: all.")
+        Repeated, typer.Argument(metavar="DATASET", help="Tables with a contract. Default: all.")
     ] = None,
     registry: RegistryUrl = None,
     now: Now = None,

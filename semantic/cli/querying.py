@@ -27,7 +27,7 @@ class TableFormat(StrEnum):
 @on_project
 def query(
     project: "Project",
-    metrics: Annotated[Repeated, typer.Argument(metavar="METRIC...")] = None,
+    metrics: Annotated[Repeated, typer.Argument(metavar="METRIC")] = None,
     group_by: Annotated[
         Repeated, typer.Option(metavar="NAME", help="Such as metric_time__month or order__country.")
     ] = None,
@@ -81,7 +81,7 @@ def list_metrics(project: "Project", output: FormatOption = Format.TEXT) -> None
 @on_project
 def list_dimensions(
     project: "Project",
-    metrics: Annotated[Repeated, typer.Argument(metavar="[METRIC...]")] = None,
+    metrics: Annotated[Repeated, typer.Argument(metavar="METRIC")] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """List what all of these metrics can be grouped and filtered by, or what any metric can."""

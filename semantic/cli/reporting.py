@@ -18,7 +18,7 @@ Runs = Annotated[int, typer.Option(metavar="N", help="How many of the latest run
 @on_project
 def history(
     project: "Project",
-    selectors: Annotated[Repeated, typer.Argument(metavar="[METRIC]...", help=SELECTORS)] = None,
+    selectors: Annotated[Repeated, typer.Argument(metavar="METRIC", help=SELECTORS)] = None,
     select: Select = None,
     runs: Runs = 100,
     output: FormatOption = Format.TEXT,

@@ -33,7 +33,7 @@ _NOUNS = {
 @on_project
 def init(
     project: "Project",
-    selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="")] = None,
+    selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="SELECTOR")] = None,
     select: Select = None,
     now: Now = None,
     output: FormatOption = Format.TEXT,

@@ -27,9 +27,7 @@ class LineageFormat(StrEnum):
 @on_project
 def lineage(
     project: "Project",
-    node: Annotated[
-        str | None, typer.Argument(metavar="[NODE]", help="A metric, a model or a column.")
-    ] = None,
+    node: Annotated[str | None, typer.Argument(metavar="NODE", help="A metric, a model or a column.")] = None,
     namespace: Annotated[
         str,
         typer.Option(

@@ -135,7 +135,9 @@ def _allow_unread_columns(context: Context, draft: Draft) -> None:
         if clause.column and clause.column not in context.metrics.trace(clause.metric).columns:
             unread[clause.metric].append(str(clause.column))
     for metric, columns in unread.items():
-        evidence = f"It does not read {listed(dict.fromkeys(columns), most=3)}, which dbt tests on its path."
+        evidence = (
+            f"Allows the rules on {listed(dict.fromkeys(columns), most=3)}, which it does not read itself."
+        )
         draft.clauses.append(Clause(metric, "severity", {"lineage_mismatch": None}, evidence))
 
 

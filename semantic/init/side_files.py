@@ -66,7 +66,7 @@ def _setting(key: str, clause: Clause, indent: int) -> Iterator[str]:
 def _flow(value: Value | Decimal) -> str:
     match value:
         case None:
-            return "off"
+            return '"off"'
         case bool() | int():
             return str(value).lower()
         case Decimal():

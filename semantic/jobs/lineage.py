@@ -1,6 +1,6 @@
 """What a column, a model or a metric depends on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -79,7 +79,7 @@ def trace_lineage(contents: Contents, node: str | None) -> LineageResult:
         columns = [
             ColumnName(model, column) for model in contents.models for column in lineage.columns(model)
         ]
-        traces, unresolved = {}, lineage.unresolved()
+        traces, unresolved = {}, _open_models(lineage, contents.models) | lineage.unresolved()
         for name in contents.contracts:
             try:
                 traces[name] = metrics.trace(name)
@@ -100,7 +100,14 @@ def trace_lineage(contents: Contents, node: str | None) -> LineageResult:
     unresolved = {
         model: why for model, why in lineage.trace("", read(table).select("*")).unresolved.items() if model
     }
+    if subject in contents.models:
+        unresolved = _open_models(lineage, [table]) | unresolved
     return LineageResult(str(subject), columns, {}, unresolved, lineage, metrics.classes)
+
+
+def _open_models(lineage: Lineage, models: Iterable[str]) -> dict[str, str]:
+    reason = "it selects every column of a table whose columns are unknown; declare them, or connect"
+    return {model: reason for model in models if lineage.relation(model).is_open}
 
 
 def _trace(lineage: Lineage, column: ColumnName) -> Trace:

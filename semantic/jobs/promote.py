@@ -3,15 +3,19 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from sqlglot import exp
+
 from semantic.jobs.check import CheckOptions, NothingToCheckError, check
 from semantic.jobs.selection import metrics_matching
 from semantic.jobs.survey import described_sources, project_metrics
 from semantic.project.contents import Contents
 from semantic.project.stand_ins import as_landed, known_table, models_below, with_stand_ins
 from semantic.report.model import Report
+from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
 from semantic_contracts.findings import Check, Finding, Kind, Status, digest
 from semantic_contracts.privacy import safe_message
+from semantic_contracts.wording import counted
 from semantic_lineage.names import find_name
 from semantic_lineage.problems import EvaluationError
 
@@ -24,10 +28,13 @@ def promote(contents: Contents, table: str, source: str, options: CheckOptions, 
     with connect(landed.connection) as warehouse:
         judged = warehouse.checksum(batch)
         columns = warehouse.describe([target, batch])
+        held, landed_rows = (_count(warehouse, each) if each in columns else 0 for each in (target, batch))
     report = _check_dependents(trial, name, replace(options, is_trial=True))
     for column in columns.get(target, ()):
         if find_name(column, columns.get(batch, ())) is None:
             report = _with_lacking_column(report, f"{name}.{column.lower()}")
+    if landed_rows * 2 < held:
+        report = _with_shrinking(report, name, held, landed_rows)
     if report.exit_code(fail_on):
         return replace(report, outcome={"promoted": False})
     try:
@@ -37,7 +44,11 @@ def promote(contents: Contents, table: str, source: str, options: CheckOptions, 
         return replace(
             report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {safe_message(error)}"]
         )
-    return replace(report, outcome={"promoted": True, "rows": rows})
+    return replace(report, outcome={"promoted": True, "rows": rows, "replaced": held})
+
+
+def _count(warehouse: Warehouse, relation: Relation) -> int:
+    return int(warehouse.run(exp.select("count(*)").from_(warehouse.table(relation)))[0][0])
 
 
 def _check_dependents(trial: Contents, name: str, options: CheckOptions) -> Report:
@@ -98,6 +109,21 @@ def _with_lacking_column(report: Report, column: str) -> Report:
         hint="Add the column to the batch. `--fail-on warn` holds such a batch back.",
     )
     return _joined(report, [finding], [Check(finding.kind, column, finding.level, finding.message)])
+
+
+def _with_shrinking(report: Report, table: str, held: int, landed: int) -> Report:
+    """A day's increment, taken for the whole table, would wipe out its history."""
+    finding = Finding(
+        id=digest(Kind.VOLUME, table, "shrinks"),
+        kind=Kind.VOLUME,
+        level=Status.WARN if landed else Status.FAIL,
+        subject=table,
+        message=f"promoting replaces all {counted(held, 'row')} of {table} with the batch's {landed:,}",
+        observed={"rows": landed, "replaced": held},
+        hint="To add rows, promote a view of the table's and the batch's. "
+        "`--fail-on warn` holds such a batch back.",
+    )
+    return _joined(report, [finding], [Check(finding.kind, table, finding.level, finding.message)])
 
 
 def _joined(report: Report, findings: list[Finding], checks: list[Check]) -> Report:

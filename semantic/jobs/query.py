@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from sqlglot import exp
+
 from semantic.jobs.executor import Executor
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
 from semantic.warehouse.base import Warehouse
 from semantic.warehouse.connect import connect
-from semantic_contracts.wording import json_value
+from semantic_contracts.wording import json_value, listed
 from semantic_lineage.lineage import Lineage
+from semantic_lineage.problems import EvaluationError, LimitError
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.query import Query
 
@@ -30,7 +33,16 @@ class QueryResult:
 def run_query(contents: Contents, query: Query) -> QueryResult:
     compiled = compile_query(contents.layer, query)
     with connect(contents.connection) as warehouse:
-        rows = _executor(contents, warehouse)(compiled.tree)
+        try:
+            rows = _executor(contents, warehouse)(compiled.tree)
+        except LimitError:
+            raise
+        except EvaluationError as error:
+            if unbuilt := _unbuilt_models(contents, warehouse, compiled.tree):
+                raise EvaluationError(
+                    f"{listed(unbuilt)} is not built; build it, or pass --virtual"
+                ) from error
+            raise
     is_date = [compiled.grains.get(column) in _WHOLE_DAYS for column in compiled.columns]
     return QueryResult(
         compiled.columns,
@@ -42,6 +54,13 @@ def run_query(contents: Contents, query: Query) -> QueryResult:
             for row in rows
         ],
     )
+
+
+def _unbuilt_models(contents: Contents, warehouse: Warehouse, query: exp.Query) -> list[str]:
+    read = {name for _, name in contents.models.tables_in(query) if name in contents.models}
+    stored = {name: contents.tables.relation(name) for name in sorted(read) if not contents.is_computed(name)}
+    present = {*warehouse.describe(stored.values()), *warehouse.unreadable}
+    return [name for name, relation in stored.items() if relation not in present]
 
 
 def query_sql(contents: Contents, query: Query) -> str:

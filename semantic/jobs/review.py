@@ -21,9 +21,8 @@ from semantic_lineage.problems import EvaluationError, InvalidError, Problem
 
 def approve(contents: Contents, select: Sequence[str], by: str, *, lock: bool) -> list[Approval]:
     if not select or not by.strip():
-        raise InvalidError(
-            Problem("an approval needs the metrics that it covers, and the name of who gives it")
-        )
+        needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
+        raise InvalidError(Problem(f"an approval needs {needed}"))
     metrics = project_metrics(contents, best_known_schemas(contents))
     selected, now = select_metrics(select, contents, metrics), datetime.now(UTC)
     if lock:
@@ -58,7 +57,9 @@ def accept(contents: Contents, id: str, by: str, reason: str) -> Finding:
                 "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
             )
             raise InvalidError(
-                Problem(f"{id} is a `{finding.kind}` finding with no drift left to accept", hint=hint)
+                Problem(
+                    f"{id}, a `{finding.kind}` finding, has no drift that is still to be accepted", hint=hint
+                )
             )
     return finding
 

@@ -29,8 +29,8 @@ def run(
     output: IO[str] | None,
 ) -> Report:
     if not command or shutil.which(command[0]) is None:
-        what = f"there is no command `{command[0]}`" if command else "there is no command to run"
-        raise InvalidError(Problem(what, hint="write it after `--`, as in `semantic run -- dbt build`"))
+        what = f"there is no command `{command[0]}` on the PATH" if command else "there is no command to run"
+        raise InvalidError(Problem(what, hint="give it word by word, as in `semantic run -- dbt build`"))
 
     before, asked = None, options()
     with suppress(NothingToCheckError):

@@ -13,7 +13,10 @@ def find_subject(typed: str, contents: Contents, lineage: Lineage) -> ColumnName
     }
     if (name := contents.tables.name_of(typed)) in tables:
         return name
-    written, _, column = typed.rpartition(".")
+    # A column's name may hold a dot, so the table is the longest start that names one.
+    splits = [(typed[:at], typed[at + 1 :]) for at in reversed(range(len(typed))) if typed[at] == "."]
+    known = (split for split in splits if contents.tables.name_of(split[0]) in tables)
+    written, column = next(known, splits[0] if splits else ("", typed))
     table, column = contents.tables.name_of(written), column.strip('"`')
     if table in tables:
         if found := find_name(column, lineage.columns(table)):

@@ -88,7 +88,7 @@ def described_sources(contents: Contents, *others: Contents) -> dict[str, Mappin
 
 def project_metrics(contents: Contents, schemas: Schemas) -> Metrics:
     sources = {name: columns for name, columns in schemas.items() if name not in contents.models}
-    definitions = Definitions(contents.models, contents.layer, sources, contents.recipes)
+    definitions = Definitions(contents.models, contents.layer, sources, contents.recipes, contents.increments)
     return Metrics(
         definitions,
         contents.contracts,

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from semantic.project.misplaced import misplaced_contracts
 from semantic.project.properties import Exposure, Group, ModelProperties, Source
 from semantic.project.text import read_text
 from semantic.project.validation import S, unknown_key, validate
@@ -147,6 +148,8 @@ class _Sorter:
                 entry.get("meta"),
                 config.get("meta") if isinstance(config, dict) else None,
             ):
+                if isinstance(holder, LocatedDict) and holder is not entry:
+                    self.into.problems += misplaced_contracts(holder)
                 if isinstance(holder, LocatedDict) and holder.get("contracts") is not None:
                     block, at = holder["contracts"], holder.origin.of("contracts")
                     if contract := validate(MetricContract, block, at, self.into.problems, "contracts"):

@@ -39,5 +39,7 @@ class Layout:
     """Each model as it is written in its file."""
     recipes: dict[str, str] = field(default_factory=dict)
     """See `Definitions.recipes`."""
+    increments: dict[str, str] = field(default_factory=dict)
+    """See `Definitions.increments`."""
     exact_sql: dict[str, str] = field(default_factory=dict)
     """For models whose SQL in `models` masks what varies between compiles: the SQL to run."""

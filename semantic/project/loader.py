@@ -97,6 +97,8 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
 
 def _read_settings(root: Path, problems: list[Problem]) -> Settings:
     """After a mistake the defaults stand in, so that the other files' mistakes are found too."""
+    if (root / "semantic.yaml").is_file() and not (root / SETTINGS_FILE).exists():
+        problems.append(Problem("is not read", Location("semantic.yaml"), f"rename it {SETTINGS_FILE}"))
     try:
         data = read_mapping(root, SETTINGS_FILE, problems) if (root / SETTINGS_FILE).exists() else {}
     except InvalidError as error:

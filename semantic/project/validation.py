@@ -79,6 +79,8 @@ def _locate(data: Any, path: tuple[int | str, ...], location: Location, key: str
 def _explain(error: ErrorDetails, subject: str) -> tuple[str, str | None]:
     given, kind = error["input"], error["type"]
     if isinstance(given, UnknownKey):
+        if re.fullmatch(r"\d{3}", str(error["loc"][-1])):
+            return f"unknown key `{error['loc'][-1]}`", "write numbers without commas"
         return f"unknown key `{error['loc'][-1]}`", _choices(str(error["loc"][-1]), given.valid)
     if isinstance(given, Empty):
         return f"{subject} is empty", "give it a value, or remove it"

@@ -99,7 +99,7 @@ class _Builder:
                 raise InvalidError(Problem("a key must be plain text", self._at(key), hint))
             if key.tag == _MERGE:
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
-            elif key.value in mapping and (key.value in _OUR_KEYS or not self._allows_repeats):
+            elif key.value in mapping and not self._may_replace(key.value, mapping[key.value]):
                 first = mapping.origin.lines[key.value]
                 self._problems.append(
                     Problem(f"`{key.value}` is repeated; it is also on line {first}", self._at(key))
@@ -119,8 +119,17 @@ class _Builder:
                 mapping.origin.lines[name] = defaults.origin.lines[name]
         return mapping
 
+    def _may_replace(self, key: str, earlier: Any) -> bool:
+        return self._allows_repeats and key not in _OUR_KEYS and not _holds_contracts(earlier)
+
     def _at(self, node: yaml.Node) -> Location:
         return Location(self._file, _line(node))
+
+
+def _holds_contracts(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "contracts" in value or any(map(_holds_contracts, value.values()))
+    return isinstance(value, list) and any(map(_holds_contracts, value))
 
 
 def _line(node: yaml.Node) -> int:

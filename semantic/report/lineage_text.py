@@ -25,7 +25,7 @@ def lineage_lines(result: "LineageResult", width: int) -> Iterator[Line]:
         for root in result.roots:
             yield [Span(root, "bold"), *_classes(result, graph, root)]
             yield from _branches(result, graph, root, "", set())
-        if not any(graph.in_degree(root) for root in result.roots if root in graph):
+        if not result.unresolved and not any(graph.in_degree(root) for root in result.roots if root in graph):
             yield from wrapped(
                 [], f"Nothing is above it. `semantic impact {result.node}` shows what is below.", width
             )

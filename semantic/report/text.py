@@ -32,12 +32,11 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     for error in report.errors:
         yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
     yield from notification_lines(report.notifications, width)
-    if (
-        not report.run.baseline
-        and not report.errors
-        and any("no baseline" in check.message for check in report.checks)
-    ):
-        yield from wrapped([], "No baseline yet: later runs report changes against this one.", width, "dim")
+    if not report.errors and (first := [c.subject for c in report.checks if "no baseline" in c.message]):
+        which = f" for {listed(first)}" if report.run.baseline else ""
+        yield from wrapped(
+            [], f"No baseline yet{which}: later runs report changes against this one.", width, "dim"
+        )
     if outcome := _outcome(report):
         yield from wrapped([], outcome, width, "bold")
     yield from wrapped([_badge(report.status)], totals(report), width)
@@ -108,8 +107,8 @@ def _outcome(report: Report) -> str:
         case {"stage": "command", "command_status": status}:
             ending = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
             return f"Failed at the command stage: it {ending}."
-        case {"promoted": True, "rows": rows}:
-            return f"Promoted {counted(rows, 'row')}."
+        case {"promoted": True, "rows": rows, "replaced": replaced}:
+            return f"Promoted {counted(rows, 'row')}, in place of the table's {replaced:,}."
         case {"promoted": False}:
             return "Not promoted: the table is as it was."
     return ""

@@ -30,7 +30,12 @@ class State:
         self.outbox = Outbox(database, scope)
 
     def has_runs(self) -> bool:
-        return bool(self._database.execute("select 1 from runs where scope = ? limit 1", [self._scope]))
+        """A run that could check nothing, and so left nothing to compare with, does not count."""
+        places = ("baselines where", "normals where", "runs where status <> 'error' and")
+        return any(
+            self._database.execute(f"select 1 from {place} scope = ? limit 1", [self._scope])
+            for place in places
+        )
 
     def last_run(self) -> Report | None:
         return next(iter(self.last_runs(1)), None)

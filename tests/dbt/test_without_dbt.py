@@ -188,3 +188,59 @@ def test_ignored_files_and_a_file_of_variables_are_honoured(shop):
     shop.write("vars.yml", "vars: {least: 1000000}")
     shop.append("models/marts/fct_orders.sql", "where amount > {{ var('least', 0) }}")
     assert shop.project(virtual=True).query("buyers").rows == [(0,)]
+
+
+INCREMENTAL = """{{ config(materialized='incremental', unique_key='order_id') }}
+select * from (%s) as o
+{%% if is_incremental() %%} where o.ordered_at > (select max(ordered_at) from {{ this }}) {%% endif %%}"""
+
+
+@pytest.fixture
+def incremental(shop):
+    shop.write("semantic.yml", "models: virtual")
+    shop.check(schema_only=True)
+    shop.write("models/marts/fct_orders.sql", INCREMENTAL % shop.read("models/marts/fct_orders.sql"))
+    assert shop.findings(kinds="lineage_change") == {}
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("key='order_id'", "key='user_id'"), ("where o.ordered_at", "where o.status <> 'x' and o.ordered_at")],
+)
+def test_an_edit_to_how_an_incremental_model_adds_rows_is_a_change(incremental, old, new):
+    incremental.project().approve("*", by="me", lock=True)
+    incremental.commit("models", "dbt_project.yml", "semantic.yml", "semantic.lock")
+    incremental.edit("models/marts/fct_orders.sql", old, new)
+    [finding] = incremental.check(kinds="lineage_change").findings
+    assert (finding.subject, finding.observed["aspect"]) == ("fct_orders", "increment")
+    assert "revenue" in finding.metrics and "semantic approve fct_orders --by" in finding.hint
+    assert [each.id for each in incremental.project().diff("HEAD").findings] == [finding.id]
+    incremental.project().approve("fct_orders", by="me")
+    assert incremental.findings(kinds="lineage_change") == {}
+
+
+def test_the_layout_of_an_incremental_branch_is_no_change(incremental):
+    model = "models/marts/fct_orders.sql"
+    incremental.edit(model, "where o.ordered_at > (select", "WHERE -- new rows\n ordered_at>( SELECT")
+    incremental.edit(model, "key='order_id'", "key=['order_id']")
+    assert incremental.findings(kinds="lineage_change") == {}
+
+
+def test_a_drift_under_an_incremental_model_says_to_rebuild_it(incremental):
+    incremental.edit(
+        "models/marts/fct_orders.sql", "as o\n", "as o join (select 1) on o.status = 'confirmed'\n"
+    )
+    incremental.check()
+    incremental.sql("update raw.orders set order_status = 'approved' where order_status = 'confirmed'")
+    details = [detail for finding in incremental.check().findings for detail in finding.details]
+    assert [text.split()[0] for label, text in details if label == "rebuild"] == ["fct_orders"]
+
+
+def test_an_unknown_adapter_is_refused(shop):
+    shop.edit("profiles.yml", "type: duckdb", "type: duckbd")
+    assert "did you mean `duckdb`" in shop.run("validate").output
+
+
+def test_a_query_before_the_first_build_says_so(shop):
+    assert "fct_orders is not built" in shop.run("query revenue").output

@@ -78,7 +78,7 @@ def reference():
     lines += _options(every["check"], _SHARED.__contains__)
     for name, command in every.items():
         words = [
-            each.metavar or each.name.upper()
+            ("{}" if each.required else "[{}]").format(each.metavar) + "..." * (each.nargs < 0)
             for each in command.params
             if not each.opts[0].startswith("-") and not each.hidden
         ]

@@ -98,9 +98,10 @@ def test_a_file_is_read_in_the_tables_types_and_promoted_by_column_name(store, t
     )
     report = store.project().promote("raw.inventory", str(tmp_path / "batch.csv"), now=NOW)
     assert [(found.level, found.subject) for found in report.findings] == [
-        ("warn", "raw.inventory.warehouse_code")
+        ("warn", "raw.inventory.warehouse_code"),
+        ("warn", "raw.inventory"),
     ]
-    assert report.outcome == {"promoted": True, "rows": 1}
+    assert report.outcome == {"promoted": True, "rows": 1, "replaced": 200}
     assert store.sql("select sku, on_hand * unit_cost, warehouse_code from raw.inventory") == [
         ("007", 12500, None)
     ]
@@ -109,7 +110,7 @@ def test_a_file_is_read_in_the_tables_types_and_promoted_by_column_name(store, t
 def test_another_tables_failure_does_not_hold_a_batch_back(store, bad_status):
     store.sql(LANDED.format("30 as on_hand"))
     assert (
-        "Promoted 200 rows."
+        "Promoted 200 rows, in place of the table's 200."
         in store.run(f"promote raw.inventory --from landing.inventory --now {NOW}").stdout
     )
 

@@ -107,7 +107,7 @@ def test_each_metric_reads_only_the_columns_that_it_needs(layer, warehouse):
         "select 'raw.' || table_name, column_name, data_type from duckdb_columns where schema_name = 'raw'"
     ).fetchall():
         schemas.setdefault(table, {})[name] = kind
-    definitions = Definitions(Models(models, "duckdb"), layer, schemas, {})
+    definitions = Definitions(Models(models, "duckdb"), layer, schemas, {}, {})
     for metric, expected in json.loads((SHOP / "impact.json").read_text()).items():
         read_columns = set(map(str, definitions.trace(metric).sources))
         assert read_columns - set(expected["may"]) == set(expected["must"]), metric

@@ -29,6 +29,7 @@ UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
         ("hugeint", "9007199254740993, 9007199254740992", "9007199254740993", ["9007199254740992"]),
         ("double", "0.1, 0.3", "0.10, 0.2", ["0.3"]),
         ("float", "0.1, 0.3", "0.1", ["0.3"]),
+        ("double", "0.5, 1000, 0.00001", ".5, 1e3, 1.0e-5", []),
         ("date", "'2025-01-02', '2025-01-03'", "2025-01-02, never", ["2025-01-03"]),
         ("uuid", f"'{UUID}'", f"{UUID}, n/a", []),
         ("enum('a', 'b')", "'a', 'b'", "a, z", ["b"]),
@@ -156,7 +157,7 @@ def test_a_source_column_that_changes_case_is_the_same_column(store):
     assert store.findings() == {}
 
 
-@pytest.mark.parametrize("name", ["group", "Ship Mode", "2nd_try", "no", "value", "rows_0", "größe %"])
+@pytest.mark.parametrize("name", ["group", "Ship Mode", "2nd_try", "no", "value", "rows_0", "a.b", "größe %"])
 def test_a_metric_may_rely_on_an_awkward_column(store, name):
     store.sql(f'alter table raw.orders rename order_status to "{name}"')
     store.edit("models/stg_orders.sql", "order_status", f'"{name}"')
@@ -199,10 +200,11 @@ def test_keys_and_load_times_may_have_awkward_names(store, name):
         ("{name: STATUS, type: text}", []),
         ("{name: status, type: text}", ["schema"]),
         ("{name: padded, enum: [a]}", []),
+        ("{name: share, enum: [0.1], constraints: ['<= 0.1']}", []),
     ],
 )
 def test_postgres_has_its_own_rules_for_names_and_values(store, postgres, field, kinds):
-    columns = """1 as status, 'a'::text as "STATUS", 'a'::char(3) as padded"""
+    columns = """1 as status, 'a'::text as "STATUS", 'a'::char(3) as padded, 0.1::real as share"""
     run_sql(postgres, f"create schema raw; create table raw.t as select {columns}")
     store.edit("semantic.yml", "duckdb:///warehouse.duckdb", postgres)
     store.write("contracts/t.yml", f"dataset: raw.t\nschema: [{field}]")

@@ -58,6 +58,7 @@ def test_an_empty_table_has_no_age(freshness):
         ("date", "'2026-04-01'", "warn", "future"),
         ("timestamp", "if(sku = 'SKU1', 'infinity', '2026-03-20')", "warn", "future"),
         ("text", "if(sku = 'SKU1', '9999-12-31', '2026-03-20')", "warn", "future"),
+        ("timestamp", "'-infinity'", "warn", "raw.inventory"),
         ("timestamptz", "'0001-01-01 00:00:00+00'", "warn", "raw.inventory"),
     ],
 )
@@ -83,6 +84,13 @@ def test_text_is_parsed_before_the_latest_is_taken(store):
     store.sql("""alter table raw.users alter _loaded_at type text
         using if(user_id = 1, '2026-03-30T23:00:00-08:00', '2026-03-31T09:00:00+09:00')""")
     assert store.findings()["freshness", "raw.users"].observed["age_hours"] == 5
+
+
+@pytest.mark.parametrize("expression", ["trim(_loaded_at)", "coalesce(_loaded_at, _loaded_at)"])
+def test_an_expression_that_gives_text_is_not_guessed_at(store, expression):
+    store.sql("alter table raw.users alter _loaded_at type text using '26/03/31'")
+    store.edit("models/sources.yml", "name: users", f"{{name: users, loaded_at_field: '{expression}'}}")
+    assert store.findings()["freshness", "raw.users"].level == "error"
 
 
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Denver"])

@@ -36,7 +36,9 @@ def test_a_model_is_traced_against_the_warehouses_columns(store, sql, columns):
     assert sources == [f"raw.inventory.{column}" for column in columns.split()]
 
 
-@pytest.mark.parametrize("sql", [RANKED, "select max(columns(*)) from raw.inventory"])
+@pytest.mark.parametrize(
+    "sql", [RANKED, "select * from raw.inventory", "select max(columns(*)) from raw.inventory"]
+)
 def test_without_a_warehouse_a_star_is_traced_or_owned_up_to(store, sql):
     store.write("models/m.sql", sql)
     (store.root / "warehouse.duckdb").unlink()

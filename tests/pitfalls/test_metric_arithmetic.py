@@ -33,6 +33,11 @@ def test_a_condition_without_a_number_does_not_pass(store, value):
     assert [kind for kind, _ in store.findings()] == ["constraint"]
 
 
+def test_nan_does_not_meet_a_lower_bound_on_a_field(store, table):
+    table("double", "'nan', '1'", "constraints: ['>= 0']")
+    assert store.findings()["constraint", "raw.t.c"].observed["rows"] == 1
+
+
 @pytest.mark.parametrize("scope", ["grain: day", "grain: day, group_by: order__channel"])
 @pytest.mark.parametrize(
     "metric",
@@ -40,6 +45,7 @@ def test_a_condition_without_a_number_does_not_pass(store, value):
         "type: ratio, type_params: {numerator: {name: all_orders, filter: FILTER}, denominator: all_orders}",
         """type: derived, type_params: {expr: a / b,
             metrics: [{name: all_orders, alias: a, filter: FILTER}, {name: all_orders, alias: b}]}""",
+        "type: simple, type_params: {measure: total_orders}, filter: FILTER",
     ],
 )
 def test_a_day_or_group_with_nothing_to_count_is_a_breach(store, metric, scope):
@@ -75,6 +81,7 @@ def test_a_fill_of_zero_is_applied(store, scope):
     ("type", "value"),
     [
         ("double", "0.4"),
+        ("float", "0.4"),
         ("decimal(38,20)", "0.40000000000000000001"),
         ("bigint", "9007199254740993"),
     ],
@@ -86,6 +93,16 @@ def test_a_value_of_any_type_is_on_the_bound_that_spells_it(store, type, value):
     )
     store.edit("metrics/semantic_models.yml", "agg: sum, expr: stock_value", "agg: max, expr: stock_value")
     store.edit(STOCK, "min: 10000, max: 100000", f"min: {value}, max: {value}")
+    assert store.findings(kinds="value_range") == {}
+
+
+@pytest.mark.parametrize(("rows", "bound"), [("0.1, 0.2", "max: 0.3"), ("0.1, 0.7", "min: 0.8")])
+def test_rounding_in_a_sum_of_floats_is_no_breach(store, rows, bound):
+    store.write(
+        "models/fct_stock.sql",
+        f"select 'a' as sku, unnest([{rows}])::double as stock_value, date '2026-03-31' as counted_on",
+    )
+    store.edit(STOCK, "min: 10000, max: 100000", bound)
     assert store.findings(kinds="value_range") == {}
 
 
@@ -152,3 +169,13 @@ def test_a_filter_on_a_conversion_is_applied(store, base, conversion, outer, rat
     metric = f"type: conversion, filter: {outer}, type_params: {{conversion_type_params: {{{inputs}}}}}"
     define(store, metric.replace("WEB", f"\"{CHANNEL} = 'web'\"").replace("APP", f"\"{CHANNEL} = 'app'\""))
     assert store.project().query("m").rows == [(rate,)]
+
+
+@pytest.mark.parametrize(
+    ("days", "breaches"), [("30", 1), ("27, 28, 29, 30", 1), ("21, 26, 30", 0), ("29", 0)]
+)
+def test_only_a_regular_group_is_missed(store, days, breaches):
+    bounds = "{value_range: {min: 1, grain: day, group_by: order__channel}}"
+    define(store, "type: simple, type_params: {measure: total_orders}", bounds)
+    store.sql(f"delete from raw.orders where channel = 'web' and day(ordered_at) in ({days})")
+    assert len(store.findings(kinds="value_range")) == breaches

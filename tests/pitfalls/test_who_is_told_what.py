@@ -50,6 +50,32 @@ def test_a_table_that_grows_staler_is_told_once(store, inbox):
     assert days[0] and days[1:] == [{}, {}]
 
 
+def test_rules_that_differ_only_in_their_filter_each_reach_their_owner(store, inbox):
+    rule = "table: raw.orders, column: order_status, pattern: ^x"
+    app = f"source_columns: [{{{rule}, where: channel = 'app'}}]"
+    store.edit("metrics/metrics.yml", "owner: finance", f"owner: finance\n          {app}")
+    store.edit(
+        "metrics/metrics.yml", "columns:\n", f"columns:\n        - {{{rule}, where: channel = 'web'}}\n"
+    )
+    assert told(store, inbox, kinds="pattern") == {"growth": (2, 0), "finance": (2, 0)}
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ("pattern: '^[a-z]+$', where: channel = 'web'", "pattern: '^[a-z]+$', where: channel = 'app'"),
+        ("""constraints: ["<> 'X0'"]""", """constraints: ["<> 'X1'"]"""),
+    ],
+)
+def test_a_second_broken_rule_on_a_column_is_news(store, inbox, rules):
+    web, app = (f"{{table: raw.orders, column: order_status, {rule}}}" for rule in rules)
+    store.edit("metrics/metrics.yml", "columns:\n", f"columns:\n        - {web}\n")
+    store.edit("metrics/metrics.yml", "owner: finance", f"owner: finance\n          source_columns: [{app}]")
+    for number in (0, 1):
+        store.sql(f"update raw.orders set order_status = 'X{number}' where order_id = {number}")
+        assert set(told(store, inbox, kinds=["pattern", "constraint"])) == {"growth", "finance"}
+
+
 def test_a_second_broken_condition_is_news(store, inbox):
     conditions = "[{sql: on_hand > 0 or sku <> 'SKU1'}, {sql: on_hand > 0 or sku <> 'SKU2'}]"
     store.write("contracts/t.yml", f"dataset: raw.inventory\nowner: data\nconditions: {conditions}")
@@ -145,6 +171,8 @@ def test_a_locked_warehouse_is_an_error_and_a_check_holds_no_lock(store, monkeyp
         "link from raw.users, unnest(string_split(email, ',')) as t(link)",
         "link from raw.users unpivot (link for m in (country, email))",
         "DE as link from (pivot raw.users on country in ('DE') using first(email) group by is_test)",
+        "link from query('select email as link from raw.users')",
+        "email as link from query_table('raw.users')",
     ],
 )
 def test_a_personal_value_stays_hidden_inside_another_column(store, inbox, select):

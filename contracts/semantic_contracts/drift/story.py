@@ -12,6 +12,7 @@ from semantic_contracts.drift.normal import Normal
 from semantic_contracts.drift.remedy import estimates, lines_to_edit
 from semantic_contracts.drift.shifts import Shift
 from semantic_contracts.findings import MAX_VALUES, Detail, Finding, digest
+from semantic_contracts.metrics import Metrics
 from semantic_contracts.planner import Measured
 from semantic_contracts.rule import Rule
 from semantic_contracts.wording import counted, listed, quoted
@@ -76,6 +77,9 @@ def tell(rule: Rule, drift: Drift, measured: Measured) -> Finding:
     details += [
         Detail("edit", str(place) if drift.is_personal else f"{place}  {sql}") for place, sql in lines.items()
     ][:_MOST_LINES]
+    if incremental := _incremental_models(context.metrics, drift):
+        rebuild = f"{listed(incremental)} with `--full-refresh`, or the rows already built stay as they are"
+        details.append(Detail("rebuild", rebuild))
 
     id = digest(rule.kind, str(drift.column).lower(), "")
     mend = (
@@ -91,6 +95,16 @@ def tell(rule: Rule, drift: Drift, measured: Measured) -> Finding:
         hint=f"{mend}. If this is the new normal, run `semantic accept {id} --by YOUR_NAME --reason WHY`.",
         substance=frozenset(digest(json.loads(value) or "") for value in named) or frozenset(drift.unmatched),
     )
+
+
+def _incremental_models(metrics: Metrics, drift: Drift) -> list[str]:
+    """Those in or below which a comparison is made. One above it keeps the values as they came."""
+    hurt = dict.fromkeys(metric for metric, _ in drift.hurt)
+    on_paths = {model for trace in metrics.traces(hurt) for model in trace.models}
+    making = {comparison.model for _, comparison in drift.hurt}
+    models = metrics.definitions.models
+    incremental = sorted(on_paths & metrics.definitions.increments.keys())
+    return [model for model in incremental if not making.isdisjoint(models.upstream([model]))]
 
 
 def _headline(drift: Drift) -> str:

@@ -8,7 +8,12 @@ from typing import Any, Self
 from sqlglot import exp
 
 from semantic_contracts.column_types import keeps_type
-from semantic_contracts.conditions import parse_condition, parse_constraint, parse_query
+from semantic_contracts.conditions import (
+    parse_condition,
+    parse_constraint,
+    parse_query,
+    with_single_precision,
+)
 from semantic_contracts.context import Context
 from semantic_contracts.dataset_contract import Condition
 from semantic_contracts.findings import Kind
@@ -53,6 +58,7 @@ class MeetsConstraints(RowRule):
                 yield cls(
                     context=context,
                     subject=promise.column,
+                    variant=context.variant_of(promise, "constraints"),
                     level=level,
                     location=promise.location("constraints"),
                     scope=promise.scope,
@@ -71,9 +77,16 @@ class MeetsConstraints(RowRule):
             and keeps_type("number", self.promised_type, dialect)
         ):
             column = exp.cast(column, "double")  # A member of JSON is read as text.
-        return exp.not_(
-            exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
+        holds: exp.Expr = exp.and_(
+            *(parse_constraint(written, column, dialect) for written in self.constraints)
         )
+        if self.context.catalog.family(self.subject) != "float":
+            return exp.not_(holds)
+        if self.context.catalog.is_single_precision(self.subject):
+            holds = with_single_precision(holds, column)
+        # Most engines rank NaN above every number, where it would meet any lower bound.
+        is_nan = column.eq(exp.cast(exp.Literal.string("NaN"), "double"))
+        return exp.or_(exp.not_(holds), is_nan) if holds.find(exp.GT, exp.GTE) else exp.not_(holds)
 
     def needs(self) -> Sequence[Measurement[Any]]:
         offends = self.offends()

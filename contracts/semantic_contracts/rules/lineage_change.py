@@ -20,6 +20,7 @@ _HEADLINES = {
     "presence": "{} was dropped or restored",
     "expression": "{} is computed differently",
     "rows": "{} filters, joins or groups its rows differently",
+    "increment": "{} adds or merges its new rows differently",
     "definition": "{} is defined differently",
 }
 
@@ -36,7 +37,12 @@ def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: De
     except EvaluationError:
         group_by = ()  # The contract groups by something that did not exist then.
         before = old.trace(metric)
-    return [
+    increments = [
+        Change(model, "increment", old.increments[model], now, model)
+        for model, now in new.increments_under(metric, group_by).items()
+        if old.increments.get(model, now) != now
+    ]
+    return increments + [
         replace(change, old=old.layer.describe(metric), new=new.layer.describe(metric))
         if change.aspect == "definition" and old.layer.describe(metric) != new.layer.describe(metric)
         else change
@@ -107,7 +113,7 @@ class LineageChange(Rule):
             f"the base's SQL for {model} {fault}, so there is nothing to compare it with",
             subject=model,
             level=Status.ERROR,
-            seen=reason,
+            seen="" if fault == "is unknown" else reason,  # That reason is worded for the working files.
             location=self._place(model),
             hint=hint,
         )

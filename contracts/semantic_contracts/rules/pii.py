@@ -154,9 +154,13 @@ class NoPersonalDimension(Rule):
     def judge(self, measured: Measured) -> Verdict:
         if not self.dimensions:
             return Verdict(note="it reaches no dimension")
+        metrics = self.context.metrics
+        certain = metrics.dimensions_fed_by(self.subject, certainly=True)
+        if not certain:
+            return Verdict(note="a model between it and the dimensions cannot be traced", skipped=True)
         return self.breach(
-            f"{self.subject} is {self.pii_class}, and reaches the dimension {listed(self.dimensions)}",
-            observed={"dimensions": list(self.dimensions)},
+            f"{self.subject} is {self.pii_class}, and reaches the dimension {listed(certain)}",
+            observed={"dimensions": list(certain)},
             hint="Remove the dimension, or compute it from something that is not personal.",
-            substance=frozenset(self.dimensions),
+            substance=frozenset(certain),
         )

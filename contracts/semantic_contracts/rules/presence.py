@@ -24,7 +24,13 @@ class Presence(Rule):
         table = subject.table if isinstance(subject, ColumnName) else subject
         is_model = table in definitions.models
         place = Location(definitions.models[table].file) if is_model else catalog.facts_of(table).location
-        shared = {"metrics": self.context.metrics.reading(subject), "location": place or self.location}
+        readers = self.context.metrics.reading(subject)
+        # A column that only a contract names is as likely misspelt there.
+        is_only_named = isinstance(subject, ColumnName) and not readers
+        shared = {
+            "metrics": readers,
+            "location": (self.location if is_only_named else None) or place or self.location,
+        }
         if table in catalog.unreadable:
             reason = catalog.unreadable[table]
             return self.finding(
@@ -32,8 +38,11 @@ class Presence(Rule):
             )
         if not isinstance(subject, ColumnName):
             hint = (
-                "Build the model, or pass --virtual." if is_model else "Load the table, or correct its name."
+                "Run `dbt seed`."
+                if catalog.facts_of(table).is_seed
+                else "Load the table, or correct its name."
             )
+            hint = "Build the model, or pass --virtual." if is_model else hint
             return self.finding(f"{table} is missing from the warehouse", subject=table, hint=hint, **shared)
         columns = list(catalog.schemas.get(table) or definitions.lineage.columns(table))
         renamed = did_you_mean(subject.column, columns)

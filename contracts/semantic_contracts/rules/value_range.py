@@ -1,7 +1,10 @@
 """A metric's value stays inside its range."""
 
+import math
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Self
 
@@ -16,6 +19,8 @@ from semantic_contracts.rule import Move, Rule, Verdict
 from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
 from semantic_lineage.problems import EvaluationError
 
+_REGULAR_PERIODS = 7
+_FLOAT_NOISE = 1e-12
 _WITHHELD = "(withheld)"
 
 
@@ -48,10 +53,17 @@ class InRange(Rule):
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
         layer = self.context.metrics.definitions.layer
-        return [MetricValues(layer, self.metric, self.periods, self.bounds.group_by)]
+        return [MetricValues(layer, self.metric, self._periods_read, self.bounds.group_by)]
+
+    @property
+    def _periods_read(self) -> Periods | None:
+        """Only earlier periods show that a group is missing."""
+        if self.periods and self.bounds.group_by and self.bounds.min is not None:
+            return replace(self.periods, count=self.periods.count + 2 * _REGULAR_PERIODS)
+        return self.periods
 
     def judge(self, measured: Measured) -> Verdict:
-        points = self._with_empty_periods(measured[self.needs()[0]])
+        points = self._with_empty_periods(self._with_vanished_groups(measured[self.needs()[0]]))
         breaches = [point for point in points if not self._holds(point.value)]
         judged = (breaches or points)[0]
         values = () if self.bounds.group_by else (_figure(judged.value),)
@@ -86,6 +98,24 @@ class InRange(Rule):
         period = Periods(self.periods.grain, point.period) if self.periods and point.period else None
         return Move(period, value, float(sum(bounds) / len(bounds)))
 
+    def _with_vanished_groups(self, points: list[Point]) -> list[Point]:
+        """A group that had rows in every period until it stopped. One that comes and goes is left alone."""
+        if not (self.periods and self._periods_read) or self._periods_read == self.periods:
+            return points
+        seen = defaultdict(set)
+        for point in points:
+            seen[point.group].add(point.period)
+        busy = {point.period for point in points}  # A period with no rows at all is one breach, not many.
+        starts, judged = [start for start in self._periods_read.starts if start in busy], self.periods.starts
+        empty = self.context.metrics.definitions.layer.empty_value(self.metric)
+        return points + [
+            Point(start, group, empty)
+            for group, periods in seen.items()
+            if len(periods) >= _REGULAR_PERIODS and periods == set(starts[: len(periods)])
+            for start in starts[len(periods) :]
+            if start in judged
+        ]
+
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
         layer = self.context.metrics.definitions.layer
@@ -102,7 +132,8 @@ class InRange(Rule):
             return False
         # Through text, so that the float 0.4 and the decimal 0.40 are both on the bound `0.4`.
         written, low, high = Decimal(str(value)), self.bounds.min, self.bounds.max
-        return (low is None or written >= low) and (high is None or written <= high)
+        is_inside = (low is None or written >= low) and (high is None or written <= high)
+        return is_inside or any(_is_on(value, bound) for bound in (low, high) if bound is not None)
 
     def _without_personal_labels(self, points: list[Point]) -> list[Point]:
         definitions = self.context.metrics.definitions
@@ -151,6 +182,14 @@ def _variants(ranges: Sequence[ValueRange]) -> Iterator[tuple[ValueRange, str]]:
     for bounds in ranges:
         alike = sorted(f"{other.min} {other.max}" for other in ranges if scope(other) == scope(bounds))
         yield bounds, f"{scope(bounds)} {alike.index(f'{bounds.min} {bounds.max}')}"
+
+
+def _is_on(value: object, bound: Decimal) -> bool:
+    """But for the rounding of a float: in its last digits, or as single precision stores the bound."""
+    if not isinstance(value, float):
+        return False
+    is_stored_bound = not value.is_integer() and value == array("f", [float(bound)])[0]
+    return is_stored_bound or math.isclose(value, bound, rel_tol=_FLOAT_NOISE)
 
 
 def _figure(value: object) -> float | None:

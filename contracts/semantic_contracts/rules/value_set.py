@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
 
-from semantic_contracts.catalog import read
+from semantic_contracts.catalog import Catalog, read
+from semantic_contracts.conditions import with_single_precision
 from semantic_contracts.context import Context
 from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, digest, worst
 from semantic_contracts.measurements import Aggregate, count_where
@@ -23,7 +24,7 @@ from semantic_lineage.comparisons import applied
 from semantic_lineage.names import ColumnName
 from semantic_lineage.problems import Location
 
-_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 
 
 class DeclaredSet(NamedTuple):
@@ -95,15 +96,16 @@ class ValuesOutside(Measurement[Strays]):
         )
 
 
-def _is_among(values: tuple[str, ...], family: str) -> exp.Expr:
+def _is_among(values: tuple[str, ...], catalog: Catalog, column: ColumnName) -> exp.Expr:
     """Compared in the column's own terms: 1.50 is 1.5 in a number column, and only there."""
     value: exp.Expr = exp.column("value")
-    if family in ("integer", "decimal", "float"):
+    if (family := catalog.family(column)) in ("integer", "decimal", "float"):
         literals = [exp.Literal.number(text.lstrip("+")) for text in values if _NUMBER.fullmatch(text)]
     else:
         value = exp.cast(value, "text")
         literals = [exp.Literal.string(text.lower() if family == "boolean" else text) for text in values]
-    return value.isin(*literals) if literals else exp.false()
+    test = value.isin(*literals) if literals else exp.false()
+    return with_single_precision(test, value) if catalog.is_single_precision(column) else test
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -140,7 +142,7 @@ class ValueSet(Rule):
     @cached_property
     def _outside(self) -> ValuesOutside:
         catalog, table = self.context.catalog, self.subject.table
-        tests = tuple(_is_among(declared.values, catalog.family(self.subject)) for declared in self.sets)
+        tests = tuple(_is_among(declared.values, catalog, self.subject) for declared in self.sets)
         windows = tuple(rows_in(self.context, table, declared.scope) for declared in self.sets)
         return ValuesOutside(table, catalog.column(self.subject), tests, windows)
 
@@ -208,10 +210,10 @@ class ValueSet(Rule):
 
     def _bad_rows(self, broken: list[DeclaredSet]) -> str:
         catalog, table = self.context.catalog, self.subject.table
-        column, family = catalog.column(self.subject), catalog.family(self.subject)
+        column = catalog.column(self.subject)
         outside = (
             exp.and_(
-                applied(_is_among(each.values, family), column).not_(),
+                applied(_is_among(each.values, catalog, self.subject), column).not_(),
                 rows_in(self.context, table, each.scope),
             )
             for each in broken

@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
+from semantic.project.output import own_folder
 from semantic.warehouse.dbt.program import find_dbt
 from semantic_lineage.problems import EvaluationError
 
@@ -25,6 +27,8 @@ def run_dbt_compile(packages: Packages, target: Target | None, home: Path) -> No
     own_packages = root / packages.install_folder.name
     if packages.install_folder.is_dir() and not own_packages.exists():
         shutil.copytree(packages.install_folder, own_packages, ignore=shutil.ignore_patterns(".git"))
+    with suppress(OSError):  # dbt then says what it cannot write.
+        own_folder(root)
     folder = str(root / OUR_TARGET_FOLDER)
     command = [
         program,

@@ -1,15 +1,26 @@
-"""Takes the text of `{% if is_incremental() %}` out of compiled SQL.
+"""Tells an incremental model's first build from what its later builds add.
 
-dbt writes it only once the model's table exists, and that difference is no change to any metric.
+dbt writes the text of `{% if is_incremental() %}` only once the model's table exists, and that difference is
+no change to any metric. An edit to that text is one.
 """
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from semantic.project.dbt.template_text import TAG, always_written
 
 _ANCHOR_WORDS = 4
+_MERGING = (
+    "unique_key",
+    "incremental_strategy",
+    "incremental_predicates",
+    "merge_update_columns",
+    "merge_exclude_columns",
+)
+_TOKEN = re.compile(
+    r"""('(?:[^']|'')*')|--.*|/\*(?s:.*?)\*/|\{#(?s:.*?)#\}|\w+\.(?=[^\W\d])|(\w+|[<>=!]+|[{}%]+|\S)"""
+)
 
 
 class _Block(NamedTuple):
@@ -34,6 +45,22 @@ def as_first_build(sql: str, template: str) -> str:
         if found := re.search(pattern, sql, re.DOTALL):
             sql = f"{sql[: found.end(1)]}\n{block.first_build}\n{sql[found.end() :]}"
     return sql
+
+
+def increment_of(template: str, config: Mapping[str, Any]) -> str:
+    """How later builds choose and merge their rows, without layout, comments or tables' aliases."""
+    settings = [f"{key}: {_normal(_as_list(config[key]))}" for key in _MERGING if config.get(key)]
+    branches = [f"when incremental: {_normal(block.later_builds)}" for block in _incremental_blocks(template)]
+    return "; ".join([*settings, *branches])
+
+
+def _as_list(value: Any) -> str:
+    return ", ".join(sorted(map(str, value))) if isinstance(value, list | tuple) else str(value)
+
+
+def _normal(text: str) -> str:
+    words = " ".join(filter(None, (literal or word.lower() for literal, word in _TOKEN.findall(text))))
+    return re.sub(r"('(?:[^']|'')*')|(?<=\() | (?=[,)])", r"\1", words)
 
 
 def _words(words: list[str]) -> str:

@@ -6,9 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from sqlglot import Dialect
+
 from semantic.project.dbt.artifacts import Artifacts
 from semantic.project.dbt.builds import last_builds
 from semantic.project.dbt.compile import OUR_TARGET_FOLDER, run_dbt_compile
+from semantic.project.dbt.incremental import increment_of
 from semantic.project.dbt.manifest_project import manifest_nodes, read_manifest_documents
 from semantic.project.dbt.models import Reading, SqlFinder
 from semantic.project.dbt.nodes import Node, find_nodes, latest_version
@@ -26,7 +29,8 @@ from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import Connection
 from semantic_contracts.catalog import TableFacts
 from semantic_lineage.models import Models
-from semantic_lineage.problems import Location
+from semantic_lineage.names import did_you_mean
+from semantic_lineage.problems import InvalidError, Location, Problem
 
 _EXTERNAL_FILE = re.compile(r"(?:read_\w+\(\s*)?'?([^'()]+\.(?:csv|parquet|json|jsonl|tsv)(?:\.gz)?)'?\s*\)?")
 
@@ -42,6 +46,11 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
 
     connection = _connection(root, settings, found, artifacts, documents)
     dialect = settings.dialect or connection.dialect
+    if not Dialect.get(dialect):
+        hint = did_you_mean(dialect, Dialect.classes) or "set `dialect:` in semantic.yml to the nearest one"
+        raise InvalidError(
+            Problem(f"the profile's type, `{dialect}`, is not a known dialect of SQL", hint=hint)
+        )
     if options.manifest_folder:
         read_manifest_documents(dbts, packages, documents)
     else:
@@ -92,6 +101,11 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
         target=target.name if target else None,
         model_texts={name: node.code for name, (node, _) in readings.items() if node.resource == "model"},
         recipes={name: reading.recipe for name, (_, reading) in readings.items() if reading.recipe},
+        increments={
+            name: increment_of(node.code, reading.config)
+            for name, (node, reading) in readings.items()
+            if reading.config.get("materialized") == "incremental"
+        },
         exact_sql={name: reading.exact_sql for name, (_, reading) in readings.items() if reading.exact_sql},
     )
 
