@@ -58,17 +58,6 @@ class Context:
             if level and name in self._selected_tables:
                 yield dataset, level
 
-    def variant_of(self, promise: Promise, *keys: str) -> str:
-        """Rules on one column are one fact only if they ask the same of the same rows."""
-        terms = promise.terms(keys)
-        producers = self._producers_promises.get(promise.column)
-        # The producer's has no variant, so that editing it makes no new problem of an open one.
-        return "" if producers and producers.terms(keys) == terms else terms
-
-    @cached_property
-    def _producers_promises(self) -> dict[ColumnName, Promise]:
-        return {promise.column: promise for promise in self.all_promises if not promise.metric}
-
     @cached_property
     def all_promises(self) -> list[Promise]:
         by_metrics = (

@@ -26,9 +26,12 @@ class Periods:
     def starts(self) -> list[datetime]:
         return [shift(self.first, self.grain, step) for step in range(self.count)]
 
+    @property
+    def is_of_whole_days(self) -> bool:
+        return self.grain in ("day", "week", "month", "quarter", "year")
+
     def iso(self, start: datetime) -> str:
-        whole_days = self.grain in ("day", "week", "month", "quarter", "year")
-        return (start.date() if whole_days else start).isoformat()
+        return (start.date() if self.is_of_whole_days else start).isoformat()
 
     def phrase(self, start: datetime) -> str:
         phrases = {

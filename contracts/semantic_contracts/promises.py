@@ -44,9 +44,10 @@ class Promise:
     def location(self, key: str) -> Location | None:
         return self.rules.location(key)
 
-    def terms(self, keys: tuple[str, ...]) -> str:
+    def variant(self, *keys: str) -> str:
+        """Rules on one column are one fact only if they ask the same of the same rows."""
         asked = (str(getattr(self.rules, key)) for key in keys)
-        return " ".join(" ".join((*asked, *self.scope.where)).split())
+        return "".join(" ".join((*asked, *self.scope.where)).split())
 
     @property
     def value_sets(self) -> dict[str, tuple[str, ...]]:

@@ -6,7 +6,8 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
-from jinja2 import StrictUndefined, nodes
+from jinja2 import Environment, StrictUndefined, nodes
+from jinja2.nodes import EvalContext
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
@@ -19,9 +20,21 @@ _ITEM = 20
 _LARGEST_ARGUMENT = 100_000
 _MOST_BITS = 10_000
 _MULTIPLYING = {"batch", "center", "expandtabs", "format", "format_map", "indent", "join", "ljust", "replace"}
-_MULTIPLYING |= {"rjust", "round", "slice", "to_bytes", "tojson", "translate", "urlize", "wordwrap", "zfill"}
+_MULTIPLYING |= {
+    "*",
+    "rjust",
+    "round",
+    "slice",
+    "to_bytes",
+    "tojson",
+    "translate",
+    "urlize",
+    "wordwrap",
+    "zfill",
+}
 """Filters and methods whose result can be as large as the product of their arguments."""
-_WIDTH = re.compile(r"[%:][^%{}\d]{0,80}(\d+)(?:\.(\d+))?")
+_WIDTH = re.compile(r"(?:%(?:\([^)]*\))?[-+ #.]*|\{[^{}:]*:[^{}\d]{0,8})(\d+)[,_]?(?:\.(\d+))?")
+_READS_LITTLE = {"count", "d", "default", "first", "last", "length"}
 _left: ContextVar[list[int] | None] = ContextVar("left", default=None)
 
 
@@ -71,7 +84,7 @@ class Sandbox(SandboxedEnvironment):
         else:
             is_text = isinstance(left, str | bytes)
             _spend_on(
-                "format" if operator == "%" and is_text else "join" if operator == "*" else "", [left, right]
+                "format" if operator == "%" and is_text else "*" if operator == "*" else "", [left, right]
             )
         return super().call_binop(context, operator, left, right)
 
@@ -110,7 +123,9 @@ def _spend_on(name: str, arguments: list[Any]) -> None:
     sizes = [_size(each) for each in arguments]
     _spend(_STEP)
     if name in _MULTIPLYING:
-        numbers = [abs(each) for each in arguments if isinstance(each, int)]
+        values = [each for each in arguments if not isinstance(each, Environment | EvalContext | Context)]
+        # A number that is being rounded or written out is no count.
+        numbers = [abs(each) for each in values[name != "*" :] if isinstance(each, int)]
         if name.startswith("format") and arguments:
             text = str(arguments[0])
             widths = [int(width[:12] or 0) for found in _WIDTH.findall(text) for width in found]
@@ -151,6 +166,9 @@ def _turns(items: Iterable[Any]) -> Iterator[Any]:
 
 
 def _charging(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    if name in _READS_LITTLE:
+        return function
+
     @wraps(function)
     def charged(*arguments: Any, **named: Any) -> Any:
         listed = [list(_turns(each)) if isinstance(each, Iterator) else each for each in arguments]

@@ -33,7 +33,9 @@ def promote(contents: Contents, table: str, source: str, options: CheckOptions, 
     for column in columns.get(target, ()):
         if find_name(column, columns.get(batch, ())) is None:
             report = _with_lacking_column(report, f"{name}.{column.lower()}")
-    if landed_rows * 2 < held:
+    dataset = contents.datasets.get(name)
+    has_a_say = dataset and (dataset.guarantees.row_count or not dataset.level(Kind.VOLUME))
+    if landed_rows * 2 < held and not has_a_say:
         report = _with_shrinking(report, name, held, landed_rows)
     if report.exit_code(fail_on):
         return replace(report, outcome={"promoted": False})

@@ -14,17 +14,21 @@ def is_readable_from(root: Path, file: str) -> bool:
     if real == written:
         if real.is_relative_to(root):
             return True
-    elif real.suffix != written.suffix:  # Such as `models/a.sql` for `.env`.
+    elif real.suffix != written.suffix and {real.suffix, written.suffix} != {
+        ".yml",
+        ".yaml",
+    }:  # Such as `models/a.sql` for `.env`.
         return False
     if real.is_relative_to(root.resolve()):
         return True
-    is_definition = real.suffix.lower() in _DEFINITIONS or not real.is_file()
+    is_definition = real.suffix.lower() in _DEFINITIONS or real.name == ".dbtignore" or not real.is_file()
     return is_definition and any(map(real.is_relative_to, _lenders(root.resolve(), written)))
 
 
 def _lenders(root: Path, written: Path) -> list[Path]:
     repository = (folder for folder in root.parents if (folder / ".git").exists())
-    packages = (f for f in written.parents if f.is_symlink() and (f / "dbt_project.yml").is_file())
+    linked = (f for f in (written, *written.parents) if f.is_symlink() or f.parent.is_symlink())
+    packages = (folder for folder in linked if (folder / "dbt_project.yml").is_file())
     return [
         *([] if (root / ".git").exists() else list(repository)[:1]),
         *(each.resolve() for each in packages),

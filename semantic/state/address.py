@@ -36,7 +36,7 @@ def _path(contents: Contents, written: str) -> Path:
     """A project's own files may not make us create a file outside it. Whoever runs it may."""
     path = Path(os.path.realpath(contents.root / written))
     is_from_environment = re.fullmatch(r"\$\{\w+\}", contents.settings.state)
-    is_prepared = path.is_file() and path.suffix in (".db", ".sqlite")
+    is_prepared = path.is_file() and path.suffix in (".db", ".sqlite", ".sqlite3")
     if not (path.is_relative_to(contents.root.resolve()) or is_from_environment or is_prepared):
         raise EvaluationError(
             f"the state cannot be used: {written} is outside the project; create it first, as an empty .db "

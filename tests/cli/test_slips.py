@@ -24,7 +24,8 @@ def test_a_contract_in_the_wrong_place_is_refused(store, meta):
 
 
 def test_a_teams_own_meta_is_left_alone(store):
-    own = "{contract: {vendor: acme}, source_columns: [a, b], anomaly: high, value_range: {unit: eur}}"
+    own = "{contract: {vendor: acme}, source_columns: [a, b], anomaly: high, value_range: {unit: eur}, "
+    own += "freshness_sla_hours: 24, data_contract: {freshness_sla_hours: 6}}"
     store.edit("metrics/metrics.yml", "{owner: marketing}", own)
     assert store.problems() == []
 
@@ -70,3 +71,9 @@ def test_an_untraced_model_is_not_said_to_leak_personal_data(store):
     store.write("contracts/pii.yml", "pii: {raw.users.email: contact_info}")
     store.append("models/stg_users.sql", "and (")
     assert [finding for finding in store.check().findings if finding.kind == "pii"] == []
+
+
+def test_a_contract_may_allow_an_empty_batch(store):
+    store.sql("create table raw.queue as select 1 as id; create table batch as from raw.queue limit 0")
+    store.write("contracts/queue.yml", "dataset: raw.queue\nguarantees: {row_count: {min: 0}}")
+    assert store.project().promote("raw.queue", "batch", now=NOW).outcome["promoted"]

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from semantic.project.dbt.incremental import increment_of
 from tests.support.workspace import FIXTURES
 
 SOURCES, METRICS = "models/sources.yml", "models/semantic/metrics.yml"
@@ -222,7 +223,7 @@ def test_an_edit_to_how_an_incremental_model_adds_rows_is_a_change(incremental, 
 
 def test_the_layout_of_an_incremental_branch_is_no_change(incremental):
     model = "models/marts/fct_orders.sql"
-    incremental.edit(model, "where o.ordered_at > (select", "WHERE -- new rows\n ordered_at>( SELECT")
+    incremental.edit(model, "where o.ordered_at > (select", "WHERE -- new rows\n O.ordered_at>( SELECT")
     incremental.edit(model, "key='order_id'", "key=['order_id']")
     assert incremental.findings(kinds="lineage_change") == {}
 
@@ -244,3 +245,15 @@ def test_an_unknown_adapter_is_refused(shop):
 
 def test_a_query_before_the_first_build_says_so(shop):
     assert "fct_orders is not built" in shop.run("query revenue").output
+
+
+def test_what_counts_as_an_edit_to_an_incremental_branch():
+    def read(branch, condition="is_incremental()", days=3):
+        return increment_of(f"select 1 {{% if {condition} %}} {branch} {{% endif %}}", {}, {"days": days})
+
+    branch = "where a.day != {{ var('days') }}"
+    assert read(branch) == read('WHERE a.day<>{{- var( "days" ) -}}')
+    assert read(branch) not in (read(branch, days=0), read(branch.replace("a.day", "b.day")))
+    assert read("{% else %} where a", "not is_incremental()") != read(
+        "{% else %} where b", "not is_incremental()"
+    )

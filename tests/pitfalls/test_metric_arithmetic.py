@@ -179,3 +179,35 @@ def test_only_a_regular_group_is_missed(store, days, breaches):
     define(store, "type: simple, type_params: {measure: total_orders}", bounds)
     store.sql(f"delete from raw.orders where channel = 'web' and day(ordered_at) in ({days})")
     assert len(store.findings(kinds="value_range")) == breaches
+
+
+@pytest.mark.parametrize("ending", ["accepted", "back"])
+def test_a_vanished_group_stays_a_breach(store, ending):
+    bounds = "{value_range: {min: 1, grain: day, group_by: order__channel}}"
+    define(store, "type: simple, type_params: {measure: total_orders}", bounds)
+    store.sql("delete from raw.orders where channel = 'store' and ordered_at >= '2026-03-10'")
+
+    def breaches(day):
+        return store.check("m", kinds="value_range", now=f"2026-03-{day}T12:00:00Z").findings
+
+    [first], [later] = breaches(11), breaches(30)
+    assert first.id == later.id and later.observed["groups"][0]["order__channel"] == "store"
+    if ending == "accepted":
+        store.project().accept(later.id, by="me", reason="the shops closed")
+    else:
+        store.sql("update raw.orders set channel = 'store' where order_id = 11998")
+    assert breaches(31) == []
+
+
+def test_a_group_that_closes_at_night_has_not_vanished(store):
+    store.edit("metrics/semantic_models.yml", "time_granularity: day", "time_granularity: hour")
+    bounds = "{value_range: {min: 1, grain: hour, group_by: order__channel}}"
+    define(store, "type: simple, type_params: {measure: total_orders}", bounds)
+    store.sql("delete from raw.orders where channel = 'store' and hour(ordered_at) > 17")
+    assert store.findings("m", kinds="value_range", now="2026-03-30T20:30:00Z") == {}
+
+
+@pytest.mark.parametrize(("constraint", "rows"), [("0 <= c", [1]), ("isnan(c) or c >= 0", [])])
+def test_nan_meets_no_bound_unless_the_constraint_says_so(store, table, constraint, rows):
+    table("double", "'nan', '1'", f"constraints: ['{constraint}']")
+    assert [finding.observed["rows"] for finding in store.check().findings] == rows

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from semantic import EvaluationError
+from semantic.project.jinja import render
 from tests.support.workspace import NOW
 
 MODEL = "models/fct_stock.sql"
@@ -126,3 +128,24 @@ def test_what_real_projects_do_is_well_inside_the_limits(store):
         MODEL, "as counted_on", f"as counted_on, {'abs(' * 30}1{')' * 30} as one, {many} as is_known {wide}"
     )
     assert store.check("stock_value").status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{{ '%s < 250000' | format('a') }}", "a < 250000"),
+        ("{{ '{}::int >= 20240101'.format('d') }}", "d::int >= 20240101"),
+        ("{{ 250000 | round }} {{ 20240101 | replace('-', '') }}", "250000 20240101"),
+        ("{% set l = range(1500) | list %}{% for _ in l if l | length < 2 %}x{% endfor %}", ""),
+    ],
+)
+def test_a_large_number_is_not_a_large_value(template, text):
+    assert render(template, {}) == text
+
+
+@pytest.mark.parametrize(
+    "template", ["{{ '{:>999999999}'.format(1) }}", "{{ '%.999999999f' % 1 }}", "{{ 'a' | center(10 ** 9) }}"]
+)
+def test_a_large_width_is(template):
+    with pytest.raises(EvaluationError, match="too large"):
+        render(template, {})

@@ -114,3 +114,16 @@ def test_yaml_builds_no_python_object(store):
     store.write("metrics/more.yml", "metrics: !!python/object/apply:os.system ['touch written']")
     refuses(store)
     assert not (store.root / "written").exists()
+
+
+@pytest.mark.parametrize("link", ["dbt_packages", "dbt_packages/common"])
+def test_a_dbt_package_may_be_linked_in(store, link):
+    store.write("dbt_project.yml", "name: store\nmodel-paths: [models, metrics]")
+    store.write("metrics/metrics.yml", "")
+    store.write("contracts/stock.yml", "")
+    package = {"dbt_project.yml": "name: common", ".dbtignore": "old", "models/lent.sql": "select 1 as a"}
+    for file, text in package.items():
+        store.write(f"../cache/dbt_packages/common/{file}", text)
+    (store.root / link).parent.mkdir(exist_ok=True)
+    (store.root / link).symlink_to(store.root.parent / "cache" / link)
+    assert "lent.a" in store.json("lineage")["columns"]

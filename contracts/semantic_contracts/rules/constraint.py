@@ -1,5 +1,6 @@
 """Each value meets its column's constraints, and each row its table's conditions. NULL breaks none."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -40,6 +41,9 @@ _COMPARISONS = (
     exp.Column,
     exp.Identifier,
 )
+_RANK_NAN_HIGHEST = ("duckdb", "postgres", "redshift", "snowflake", "spark", "databricks")
+"""There it would meet any lower bound."""
+_NAN = re.compile(r"nan\b", re.IGNORECASE)
 _HINT = "Ask the table's producer. If some such rows are normal, set a `tolerance`."
 
 
@@ -58,7 +62,7 @@ class MeetsConstraints(RowRule):
                 yield cls(
                     context=context,
                     subject=promise.column,
-                    variant=context.variant_of(promise, "constraints"),
+                    variant=promise.variant("constraints"),
                     level=level,
                     location=promise.location("constraints"),
                     scope=promise.scope,
@@ -84,9 +88,12 @@ class MeetsConstraints(RowRule):
             return exp.not_(holds)
         if self.context.catalog.is_single_precision(self.subject):
             holds = with_single_precision(holds, column)
-        # Most engines rank NaN above every number, where it would meet any lower bound.
-        is_nan = column.eq(exp.cast(exp.Literal.string("NaN"), "double"))
-        return exp.or_(exp.not_(holds), is_nan) if holds.find(exp.GT, exp.GTE) else exp.not_(holds)
+        is_bounded = holds.find(exp.GT, exp.GTE, exp.LT, exp.LTE) and not _NAN.search(
+            " ".join(self.constraints)
+        )
+        if is_bounded and self.context.catalog.dialect in _RANK_NAN_HIGHEST:
+            return exp.or_(exp.not_(holds), column.eq(exp.cast(exp.Literal.string("NaN"), "double")))
+        return exp.not_(holds)
 
     def needs(self) -> Sequence[Measurement[Any]]:
         offends = self.offends()

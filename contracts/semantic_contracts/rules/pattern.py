@@ -57,7 +57,7 @@ class MatchesPattern(RowRule):
                 yield cls(
                     context=context,
                     subject=promise.column,
-                    variant=context.variant_of(promise, "pattern", "format"),
+                    variant=promise.variant("pattern", "format"),
                     level=level,
                     location=location,
                     scope=promise.scope,

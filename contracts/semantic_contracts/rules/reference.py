@@ -37,7 +37,7 @@ class Reference(RowRule):
                 yield cls(
                     context=context,
                     subject=promise.column,
-                    variant=promise.rules.references.lower() + context.variant_of(promise),
+                    variant=promise.rules.references.lower() + promise.variant(),
                     level=level,
                     location=promise.location("references"),
                     scope=promise.scope,

@@ -29,7 +29,7 @@ class Required(RowRule):
                 yield cls(
                     context=context,
                     subject=promise.column,
-                    variant=context.variant_of(promise),
+                    variant=promise.variant(),
                     level=level,
                     location=location,
                     scope=promise.scope,

@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -16,10 +15,10 @@ from semantic_contracts.periods import Periods
 from semantic_contracts.planner import Measured
 from semantic_contracts.privacy import may_show
 from semantic_contracts.rule import Move, Rule, Verdict
+from semantic_contracts.vanished_groups import Vanished, find_vanished, with_history
 from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
 from semantic_lineage.problems import EvaluationError
 
-_REGULAR_PERIODS = 7
 _FLOAT_NOISE = 1e-12
 _WITHHELD = "(withheld)"
 
@@ -53,17 +52,33 @@ class InRange(Rule):
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
         layer = self.context.metrics.definitions.layer
-        return [MetricValues(layer, self.metric, self._periods_read, self.bounds.group_by)]
+        periods = with_history(self.periods) if self.periods and self._misses_groups else self.periods
+        return [MetricValues(layer, self.metric, periods, self.bounds.group_by)]
 
     @property
-    def _periods_read(self) -> Periods | None:
-        """Only earlier periods show that a group is missing."""
-        if self.periods and self.bounds.group_by and self.bounds.min is not None:
-            return replace(self.periods, count=self.periods.count + 2 * _REGULAR_PERIODS)
-        return self.periods
+    def _misses_groups(self) -> bool:
+        """Not by the hour, where a shop that closes at night would vanish."""
+        is_daily_or_longer = self.periods and self.periods.is_of_whole_days
+        return bool(is_daily_or_longer and self.bounds.group_by and self.bounds.min is not None)
 
     def judge(self, measured: Measured) -> Verdict:
-        points = self._with_empty_periods(self._with_vanished_groups(measured[self.needs()[0]]))
+        points = measured[self.needs()[0]]
+        if not self._misses_groups:
+            return self._verdict(points)
+        key = f"vanished groups of {self.metric} by {self.variant}"
+        vanished = find_vanished(points, self.context.normals.get(key, {}), self._without_personal_labels)
+        verdict = self._verdict(self._with_vanished_groups(points, vanished))
+        if verdict.findings and vanished.groups:
+            [finding] = verdict.findings
+            accept = f"semantic accept {finding.id} --by YOUR_NAME --reason WHY"
+            findings = (
+                replace(finding, hint=f"{finding.hint} If a group is gone for good, run `{accept}`."),
+            )
+            verdict = replace(verdict, findings=findings, acceptable={key: vanished.if_accepted().to_json()})
+        return replace(verdict, normals={key: vanished.to_json()})
+
+    def _verdict(self, points: list[Point]) -> Verdict:
+        points = self._with_empty_periods(points)
         breaches = [point for point in points if not self._holds(point.value)]
         judged = (breaches or points)[0]
         values = () if self.bounds.group_by else (_figure(judged.value),)
@@ -98,23 +113,11 @@ class InRange(Rule):
         period = Periods(self.periods.grain, point.period) if self.periods and point.period else None
         return Move(period, value, float(sum(bounds) / len(bounds)))
 
-    def _with_vanished_groups(self, points: list[Point]) -> list[Point]:
-        """A group that had rows in every period until it stopped. One that comes and goes is left alone."""
-        if not (self.periods and self._periods_read) or self._periods_read == self.periods:
-            return points
-        seen = defaultdict(set)
-        for point in points:
-            seen[point.group].add(point.period)
-        busy = {point.period for point in points}  # A period with no rows at all is one breach, not many.
-        starts, judged = [start for start in self._periods_read.starts if start in busy], self.periods.starts
+    def _with_vanished_groups(self, points: list[Point], vanished: Vanished) -> list[Point]:
+        """A period with no rows at all is one breach, not one for each group."""
+        latest = [point.period for point in points if self.periods and point.period == self.periods.last][:1]
         empty = self.context.metrics.definitions.layer.empty_value(self.metric)
-        return points + [
-            Point(start, group, empty)
-            for group, periods in seen.items()
-            if len(periods) >= _REGULAR_PERIODS and periods == set(starts[: len(periods)])
-            for start in starts[len(periods) :]
-            if start in judged
-        ]
+        return points + [Point(start, group, empty) for start in latest for group in vanished.groups.values()]
 
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""

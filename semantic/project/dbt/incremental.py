@@ -18,9 +18,8 @@ _MERGING = (
     "merge_update_columns",
     "merge_exclude_columns",
 )
-_TOKEN = re.compile(
-    r"""('(?:[^']|'')*')|--.*|/\*(?s:.*?)\*/|\{#(?s:.*?)#\}|\w+\.(?=[^\W\d])|(\w+|[<>=!]+|[{}%]+|\S)"""
-)
+_TOKEN = re.compile(r"""('(?:[^']|'')*')|--.*|/\*(?s:.*?)\*/|\{#(?s:.*?)#\}|(\w+|[<>=!]+|[{}%]+|\S)""")
+_JINJA = re.compile(r"(\{[{%])[-+]?(.*?)[-+]?([%}]\})", re.DOTALL)
 
 
 class _Block(NamedTuple):
@@ -47,11 +46,22 @@ def as_first_build(sql: str, template: str) -> str:
     return sql
 
 
-def increment_of(template: str, config: Mapping[str, Any]) -> str:
-    """How later builds choose and merge their rows, without layout, comments or tables' aliases."""
+def increment_of(template: str, config: Mapping[str, Any], variables: Mapping[str, Any]) -> str:
+    """How later builds choose and merge their rows, without layout or comments."""
     settings = [f"{key}: {_normal(_as_list(config[key]))}" for key in _MERGING if config.get(key)]
-    branches = [f"when incremental: {_normal(block.later_builds)}" for block in _incremental_blocks(template)]
-    return "; ".join([*settings, *branches])
+    branches = "; ".join(f"when incremental: {_normal(text)}" for text in _later_builds(template))
+    read = re.findall(r"\bvar ?\('(\w+)'", branches)
+    values = [f"{name}: {variables[name]}" for name in dict.fromkeys(read) if name in variables]
+    return "; ".join(filter(None, [*settings, branches, *values]))
+
+
+def _later_builds(template: str) -> Iterator[str]:
+    """Of a condition in any other form, such as `not is_incremental()`, the whole block."""
+    for tags in _if_blocks(template):
+        if _is_plainly_incremental(tags[0]):
+            yield template[tags[0].end() : tags[1].start()]
+        elif any("is_incremental" in tag[0] for tag in tags):
+            yield template[tags[0].start() : tags[-1].end()]
 
 
 def _as_list(value: Any) -> str:
@@ -59,8 +69,9 @@ def _as_list(value: Any) -> str:
 
 
 def _normal(text: str) -> str:
+    text = _JINJA.sub(lambda tag: " ".join(tag.groups()).replace('"', "'"), text).replace("!=", "<>")
     words = " ".join(filter(None, (literal or word.lower() for literal, word in _TOKEN.findall(text))))
-    return re.sub(r"('(?:[^']|'')*')|(?<=\() | (?=[,)])", r"\1", words)
+    return re.sub(r"('(?:[^']|'')*')|(?<=[(.]) | (?=[,).])", r"\1", words)
 
 
 def _words(words: list[str]) -> str:
@@ -68,6 +79,19 @@ def _words(words: list[str]) -> str:
 
 
 def _incremental_blocks(template: str) -> Iterator[_Block]:
+    for tags in _if_blocks(template):
+        start, middle, end = tags[0], tags[1], tags[-1]
+        if _is_plainly_incremental(start):
+            later, first = template[start.end() : middle.start()], template[middle.end() : end.start()]
+            yield _Block(template[: start.start()], later, first, template[end.end() :])
+
+
+def _is_plainly_incremental(start: re.Match[str]) -> bool:
+    return any(re.fullmatch(r"\s*is_incremental\(\s*\)\s*", part) for part in start[2].split(" and "))
+
+
+def _if_blocks(template: str) -> Iterator[list[re.Match[str]]]:
+    """The tags of each, from `if` to `endif`."""
     open_blocks: list[list[re.Match[str]]] = []
     for tag in TAG.finditer(template):
         if tag[1] == "if":
@@ -75,7 +99,4 @@ def _incremental_blocks(template: str) -> Iterator[_Block]:
         elif tag[1] in ("else", "elif") and open_blocks:
             open_blocks[-1].append(tag)
         elif tag[1] == "endif" and open_blocks:
-            start, middle, *_ = [*open_blocks.pop(), tag]
-            if any(re.fullmatch(r"\s*is_incremental\(\s*\)\s*", part) for part in start[2].split(" and ")):
-                later, first = template[start.end() : middle.start()], template[middle.end() : tag.start()]
-                yield _Block(template[: start.start()], later, first, template[tag.end() :])
+            yield [*open_blocks.pop(), tag]

@@ -102,7 +102,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
         model_texts={name: node.code for name, (node, _) in readings.items() if node.resource == "model"},
         recipes={name: reading.recipe for name, (_, reading) in readings.items() if reading.recipe},
         increments={
-            name: increment_of(node.code, reading.config)
+            name: increment_of(node.code, reading.config, packages.variables(node.package))
             for name, (node, reading) in readings.items()
             if reading.config.get("materialized") == "incremental"
         },
