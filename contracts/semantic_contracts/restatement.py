@@ -36,8 +36,9 @@ def judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verdi
         return Verdict(normals=today)
 
     id = digest(rule.kind, rule.metric.lower(), rule.variant)
+    moved = f"{'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
     finding = rule.finding(
-        f"{rule.metric}'s past was restated: a typical {rule.terms.grain} is {change:+.0%} on an earlier run",
+        f"{rule.metric}'s past was restated: a typical {rule.terms.grain} {moved} since an earlier run",
         expected="past values as an earlier run saw them",
         seen=f"{change:+.0%} in the median of {counted(len(ratios), rule.terms.grain)}",
         observed={"value": series[-1], "restated_by": change},
