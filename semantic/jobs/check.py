@@ -13,6 +13,7 @@ from semantic.jobs.routing import Routing
 from semantic.jobs.selection import select_metrics, selected_datasets, selected_models
 from semantic.jobs.survey import describe_tables, project_metrics
 from semantic.project.contents import Contents
+from semantic.project.empty_columns import with_known_types
 from semantic.project.settings import DBT_PROJECT_FILE
 from semantic.project.stand_ins import with_models_below_computed
 from semantic.report.lines import printable
@@ -76,8 +77,7 @@ def judge(contents: Contents, options: CheckOptions) -> Judgement:
         lost = "there is no earlier state. Restore it, or check once without --require-baseline"
         raise EvaluationError(next(iter(errors), lost))
     built = _usually_built(contents)
-    if models := selected_models(options.select, contents):
-        contents = with_models_below_computed(contents, models)
+    contents = _as_checked(contents, memory, options)
 
     try:
         with connect(contents.connection) as warehouse:
@@ -117,8 +117,7 @@ def settle(judgement: Judgement) -> Report:
 def explain(contents: Contents, options: CheckOptions) -> list[str]:
     """The SQL that a check would send first. It reads schemas and no rows, and records nothing."""
     memory = recall(contents)
-    if models := selected_models(options.select, contents):
-        contents = with_models_below_computed(contents, models)
+    contents = _as_checked(contents, memory, options)
     with connect(contents.connection) as warehouse:
         rules, execute = _plan(contents, warehouse, memory, options)
         statements = []
@@ -129,6 +128,14 @@ def explain(contents: Contents, options: CheckOptions) -> list[str]:
             except EvaluationError as error:
                 statements.append(f"{heading} cannot be checked: {' '.join(str(error).split())}")
         return statements
+
+
+def _as_checked(contents: Contents, memory: Memory, options: CheckOptions) -> Contents:
+    if models := selected_models(options.select, contents):
+        contents = with_models_below_computed(contents, models)
+    if not contents.connection.files:
+        return contents
+    return with_known_types(contents, (each.schemas for each in dict.fromkeys(memory.approved.values())))
 
 
 def _evaluate(

@@ -14,6 +14,7 @@ from semantic.project.contracts import (
 )
 from semantic.project.datasets import dataset_problems, gather_datasets, sql_problems
 from semantic.project.documents import Documents
+from semantic.project.empty_columns import with_declared_types
 from semantic.project.layer import build_layer, find_exposures, unknown_models
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.lock_file import read_lock
@@ -79,7 +80,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
 
     cache.save()
     owners = {name: find_owners(contracts[name], name, layer, layout.tables) for name in contracts}
-    return Contents(
+    contents = Contents(
         **vars(layout),
         root=root,
         cache=cache,
@@ -93,6 +94,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
         owners={metric: names or settings.default_owner for metric, names in owners.items()},
         exposures=find_exposures(layout),
     )
+    return with_declared_types(contents) if contents.connection.files else contents
 
 
 def _read_settings(root: Path, problems: list[Problem]) -> Settings:

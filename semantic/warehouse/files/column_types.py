@@ -1,6 +1,6 @@
 """Choose how each column of text is read. Every value has a say, and a doubt is refused, not settled."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -14,6 +14,7 @@ from semantic_lineage.names import did_you_mean, find_name
 from semantic_lineage.problems import EvaluationError
 
 _SAMPLE_VALUES = 500
+_UNTYPED = ("VARCHAR", "JSON", '"NULL"')
 # Among numbers and times these can only mean "no value". In a column of text, NA may be Namibia.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N")
 
@@ -66,7 +67,7 @@ class _Column:
 def typed_columns(session: Session, staging: str, table: FileTable, readings: list[Reading]) -> str:
     """A select list that gives each column of `staging` its type."""
     staged = session.columns(staging)
-    declared = declared_types(session, table, staged)
+    declared = _types_of_empty(session, staging, table, staged) | declared_types(session, table, staged)
     texts = [_Column(session, staging, n, table.null_values) for n, k in staged.items() if k == "VARCHAR"]
     fitting = {column: _fitting(column, readings, declared.get(column.name)) for column in texts}
     # One column with `12,50` or `25/04/2026` shows how the whole file is written.
@@ -100,6 +101,17 @@ def declared_types(session: Session, table: FileTable, columns: Collection[str])
         except (SqlglotError, EvaluationError) as error:
             raise EvaluationError(f"`types` gives `{typed}` the unknown type `{written}`") from error
     return declared
+
+
+def _types_of_empty(
+    session: Session, staging: str, table: FileTable, staged: Mapping[str, str]
+) -> dict[str, str]:
+    known = {name: table.type_if_empty(name) for name, kind in staged.items() if kind in _UNTYPED}
+    return {
+        name: kind
+        for name, kind in known.items()
+        if kind != "VARCHAR" and _Column(session, staging, name, table.null_values).first("true") is None
+    }
 
 
 def _fitting(column: _Column, readings: list[Reading], declared: str | None) -> list[Reading]:

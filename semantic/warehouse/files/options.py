@@ -24,6 +24,7 @@ class FileTable(Spec):
     types: dict[str, str] = Field(default_factory=dict)
 
     _usual_types: dict[str, str] = PrivateAttr(default_factory=dict)
+    _types_if_empty: dict[str, str] = PrivateAttr(default_factory=dict)
 
     @property
     def usual_types(self) -> dict[str, str]:
@@ -33,6 +34,14 @@ class FileTable(Spec):
     def with_usual_types(self, types: Mapping[str, str]) -> Self:
         copy = self.model_copy()
         copy._usual_types = dict(types)
+        return copy
+
+    def type_if_empty(self, column: str) -> str:
+        return self._types_if_empty.get(column.lower(), "VARCHAR")
+
+    def with_types_if_empty(self, types: Mapping[str, str]) -> Self:
+        copy = self.model_copy()
+        copy._types_if_empty = {**self._types_if_empty, **types}
         return copy
 
     @classmethod
