@@ -20,18 +20,7 @@ _ITEM = 20
 _LARGEST_ARGUMENT = 100_000
 _MOST_BITS = 10_000
 _MULTIPLYING = {"batch", "center", "expandtabs", "format", "format_map", "indent", "join", "ljust", "replace"}
-_MULTIPLYING |= {
-    "*",
-    "rjust",
-    "round",
-    "slice",
-    "to_bytes",
-    "tojson",
-    "translate",
-    "urlize",
-    "wordwrap",
-    "zfill",
-}
+_MULTIPLYING |= {"rjust", "round", "slice", "to_bytes", "tojson", "translate", "urlize", "wordwrap", "zfill"}
 """Filters and methods whose result can be as large as the product of their arguments."""
 _WIDTH = re.compile(r"(?:%(?:\([^)]*\))?[-+ #.]*|\{[^{}:]*:[^{}\d]{0,8})(\d+)[,_]?(?:\.(\d+))?")
 _READS_LITTLE = {"count", "d", "default", "first", "last", "length"}
@@ -83,9 +72,7 @@ class Sandbox(SandboxedEnvironment):
             _spend(_ITEM if bits <= _MOST_BITS else MOST_STEPS * _STEP + 1)
         else:
             is_text = isinstance(left, str | bytes)
-            _spend_on(
-                "format" if operator == "%" and is_text else "*" if operator == "*" else "", [left, right]
-            )
+            _spend_on("format" if operator == "%" and is_text else operator, [left, right])
         return super().call_binop(context, operator, left, right)
 
 
@@ -122,10 +109,11 @@ def _spend(cost: int) -> None:
 def _spend_on(name: str, arguments: list[Any]) -> None:
     sizes = [_size(each) for each in arguments]
     _spend(_STEP)
-    if name in _MULTIPLYING:
+    if name == "*" or name in _MULTIPLYING:
         values = [each for each in arguments if not isinstance(each, Environment | EvalContext | Context)]
         # A number that is being rounded or written out is no count.
-        numbers = [abs(each) for each in values[name != "*" :] if isinstance(each, int)]
+        counts = values if name == "*" else values[1:]
+        numbers = [abs(each) for each in counts if isinstance(each, int)]
         if name.startswith("format") and arguments:
             text = str(arguments[0])
             widths = [int(width[:12] or 0) for found in _WIDTH.findall(text) for width in found]

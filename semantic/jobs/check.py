@@ -133,8 +133,6 @@ def explain(contents: Contents, options: CheckOptions) -> list[str]:
 def _as_checked(contents: Contents, memory: Memory, options: CheckOptions) -> Contents:
     if models := selected_models(options.select, contents):
         contents = with_models_below_computed(contents, models)
-    if not contents.connection.files:
-        return contents
     return with_known_types(contents, (each.schemas for each in dict.fromkeys(memory.approved.values())))
 
 

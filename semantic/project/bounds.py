@@ -14,15 +14,16 @@ def is_readable_from(root: Path, file: str) -> bool:
     if real == written:
         if real.is_relative_to(root):
             return True
-    elif real.suffix != written.suffix and {real.suffix, written.suffix} != {
-        ".yml",
-        ".yaml",
-    }:  # Such as `models/a.sql` for `.env`.
+    elif _kind(real) != _kind(written):  # Such as `models/a.sql` for `.env`.
         return False
     if real.is_relative_to(root.resolve()):
         return True
     is_definition = real.suffix.lower() in _DEFINITIONS or real.name == ".dbtignore" or not real.is_file()
     return is_definition and any(map(real.is_relative_to, _lenders(root.resolve(), written)))
+
+
+def _kind(path: Path) -> str:
+    return ".yml" if path.suffix == ".yaml" else path.suffix
 
 
 def _lenders(root: Path, written: Path) -> list[Path]:

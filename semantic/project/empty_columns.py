@@ -31,6 +31,8 @@ def with_declared_types(contents: Contents) -> Contents:
 
 def with_known_types(contents: Contents, known: Iterable[Schemas]) -> Contents:
     """The later of `known` has the last word."""
+    if not contents.connection.files:
+        return contents
     connection, files = contents.connection, dict(contents.connection.files)
     for schemas in known:
         for key, file in files.items():

@@ -94,7 +94,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
         owners={metric: names or settings.default_owner for metric, names in owners.items()},
         exposures=find_exposures(layout),
     )
-    return with_declared_types(contents) if contents.connection.files else contents
+    return with_declared_types(contents)
 
 
 def _read_settings(root: Path, problems: list[Problem]) -> Settings:

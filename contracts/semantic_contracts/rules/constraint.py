@@ -81,17 +81,17 @@ class MeetsConstraints(RowRule):
             and keeps_type("number", self.promised_type, dialect)
         ):
             column = exp.cast(column, "double")  # A member of JSON is read as text.
-        holds: exp.Expr = exp.and_(
-            *(parse_constraint(written, column, dialect) for written in self.constraints)
-        )
-        if self.context.catalog.family(self.subject) != "float":
-            return exp.not_(holds)
-        if self.context.catalog.is_single_precision(self.subject):
+        holds = exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
+        is_float = self.context.catalog.family(self.subject) == "float"
+        return self._float_offends(holds, column) if is_float else exp.not_(holds)
+
+    def _float_offends(self, holds: exp.Expr, column: exp.Expr) -> exp.Expr:
+        catalog = self.context.catalog
+        if catalog.is_single_precision(self.subject):
             holds = with_single_precision(holds, column)
-        is_bounded = holds.find(exp.GT, exp.GTE, exp.LT, exp.LTE) and not _NAN.search(
-            " ".join(self.constraints)
-        )
-        if is_bounded and self.context.catalog.dialect in _RANK_NAN_HIGHEST:
+        is_bounded = holds.find(exp.GT, exp.GTE, exp.LT, exp.LTE)
+        speaks_of_nan = any(map(_NAN.search, self.constraints))
+        if is_bounded and not speaks_of_nan and catalog.dialect in _RANK_NAN_HIGHEST:
             return exp.or_(exp.not_(holds), column.eq(exp.cast(exp.Literal.string("NaN"), "double")))
         return exp.not_(holds)
 

@@ -37,12 +37,12 @@ class Presence(Rule):
                 f"{table} cannot be read: {reason}", subject=table, level=Status.ERROR, **shared
             )
         if not isinstance(subject, ColumnName):
-            hint = (
-                "Run `dbt seed`."
-                if catalog.facts_of(table).is_seed
-                else "Load the table, or correct its name."
-            )
-            hint = "Build the model, or pass --virtual." if is_model else hint
+            if is_model:
+                hint = "Build the model, or pass --virtual."
+            elif catalog.facts_of(table).is_seed:
+                hint = "Run `dbt seed`."
+            else:
+                hint = "Load the table, or correct its name."
             return self.finding(f"{table} is missing from the warehouse", subject=table, hint=hint, **shared)
         columns = list(catalog.schemas.get(table) or definitions.lineage.columns(table))
         renamed = did_you_mean(subject.column, columns)
