@@ -12,6 +12,7 @@ from tests.support.workspace import FIXTURES, Workspace
 ON_BOTH_BACK_ENDS = (
     "tests/state/test_database.py",
     "tests/state/test_concurrency.py",
+    "tests/state/test_format_1.py",
     "tests/contracts/test_news.py",
     "tests/jobs/test_lock.py",
     "tests/notify/",

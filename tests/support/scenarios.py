@@ -22,6 +22,18 @@ SCENARIOS = {
     for name, steps in yaml.safe_load(path.read_text())["scenarios"].items()
 }
 _TAKE_A_CLOCK = ("check", "diff", "run", "promote")
+# For each kind of step, the keys that it may have besides the one that names it.
+_KEYS = {
+    "run": {"now", "env", "exit", "has", "lacks", "says", "never_says", "told", "resolved", "messages"},
+    "sql": {"rows"},
+    "edit": {"old", "new"},
+    "write": {"text", "encoding"},
+    "append": {"text"},
+    "delete": set(),
+    "snapshot": set(),
+    "inbox": set(),
+    "file": {"exists"},
+}
 _OPERATORS = {
     "exactly": lambda wanted, got: wanted == got,
     "first": lambda wanted, got: got[:1] == [wanted],
@@ -63,11 +75,22 @@ def run_command(step, store, inbox):
     assert [text for text in step.get("never_says", []) if text in everything] == []
     if "told" in step:
         assert fits(step["told"], [message["owner"] for message in inbox.messages])
+    if "resolved" in step:
+        ended = {finding["kind"] for message in inbox.messages for finding in message["resolved"]}
+        assert fits(step["resolved"], sorted(ended))
     if "messages" in step:
         assert fits(step["messages"], inbox.messages), inbox.messages
 
 
+def refuse_unknown_keys(step):
+    """A misspelt expectation would be one that always holds."""
+    if not any(kind in step and step.keys() <= {kind, *keys} for kind, keys in _KEYS.items()):
+        raise ValueError(f"no kind of step has the keys {sorted(step)}")
+
+
 def play(steps, store, inbox, monkeypatch):
+    for step in steps:
+        refuse_unknown_keys(step)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for step in steps:
         if "run" in step:

@@ -21,6 +21,10 @@ class SqliteState:
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.folder.iterdir())
 
+    def restore(self, file):
+        self.folder.mkdir()
+        shutil.copy(file, self.folder / "state.db")
+
     def lose(self):
         shutil.rmtree(self.folder)
 
@@ -38,6 +42,32 @@ class PostgresState:
     def stored_bytes(self):
         tables = self.sql("select tablename from pg_tables where schemaname = 'metric_contracts'")
         return repr([self.sql(f"select * from {table}") for (table,) in tables]).encode()
+
+    def restore(self, file):
+        """The tables of a SQLite file of format 1, as that format had them in PostgreSQL."""
+        self.sql("create schema metric_contracts")
+        self.sql("create table state_format as select 1 as version")
+        with closing(sqlite3.connect(f"file:{file}?immutable=1", uri=True)) as old:
+            for kind, table, create in old.execute("select type, name, sql from sqlite_master").fetchall():
+                if create:
+                    counter = "bigint generated always as identity primary key"
+                    self.sql(create.replace("integer primary key", counter).replace(" blob ", " bytea "))
+                if kind == "table":
+                    self._copy(table, old.execute(f"select * from {table}"))
+
+    def _copy(self, table, rows):
+        import psycopg
+
+        names = [name for name, *_ in rows.description]
+        with psycopg.connect(self.address) as connection:
+            for row in (dict(zip(names, row, strict=True)) for row in rows):
+                row.pop("number", None)
+                row |= {"scope": "store"} if "scope" in row else {}
+                connection.execute(
+                    f"insert into metric_contracts.{table} ({', '.join(row)}) "
+                    f"values ({', '.join(['%s'] * len(row))})",
+                    list(row.values()),
+                )
 
     def lose(self):
         self.sql("drop schema metric_contracts cascade")
