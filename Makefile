@@ -14,8 +14,8 @@ test: .venv/.installed .venv-dbt/.installed
 # The tests start and stop their own PostgreSQL and Chromium, from the programs that are installed.
 test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed
 	$(BIN)/pytest -q -n auto -m "postgres or browser or pre_commit"
-	.venv-dagster/bin/pytest -q -m dagster tests/hooks/test_dagster.py
-	.venv-airflow/bin/pytest -q -m airflow tests/hooks/test_airflow.py
+	.venv-dagster/bin/pytest -q -m dagster tests/semantic/hooks/test_dagster.py
+	.venv-airflow/bin/pytest -q -m airflow tests/semantic/hooks/test_airflow.py
 
 # The tests start and stop their own PostgreSQL, Trino and Spark, one to a worker. They need Java 17.
 test-engines: .venv-engines/.installed .venv-dbt/.installed .engines/trino
@@ -39,16 +39,16 @@ lint: .venv/.installed
 	touch $@
 
 # dbt's pins conflict with mypy's, and the product only ever runs dbt as another program.
-.venv-dbt/.installed: tests/dbt/requirements.txt
+.venv-dbt/.installed: tests/semantic/project/dbt/requirements.txt
 	$(PYTHON) -m venv .venv-dbt
 	.venv-dbt/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
 # Each orchestrator brings many pins of its own.
-.venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/hooks/%-constraints.txt
+.venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/semantic/hooks/%-constraints.txt
 	$(PYTHON) -m venv .venv-$*
 	.venv-$*/bin/pip install --quiet --disable-pip-version-check \
-		--constraint tests/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
+		--constraint tests/semantic/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
 	touch $@
 
 # Spark brings pandas, whose mere presence slows DuckDB's start.

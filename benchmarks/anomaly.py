@@ -11,9 +11,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from semantic_contracts.forecast import forecast, rhythm_of
-from semantic_contracts.metric_contract import Anomaly
-from semantic_metrics.grains import Grain
+from semantic_contracts.spec.metric import Anomaly
+from semantic_contracts.stats.forecast import forecast, rhythm_of
+from semantic_metrics.spec.grains import Grain
 
 METRICS = 80
 SHIFT = 6

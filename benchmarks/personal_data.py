@@ -14,8 +14,8 @@ from decimal import Decimal
 
 from faker import Faker
 
-from semantic_contracts.personal_data.shapes import looks_personal
-from semantic_contracts.personal_data.suggestions import contradicts_none, suggest_class
+from semantic_contracts.pii.shapes import looks_personal
+from semantic_contracts.pii.suggestions import contradicts_none, suggest_class
 
 TUNING = (range(2), ("en_US", "de_DE", "fr_FR", "es_ES", "pt_BR"))
 HELD_OUT = (range(100, 103), ("en_GB", "it_IT", "nl_NL", "pl_PL", "sv_SE", "tr_TR", "ru_RU", "ja_JP"))

@@ -10,11 +10,11 @@ The names in `__all__` are the public API. Every module below this one is privat
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from semantic_lineage.problems import EvaluationError, InvalidError, SemanticError
+from semantic_lineage.core.errors import EvaluationError, InvalidError, SemanticError
 
 if TYPE_CHECKING:
     from semantic.api import Project
-    from semantic.report.model import Report
+    from semantic.results.report import Report
     from semantic_contracts.findings import Finding
 
 __all__ = ["EvaluationError", "Finding", "InvalidError", "Project", "Report", "SemanticError"]
@@ -22,7 +22,7 @@ __all__ = ["EvaluationError", "Finding", "InvalidError", "Project", "Report", "S
 # Imported on first use, so that `semantic --help` loads no SQL engine.
 _MODULES = {
     "Project": "semantic.api",
-    "Report": "semantic.report.model",
+    "Report": "semantic.results.report",
     "Finding": "semantic_contracts.findings",
 }
 

@@ -19,30 +19,29 @@ from semantic.arguments import (
     split,
 )
 from semantic.project.layout import LoadOptions
-from semantic.project.loader import find_root, load_contents
-from semantic_metrics.query import Query
+from semantic.project.loader import find_root, load_manifest
+from semantic_metrics.spec.query import Query
 
 if TYPE_CHECKING:
-    from semantic.init.job import Proposal
-    from semantic.jobs.impact import Impact
-    from semantic.jobs.lineage import LineageResult
-    from semantic.jobs.listing import MetricSummary
-    from semantic.jobs.query import QueryResult
-    from semantic.jobs.validate import Validation
-    from semantic.overview.history import History
-    from semantic.pii.scan import Unclassified
-    from semantic.pii.views import SafeViews
-    from semantic.project.contents import Contents
-    from semantic.report.model import Notification, Report
-    from semantic.state.baselines import Approval
+    from semantic.commands.history import History
+    from semantic.commands.impact import Impact
+    from semantic.commands.init.propose import Proposal
+    from semantic.commands.lineage import LineageResult
+    from semantic.commands.pii.scan import Unclassified
+    from semantic.commands.pii.views import SafeViews
+    from semantic.commands.query import MetricSummary, QueryResult
+    from semantic.commands.validate import Validation
+    from semantic.project.manifest import Manifest
+    from semantic.results.report import Notification, Report
+    from semantic.state.reviews import Approval
     from semantic_contracts.findings import Finding
 
 
 class Project:
     """A folder of models, metrics and contracts. Methods import what they use, to start quickly."""
 
-    def __init__(self, contents: Contents) -> None:
-        self._contents = contents
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
 
     @classmethod
     def load(
@@ -60,22 +59,22 @@ class Project:
         options = LoadOptions(
             virtual=virtual, target=target, profiles_dir=profiles, compile=compile, threads=threads
         )
-        return cls(load_contents(find_root(Path(path)), options))
+        return cls(load_manifest(find_root(Path(path)), options))
 
     @property
     def root(self) -> Path:
-        return self._contents.root
+        return self._manifest.root
 
     def init(self, select: Names = (), *, now: Moment | None = None) -> Proposal:
         """Write contracts that pass today, from the warehouse's data and dbt's tests. Overwrites nothing."""
-        from semantic.init.job import init
+        from semantic.commands.init.propose import init
 
-        return init(self._contents, as_tuple(select), clock(now, self._contents.zone))
+        return init(self._manifest, as_tuple(select), clock(now, self._manifest.zone))
 
     def validate(self) -> Validation:
-        from semantic.jobs.validate import validate
+        from semantic.commands.validate import validate
 
-        return validate(self._contents)
+        return validate(self._manifest)
 
     def check(
         self,
@@ -93,11 +92,11 @@ class Project:
 
         With `stand_ins`, other tables or files take the place of these, and nothing is recorded or sent.
         """
-        from semantic.jobs.check import CheckOptions, check
-        from semantic.project.stand_ins import with_stand_ins
+        from semantic.commands.check import CheckOptions, check
+        from semantic.engine.views import with_stand_ins
 
         options = CheckOptions(
-            now=clock(now, self._contents.zone),
+            now=clock(now, self._manifest.zone),
             select=as_tuple(select),
             kinds=parse_kinds(kinds),
             schema_only=schema_only,
@@ -106,7 +105,7 @@ class Project:
             is_trial=bool(stand_ins),
             progress=progress,
         )
-        return check(with_stand_ins(self._contents, stand_ins) if stand_ins else self._contents, options)
+        return check(with_stand_ins(self._manifest, stand_ins) if stand_ins else self._manifest, options)
 
     def explain(
         self,
@@ -118,14 +117,14 @@ class Project:
         stand_ins: Mapping[str, str] | None = None,
     ) -> list[str]:
         """The SQL that `check` would send, before any query for a breach's examples and causes."""
-        from semantic.jobs.check import CheckOptions, explain
-        from semantic.project.stand_ins import with_stand_ins
+        from semantic.commands.check import CheckOptions, explain
+        from semantic.engine.views import with_stand_ins
 
-        moment = clock(now, self._contents.zone)
+        moment = clock(now, self._manifest.zone)
         options = CheckOptions(
             now=moment, select=as_tuple(select), kinds=parse_kinds(kinds), schema_only=schema_only
         )
-        return explain(with_stand_ins(self._contents, stand_ins) if stand_ins else self._contents, options)
+        return explain(with_stand_ins(self._manifest, stand_ins) if stand_ins else self._manifest, options)
 
     def run(
         self,
@@ -139,60 +138,60 @@ class Project:
         output: IO[str] | None = None,
     ) -> Report:
         """Check the sources, run the command unless they fail, then check the metrics."""
-        from semantic.jobs.check import CheckOptions
-        from semantic.jobs.run import run
+        from semantic.commands.check import CheckOptions
+        from semantic.commands.run import run
 
         def options() -> CheckOptions:  # The clock moves on while the command runs.
-            moment = clock(now, self._contents.zone)
+            moment = clock(now, self._manifest.zone)
             return CheckOptions(
                 now=moment, select=as_tuple(select), notify=notify, require_baseline=require_baseline
             )
 
-        return run(self._contents, command, options, fail_on, output)
+        return run(self._manifest, command, options, fail_on, output)
 
     def promote(self, table: str, source: str, *, now: Moment | None = None, fail_on: str = "fail") -> Report:
         """Replace a table's rows with those of another table or a file, if nothing fails with them."""
-        from semantic.jobs.check import CheckOptions
-        from semantic.jobs.promote import promote
+        from semantic.commands.check import CheckOptions
+        from semantic.commands.promote import promote
 
         return promote(
-            self._contents, table, source, CheckOptions(now=clock(now, self._contents.zone)), fail_on
+            self._manifest, table, source, CheckOptions(now=clock(now, self._manifest.zone)), fail_on
         )
 
     def query(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> QueryResult:
         """Compute metrics, in MetricFlow's vocabulary."""
-        from semantic.jobs.query import run_query
+        from semantic.commands.query import run_query
 
-        return run_query(self._contents, self._query(metrics, options))
+        return run_query(self._manifest, self._query(metrics, options))
 
     def query_sql(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> str:
         """The SQL that `query` would run."""
-        from semantic.jobs.query import query_sql
+        from semantic.commands.query import query_sql
 
-        return query_sql(self._contents, self._query(metrics, options))
+        return query_sql(self._manifest, self._query(metrics, options))
 
     def list_metrics(self) -> list[MetricSummary]:
-        from semantic.jobs.listing import list_metrics
+        from semantic.commands.query import list_metrics
 
-        return list_metrics(self._contents)
+        return list_metrics(self._manifest)
 
     def list_dimensions(self, metrics: Names = ()) -> dict[str, str]:
         """What all of these metrics can be grouped by, each with its type. With none, what any can."""
-        from semantic.jobs.listing import list_dimensions
+        from semantic.commands.query import list_dimensions
 
-        return list_dimensions(self._contents, split(metrics))
+        return list_dimensions(self._manifest, split(metrics))
 
     def lineage(self, node: str | None = None) -> LineageResult:
         """What a metric, a model or a column depends on. With no node, what each of them does."""
-        from semantic.jobs.lineage import trace_lineage
+        from semantic.commands.lineage import trace_lineage
 
-        return trace_lineage(self._contents, node)
+        return trace_lineage(self._manifest, node)
 
     def impact(self, subject: str) -> Impact:
         """What depends on a column or a table."""
-        from semantic.jobs.impact import find_impact
+        from semantic.commands.impact import find_impact
 
-        return find_impact(self._contents, subject)
+        return find_impact(self._manifest, subject)
 
     def diff(
         self,
@@ -204,11 +203,11 @@ class Project:
         now: Moment | None = None,
     ) -> Report:
         """Compare the definitions with those of a git ref, a project's folder or dbt's artifacts."""
-        from semantic.jobs.diff import diff
+        from semantic.commands.diff import diff
 
-        moment = clock(now, self._contents.zone)
+        moment = clock(now, self._manifest.zone)
         return diff(
-            self._contents,
+            self._manifest,
             fspath(against),
             select=as_tuple(select),
             values=values,
@@ -225,90 +224,92 @@ class Project:
         now: Moment | None = None,
     ) -> Report:
         """Record the versions of dataset contracts and tell their consumers, if all pass the gate."""
-        from semantic.jobs.publish import publish
+        from semantic.commands.publish import publish
 
-        moment = clock(now, self._contents.zone)
-        return publish(self._contents, as_tuple(datasets), registry=registry, notify=notify, now=moment)
+        moment = clock(now, self._manifest.zone)
+        return publish(self._manifest, as_tuple(datasets), registry=registry, notify=notify, now=moment)
 
     def export_contract(self, dataset: str, *, to: str) -> tuple[str, list[str]]:
         """The document, and what its format cannot hold."""
-        from semantic.formats.exporting import export_contract
+        from semantic.commands.export_contract import export_contract
 
-        return export_contract(self._contents, dataset, to)
+        return export_contract(self._manifest, dataset, to)
 
     def approve(self, select: Names, *, by: str, lock: bool = False) -> list[Approval]:
         """Approve the lineage changes last reported or, with `lock`, the files as they are."""
-        from semantic.jobs.review import approve
+        from semantic.commands.review import approve
 
-        return approve(self._contents, as_tuple(select), by, lock=lock)
+        return approve(self._manifest, as_tuple(select), by, lock=lock)
 
     def accept(self, finding: str, *, by: str, reason: str) -> Finding:
         """Take the drifted values behind a finding, given by its id, as the new normal."""
-        from semantic.jobs.review import accept
+        from semantic.commands.review import accept
 
-        return accept(self._contents, finding, by, reason)
+        return accept(self._manifest, finding, by, reason)
 
     def status(self) -> Report | None:
         """The last run's report, if there was a run."""
-        from semantic.jobs.review import last_run
+        from semantic.commands.review import last_run
 
-        return last_run(self._contents)
+        return last_run(self._manifest)
 
     def history(self, select: Names = (), *, runs: int = 100) -> History:
         """The latest runs, and each metric's values, findings and approvals in them."""
-        from semantic.overview.history import history
+        from semantic.commands.history import history
 
-        return history(self._contents, as_tuple(select), runs)
+        return history(self._manifest, as_tuple(select), runs)
 
     def report(
         self, output: str | PathLike[str] | None = None, *, owner: str | None = None, runs: int = 100
     ) -> Path:
         """Write the HTML report, and return where it is."""
-        from semantic.jobs.report import write_report
+        from semantic.commands.report.dashboard import standing, write_report
+        from semantic.render.html.page import page
 
-        return write_report(self._contents, None if output is None else Path(output), owner, runs)
+        text = page(standing(self._manifest, owner, runs))
+        return write_report(self._manifest, None if output is None else Path(output), text)
 
     def notify(
         self, *, retry: bool = False, test: str | None = None, now: Moment | None = None
     ) -> list[Notification]:
         """Deliver what is waiting and, with `retry`, what was refused. `test` only tries one owner."""
-        from semantic.jobs.notify import notify, try_channels
+        from semantic.commands.notify import notify, try_channels
 
         if test is not None:
-            return try_channels(self._contents, test)
-        return notify(self._contents, clock(now, self._contents.zone), retry=retry)
+            return try_channels(self._manifest, test)
+        return notify(self._manifest, clock(now, self._manifest.zone), retry=retry)
 
     def subscribe(
         self, owner: str, select: Names = (), *, kinds: Names = (), digest: str | None = None
     ) -> bool:
         """Add a subscription to semantic.yml, for the next load. False if it is there already."""
-        from semantic.jobs.subscribe import subscribe
+        from semantic.commands.subscribe import subscribe
 
-        return subscribe(self._contents, owner, as_tuple(select), sorted(parse_kinds(kinds)), digest)
+        return subscribe(self._manifest, owner, as_tuple(select), sorted(parse_kinds(kinds)), digest)
 
     def mute(self, finding: str, *, until: Moment, reason: str = "") -> Finding:
         """Send nothing about an open finding until a time, or for a length such as `3 days`."""
-        from semantic.jobs.review import mute
+        from semantic.commands.review import mute
 
-        return mute(self._contents, finding, deadline(until, self._contents.zone), reason)
+        return mute(self._manifest, finding, deadline(until, self._manifest.zone), reason)
 
     def pii_scan(self) -> list[Unclassified]:
         """The columns that have no class of personal data, each with a suggestion."""
-        from semantic.pii.scan import scan
+        from semantic.commands.pii.scan import scan
 
-        return scan(self._contents)
+        return scan(self._manifest)
 
     def pii_classify(self, column: str, pii_class: str) -> list[str]:
         """Set a column's class, for the next load. Returns the files that changed."""
-        from semantic.pii.classify import classify
+        from semantic.commands.pii.classify import classify
 
-        return classify(self._contents, column, pii_class)
+        return classify(self._manifest, column, pii_class)
 
     def pii_views(self, *, apply: bool = False) -> SafeViews:
         """The quarantine views. With `apply` they are created in the warehouse."""
-        from semantic.pii.views import safe_views
+        from semantic.commands.pii.views import safe_views
 
-        return safe_views(self._contents, apply=apply)
+        return safe_views(self._manifest, apply=apply)
 
     def _query(self, metrics: Names, options: QueryOptions) -> Query:
-        return build_query(metrics, options, self._contents.layer, self._contents.zone)
+        return build_query(metrics, options, self._manifest.layer, self._manifest.zone)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import TypedDict
 
-from semantic_contracts.durations import parse_duration
 from semantic_contracts.findings import Kind
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_contracts.spec.durations import parse_duration
+from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.query import Query
+from semantic_metrics.spec.query import Query
 
 Names = str | Iterable[str]
 Moment = datetime | date | str

@@ -10,12 +10,12 @@ from tests.support.workspace import FIXTURES, Workspace
 
 # In these files and folders, each test that uses `store` runs once on each back end of the state.
 ON_BOTH_BACK_ENDS = (
-    "tests/state/test_database.py",
-    "tests/state/test_concurrency.py",
-    "tests/state/test_format_1.py",
-    "tests/contracts/test_news.py",
-    "tests/jobs/test_lock.py",
-    "tests/notify/",
+    "tests/semantic/state/test_database.py",
+    "tests/semantic/state/test_concurrency.py",
+    "tests/semantic/state/test_format_1.py",
+    "tests/semantic/engine/test_alerts.py",
+    "tests/semantic/commands/test_lock.py",
+    "tests/semantic/notify/",
     "tests/scenarios/",
 )
 

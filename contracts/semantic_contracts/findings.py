@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from semantic_lineage.problems import Location
+from semantic_lineage.core.errors import Location
 
 MAX_VALUES = 20
 MAX_VALUE_LENGTH = 200

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.query import Query
-from semantic_metrics.render import render_request
-from semantic_metrics.request import resolve_query
+from semantic_metrics.resolve.request import resolve_query
+from semantic_metrics.spec.query import Query
+from semantic_metrics.sql.render import render_request
 
 
 @dataclass(frozen=True)

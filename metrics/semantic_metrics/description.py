@@ -9,8 +9,8 @@ from typing import assert_never
 
 from sqlglot import exp
 
-from semantic_metrics.catalog import Element
-from semantic_metrics.definitions import (
+from semantic_metrics.resolve.catalog import Element
+from semantic_metrics.resolve.definitions import (
     Aggregate,
     Conversion,
     Cumulative,
@@ -24,9 +24,9 @@ from semantic_metrics.definitions import (
     Ratio,
     Running,
 )
-from semantic_metrics.expressions import column, qualify, substitute
-from semantic_metrics.joins import Attribute, Path
-from semantic_metrics.time_sql import cut_time
+from semantic_metrics.resolve.expressions import column, qualify, substitute
+from semantic_metrics.resolve.joins import Attribute, Path
+from semantic_metrics.sql.times import cut_time
 
 
 def describe(definition: Definition, dialect: str) -> str:

@@ -3,19 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from semantic_lineage.problems import Problem
-from semantic_metrics.catalog import Catalog
-from semantic_metrics.definitions import Definition, Filled, aggregates_of, grouped_sources, needs_time
+from semantic_lineage.core.errors import Problem
 from semantic_metrics.description import describe
-from semantic_metrics.joins import shared_attributes
-from semantic_metrics.metrics import Metric
-from semantic_metrics.resolver import Resolver
-from semantic_metrics.resources import DOCUMENTATION_KEYS
-from semantic_metrics.saved_queries import SavedQuery
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.spec import Spec
-from semantic_metrics.time_spines import TimeSpine
-from semantic_metrics.validation import find_problems
+from semantic_metrics.resolve.catalog import Namespace
+from semantic_metrics.resolve.definitions import (
+    Definition,
+    Filled,
+    aggregates_of,
+    grouped_sources,
+    needs_time,
+)
+from semantic_metrics.resolve.joins import shared_attributes
+from semantic_metrics.resolve.resolver import Resolver
+from semantic_metrics.resolve.validation import find_problems
+from semantic_metrics.spec.base import Spec
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.resources import DOCUMENTATION_KEYS
+from semantic_metrics.spec.saved_queries import SavedQuery
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 
 class SemanticLayer:
@@ -39,7 +45,7 @@ class SemanticLayer:
         self._written_queries = [query for query in saved_queries if query.enabled]
         self.dialect = dialect
         self.time_spines = tuple(time_spines)
-        catalog = Catalog(self._written_models, self._written_metrics, self.time_spines, dialect)
+        catalog = Namespace(self._written_models, self._written_metrics, self.time_spines, dialect)
         self.resolver = Resolver(catalog)
         self.semantic_models: Mapping[str, SemanticModel] = {
             each.name: each for each in catalog.models.values()

@@ -8,19 +8,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import (
-    checking,
-    converting,
-    demo,
-    personal,
-    pipelines,
-    publishing,
-    querying,
-    reporting,
-    starting,
-    telling,
-    tracing,
-)
+from semantic.cli import check, contract, demo, init, lineage, notify, pii, query, report, run
 from semantic.cli.output import prepare_stdout
 
 app = typer.Typer(
@@ -33,45 +21,45 @@ app = typer.Typer(
 
 for command in (
     demo.demo,
-    starting.init,
-    starting.schema,
-    checking.validate,
-    checking.check,
-    checking.diff,
-    checking.status,
-    reporting.history,
-    reporting.report,
-    checking.approve,
-    checking.accept,
-    pipelines.run,
-    pipelines.promote,
-    telling.notify,
-    telling.subscribe,
-    telling.mute,
-    querying.query,
-    tracing.lineage,
-    tracing.impact,
+    init.init,
+    init.schema,
+    check.validate,
+    check.check,
+    check.diff,
+    check.status,
+    report.history,
+    report.report,
+    check.approve,
+    check.accept,
+    run.run,
+    run.promote,
+    notify.notify,
+    notify.subscribe,
+    notify.mute,
+    query.query,
+    lineage.lineage,
+    lineage.impact,
 ):
     # What follows a pipeline's program is that program's, such as dbt's own `--target`.
-    app.command(context_settings={"allow_interspersed_args": command is not pipelines.run})(command)
+    app.command(context_settings={"allow_interspersed_args": command is not run.run})(command)
 
 _lists = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Find the names that a query may use.")
-_lists.command("metrics")(querying.list_metrics)
-_lists.command("dimensions")(querying.list_dimensions)
+_lists.command("metrics")(query.list_metrics)
+_lists.command("dimensions")(query.list_dimensions)
 app.add_typer(_lists, name="list")
 
 _contracts = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Convert and publish dataset contracts."
 )
-_contracts.command("import")(converting.import_contract)
-_contracts.command("export")(converting.export_contract)
-_contracts.command("publish")(publishing.publish)
+_contracts.command("import")(contract.import_contract)
+_contracts.command("export")(contract.export_contract)
+_contracts.command("publish")(contract.publish)
 app.add_typer(_contracts, name="contract")
 
 _pii = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="List, class and quarantine personal data."
 )
-for command in (personal.scan, personal.classify, personal.views):
+for command in (pii.scan, pii.classify, pii.views):
     _pii.command()(command)
 app.add_typer(_pii, name="pii")
 

@@ -12,9 +12,9 @@ import typer
 
 import semantic
 from semantic.cli.output import reporting_errors, say, show, width
-from semantic.report.lines import BLANK, Span
-from semantic.report.text import report_lines
-from semantic_lineage.problems import InvalidError, Problem
+from semantic.render.lines import BLANK, Span
+from semantic.render.text import report_lines
+from semantic_lineage.core.errors import InvalidError, Problem
 
 _DEFAULT_FOLDER = "semantic-demo"
 

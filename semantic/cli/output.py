@@ -12,8 +12,8 @@ from typing import Any, TextIO
 
 import typer
 
-from semantic.report.lines import Line, Span, printable, wrapped
-from semantic_lineage.problems import InvalidError, Problem, SemanticError
+from semantic.render.lines import Line, Span, printable, wrapped
+from semantic_lineage.core.errors import InvalidError, Problem, SemanticError
 
 _WIDEST = 120
 _QUIET_SECONDS = 1

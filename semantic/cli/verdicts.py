@@ -10,11 +10,11 @@ import typer
 
 from semantic.cli.options import FORMAT, SELECTORS, Repeated
 from semantic.cli.output import show, show_json, width
-from semantic.project.git import path_in_repository
-from semantic.report.github import annotations
-from semantic.report.markdown import markdown
-from semantic.report.model import Report
-from semantic.report.text import report_lines
+from semantic.io.git import path_in_repository
+from semantic.render.github import annotations
+from semantic.render.markdown import markdown
+from semantic.render.text import report_lines
+from semantic.results.report import Report
 
 
 class FailOn(StrEnum):
@@ -50,11 +50,11 @@ def conclude(
         case ReportFormat.GITHUB:
             print(*annotations(report, path_in_repository(root)), sep="\n")
         case ReportFormat.JUNIT:
-            from semantic.report.junit import junit
+            from semantic.render.junit import junit
 
             print(junit(report, fail_on))
         case ReportFormat.OPENLINEAGE:
-            from semantic.report.assertions import assertion_event
+            from semantic.render.assertions import assertion_event
 
             namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "semantic"
             print(json.dumps(assertion_event(report, f"{root.name}.contracts", namespace)))

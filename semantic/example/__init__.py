@@ -4,7 +4,7 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 _TEMPLATE = Path(__file__).parent / "shop"
 

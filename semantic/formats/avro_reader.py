@@ -6,8 +6,8 @@ from typing import Any
 from semantic.formats.avro_writer import LOGICAL_TYPES, PRIMITIVES, usual_logical_type
 from semantic.formats.drafts import Reader, needing_extra, snake_case
 from semantic.formats.json_reader import parse_json
-from semantic_contracts.written import Document, as_written
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_contracts.spec.serialize import Document, as_written
+from semantic_lineage.core.errors import InvalidError, Location, Problem
 
 _OUR_TYPES = {theirs: ours for ours, theirs in PRIMITIVES.items()}
 _NAMED = ("record", "error", "enum", "fixed")

@@ -6,8 +6,8 @@ from typing import Any
 
 from semantic.formats.losses import Losses
 from semantic.formats.shapes import digits_of, element_of, has_text_keys, json_value, kind_of, members_of
-from semantic_contracts.dataset_contract import DatasetContract, DatasetField
-from semantic_contracts.written import Document
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField
+from semantic_contracts.spec.serialize import Document
 
 PRIMITIVES = {
     "string": "string",

@@ -3,17 +3,17 @@
 import re
 from typing import Any
 
+from semantic.formats.dbt_properties import Column, ModelProperties, SourceTable, is_enabled, owners_in
+from semantic.formats.dbt_properties import Source as DbtSource
 from semantic.formats.drafts import Reader
-from semantic.project.properties import Column, ModelProperties, SourceTable, is_enabled, owners_in
-from semantic.project.properties import Source as DbtSource
-from semantic.project.validation import S, validate
-from semantic.project.yaml_reader import parse_yaml
-from semantic_contracts.column_types import parse_type
-from semantic_contracts.conditions import parse_condition
-from semantic_contracts.field_rules import PiiClass
-from semantic_contracts.written import Document
-from semantic_lineage.names import find_name
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic.io.validation import S, validate
+from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.spec.column_types import parse_type
+from semantic_contracts.spec.conditions import parse_condition
+from semantic_contracts.spec.fields import PiiClass
+from semantic_contracts.spec.serialize import Document
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.names import find_name
 
 _CALL = re.compile(r"\s*(?:\{\{)?\s*(ref|source)\s*\((.*)\)\s*(?:\}\})?\s*")
 _RAW = re.compile(r"\{% raw %\}(.*)\{% endraw %\}", re.DOTALL)

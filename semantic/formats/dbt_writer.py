@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from sqlglot import exp
 
 from semantic.formats.losses import Losses
-from semantic_contracts.dataset_contract import DatasetContract, DatasetField
 from semantic_contracts.findings import Kind, Status
-from semantic_contracts.written import Document
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField
+from semantic_contracts.spec.serialize import Document
 
 Sources = Mapping[str, tuple[str, str]]
 """The arguments of `source()` for each table that the project declares under `sources:`."""

@@ -11,9 +11,9 @@ from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
 from semantic.formats.losses import Losses
-from semantic_contracts.written import Document
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.spec import LocatedDict, Origin
+from semantic_contracts.spec.serialize import Document
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_metrics.spec.base import LocatedDict, Origin
 
 _MOST_PARTS = 30_000
 _INSIDE_A_TYPE = {
@@ -26,7 +26,7 @@ _INSIDE_A_TYPE = {
 
 
 @dataclass(frozen=True)
-class Source:
+class SchemaFile:
     name: str
     """A file as the user typed it, or a registry's subject."""
     text: str
@@ -39,7 +39,7 @@ class Source:
 
 
 class Reader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SchemaFile) -> None:
         self.source = source
         self.losses = Losses()
         self._parts = 0

@@ -6,8 +6,8 @@ from bisect import bisect_left
 from json import decoder, scanner
 from typing import Any
 
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.spec import LocatedDict, Origin
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_metrics.spec.base import LocatedDict, Origin
 
 
 def parse_json(text: str, file: str) -> Any:

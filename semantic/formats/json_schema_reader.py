@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
-from semantic.formats.drafts import Reader, Source, identifier, needing_extra, snake_case
+from semantic.formats.drafts import Reader, SchemaFile, identifier, needing_extra, snake_case
 from semantic.formats.json_schema_writer import BOUNDS, LENGTHS
-from semantic_contracts.field_rules import FieldRules, Format
-from semantic_contracts.written import Document, as_written
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_contracts.spec.fields import FieldRules, Format
+from semantic_contracts.spec.serialize import Document, as_written
+from semantic_lineage.core.errors import InvalidError, Problem
 
 _TYPED_FORMATS = {"date-time": "timestamp", "date": "date", "time": "time"}
 _UNDERSTOOD = {
@@ -32,7 +32,7 @@ class _Node(NamedTuple):
 
 
 class JsonSchemaReader(Reader):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SchemaFile) -> None:
         super().__init__(source)
         with needing_extra("jsonschema"):
             from semantic.formats.json_schema_references import References

@@ -10,17 +10,17 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from semantic.formats.drafts import Source
+from semantic.formats.drafts import SchemaFile
 from semantic.formats.json_reader import parse_json
-from semantic.project.text import read_text
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.spec import LocatedDict
+from semantic.io.files import read_text
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_metrics.spec.base import LocatedDict
 
 
 class References:
     """They may point into the schema, to a file in or below its folder, or to a registry's references."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SchemaFile) -> None:
         self._source = source
         self._mistake: InvalidError | None = None
         root = _resource(source.text, source.name)

@@ -16,8 +16,8 @@ from semantic.formats.shapes import (
     kind_of,
     members_of,
 )
-from semantic_contracts.dataset_contract import DatasetContract, DatasetField, Deprecation
-from semantic_contracts.written import Document
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField, Deprecation
+from semantic_contracts.spec.serialize import Document
 
 BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 LENGTHS = {"minLength": ">=", "maxLength": "<="}

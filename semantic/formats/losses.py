@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from semantic_contracts.dataset_contract import DatasetContract
-from semantic_contracts.written import document_of
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_contracts.spec.serialize import document_of
 
 
 class Losses:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from semantic.formats.drafts import Reader, Source, snake_case
+from semantic.formats.drafts import Reader, SchemaFile, snake_case
 from semantic.formats.protoc import compile_proto
-from semantic_contracts.written import Document
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_contracts.spec.serialize import Document
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.names import did_you_mean
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto, FileDescriptorProto
@@ -51,7 +51,7 @@ class _Message(NamedTuple):
 
 
 class ProtobufReader(Reader):
-    def __init__(self, source: Source, message: str | None, proto_paths: Sequence[Path]) -> None:
+    def __init__(self, source: SchemaFile, message: str | None, proto_paths: Sequence[Path]) -> None:
         super().__init__(source)
         self._wanted = message
         self._files = compile_proto(source, proto_paths)

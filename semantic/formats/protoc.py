@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from semantic.formats.drafts import Source, needing_extra
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic.formats.drafts import SchemaFile, needing_extra
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -20,7 +20,7 @@ _MESSAGE = re.compile(r"(.+?):(\d+):\d+: (?!warning)(.*)")
 _TIMEOUT_SECONDS = 60
 
 
-def compile_proto(source: Source, proto_paths: Sequence[Path]) -> "list[FileDescriptorProto]":
+def compile_proto(source: SchemaFile, proto_paths: Sequence[Path]) -> "list[FileDescriptorProto]":
     """The file comes last, after all that it imports."""
     with needing_extra("protobuf"):
         import_module("grpc_tools.protoc")
@@ -43,7 +43,7 @@ def compile_proto(source: Source, proto_paths: Sequence[Path]) -> "list[FileDesc
         return list(FileDescriptorSet.FromString((folder / "descriptors").read_bytes()).file)
 
 
-def _write(folder: Path, name: str, text: str, source: Source) -> None:
+def _write(folder: Path, name: str, text: str, source: SchemaFile) -> None:
     # A Windows path knows both separators, and drives.
     parts = PureWindowsPath(name)
     try:
@@ -56,7 +56,7 @@ def _write(folder: Path, name: str, text: str, source: Source) -> None:
         raise InvalidError(Problem(message, Location(source.name))) from None
 
 
-def _roots(source: Source) -> list[Path]:
+def _roots(source: SchemaFile) -> list[Path]:
     """Its own folder, the root that its package implies, and the working directory."""
     if not source.path:
         return []
@@ -67,7 +67,7 @@ def _roots(source: Source) -> list[Path]:
     return [*implied, folder, Path.cwd()]
 
 
-def _problems(output: str, source: Source) -> list[Problem]:
+def _problems(output: str, source: SchemaFile) -> list[Problem]:
     problems = [
         Problem(
             found[3].replace(_MAIN, source.name),

@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import quote
 
 from semantic.formats.avro_writer import write_avro
-from semantic.formats.registry_http import Connection, RefusalError
-from semantic_contracts.dataset_contract import DatasetContract
-from semantic_lineage.problems import EvaluationError
+from semantic.formats.registry_http import RefusalError, RegistryClient
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_lineage.core.errors import EvaluationError
 
 _UNKNOWN_SUBJECT_OR_VERSION = (40401, 40402)
 _MOST_REFERENCES = 200
@@ -31,7 +31,7 @@ class Registry:
     """Every failure is an EvaluationError, and none shows the credentials."""
 
     def __init__(self, url: str, *, timeout_seconds: float = 15) -> None:
-        self._connection = Connection(url, timeout_seconds)
+        self._connection = RegistryClient(url, timeout_seconds)
 
     def incompatibilities(self, contract: DatasetContract) -> list[str]:
         """Why the registry would refuse it, by the subject's own compatibility level."""

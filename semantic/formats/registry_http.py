@@ -10,8 +10,8 @@ from base64 import b64encode
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from semantic.notify.network import connection_failure
-from semantic_lineage.problems import EvaluationError
+from semantic.io.network import connection_failure
+from semantic_lineage.core.errors import EvaluationError
 
 USER_INFO_VARIABLE = "SCHEMA_REGISTRY_BASIC_AUTH_USER_INFO"
 TOKEN_VARIABLE = "SCHEMA_REGISTRY_TOKEN"
@@ -27,7 +27,7 @@ class RefusalError(EvaluationError):
         self.code = code
 
 
-class Connection:
+class RegistryClient:
     def __init__(self, url: str, timeout_seconds: float) -> None:
         try:
             parts = urlsplit(url.strip())

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from semantic_contracts.column_types import parse_type
-from semantic_contracts.dataset_contract import DatasetField
-from semantic_lineage.types import family
+from semantic_contracts.spec.column_types import parse_type
+from semantic_contracts.spec.dataset import DatasetField
+from semantic_lineage.core.types import family
 
 _KINDS = {
     name: kind

@@ -5,7 +5,7 @@ from typing import Any
 
 from semantic.arguments import Moment, Names
 from semantic.hooks.gate import FailOn, Folder, as_text, headline, known_level, load_on_worker, summary
-from semantic_lineage.problems import EvaluationError, InvalidError
+from semantic_lineage.core.errors import EvaluationError, InvalidError
 
 try:
     from airflow.sdk import BaseOperator

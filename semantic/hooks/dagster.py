@@ -3,7 +3,7 @@
 from semantic.arguments import Moment, Names
 from semantic.hooks.gate import FailOn, Folder, as_text, headline, known_level, load_on_worker, summary
 from semantic_contracts.findings import Status
-from semantic_lineage.problems import InvalidError
+from semantic_lineage.core.errors import InvalidError
 
 try:
     import dagster as dg

@@ -4,11 +4,11 @@ from os import PathLike
 from typing import Any, Literal
 
 from semantic.api import Project
-from semantic.report.lines import printable
-from semantic.report.model import Report
-from semantic.report.text import report_lines, totals
+from semantic.render.lines import printable
+from semantic.render.text import report_lines, totals
+from semantic.results.report import Report
 from semantic.state.address import is_local
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_lineage.core.errors import InvalidError, Problem
 
 Folder = str | PathLike[str]
 FailOn = Literal["warn", "fail"]
@@ -26,7 +26,7 @@ def load_on_worker(
 ) -> Project:
     """With its state lost, every run is a first run: no change is noticed, and every alert repeats."""
     project = Project.load(folder, target=target, profiles_dir=profiles_dir)
-    if not allow_local_state and is_local(project._contents):
+    if not allow_local_state and is_local(project._manifest):
         hint = "set `state: postgresql://...` in semantic.yml or, if its disk lasts, allow_local_state=True"
         raise InvalidError(Problem("the state is a SQLite file, which a worker may lose", hint=hint))
     return project

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from semantic.project.owners import Owner, Smtp
-from semantic.state.outbox import Message, Outbox, new_body
+from semantic.state.outbox import Outbox, QueuedMessage, new_body
 from semantic_contracts.findings import Finding, Kind, Status
 
 DELIVERY_SECONDS = 4.0
@@ -24,7 +24,7 @@ _SAMPLE = Finding(
 
 def deliver(
     outbox: Outbox, owners: Mapping[str, Owner], smtp: Smtp | None, seconds: float = DELIVERY_SECONDS
-) -> list[Message]:
+) -> list[QueuedMessage]:
     """What became of each message that was tried, or that waits for a pause to end."""
     if not (waiting := outbox.waiting()):
         return []
@@ -32,7 +32,7 @@ def deliver(
     from semantic.notify.sending import send_all
 
     deadline = time.monotonic() + seconds
-    tried: dict[tuple[str, str], Message] = {}
+    tried: dict[tuple[str, str], QueuedMessage] = {}
     stalled: set[tuple[str, str]] = set()
     # Claiming again picks up what other runs queued meanwhile, and left because this one held the channel.
     while claimed := outbox.claim(seconds + _CLAIM_MARGIN_SECONDS, stalled):
@@ -50,14 +50,14 @@ def deliver(
     return [*tried.values(), *(replace(m, error=reasons[m.route]) for m in held if m.route in reasons)]
 
 
-def send_test(name: str, owner: Owner, smtp: Smtp | None, source: str) -> list[Message]:
+def send_test(name: str, owner: Owner, smtp: Smtp | None, source: str) -> list[QueuedMessage]:
     """Try each of an owner's channels with a sample. Nothing is kept, even if it is `waiting`."""
     from semantic.notify.sending import send_all
 
-    def send(channels: tuple[str, ...], news: str) -> dict[str, Message]:
+    def send(channels: tuple[str, ...], news: str) -> dict[str, QueuedMessage]:
         sample = replace(_SAMPLE, owners=(name,)).to_json()
         body = new_body(name, {"source": source, "test": True, "opened": [], "resolved": [], news: [sample]})
-        messages = [Message(body["id"], name, channel, body) for channel in channels]
+        messages = [QueuedMessage(body["id"], name, channel, body) for channel in channels]
         outcomes = send_all(messages, {name: owner}, smtp, time.monotonic() + DELIVERY_SECONDS)
         return {outcome.message.channel: outcome.message for outcome in outcomes}
 

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from semantic_lineage.problems import SemanticError
+from semantic_lineage.core.errors import SemanticError
 
 
 class DeliveryError(SemanticError):

@@ -11,8 +11,8 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from semantic.io.network import Connect, connection_failure, connections_until
 from semantic.notify.errors import BusyError, DeliveryError, RefusedError
-from semantic.notify.network import Connect, connection_failure, connections_until
 from semantic.project.settings import expand
 
 _WORTH_RETRYING = (408, 425, 429)

@@ -9,19 +9,19 @@ from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate
 
+from semantic.io.network import Connect, connection_failure, connections_until
 from semantic.notify.errors import BusyError, DeliveryError, RefusedError
-from semantic.notify.letter import BREAK
 from semantic.notify.mail_content import content
-from semantic.notify.network import Connect, connection_failure, connections_until
+from semantic.notify.message import BREAK
 from semantic.project.owners import Smtp, is_email_address
 from semantic.project.settings import expand
-from semantic.state.outbox import Message
+from semantic.state.outbox import QueuedMessage
 from semantic_contracts.wording import counted
 
 _SEVEN_BIT = policy.SMTP.clone(cte_type="7bit")
 
 
-def send(message: Message, addresses: Sequence[str], smtp: Smtp | None, deadline: float) -> None:
+def send(message: QueuedMessage, addresses: Sequence[str], smtp: Smtp | None, deadline: float) -> None:
     if smtp is None:
         raise DeliveryError("`smtp:` is not set in semantic.yml")
     host, username, password = (expand(text or "") for text in (smtp.host, smtp.username, smtp.password))
@@ -90,7 +90,7 @@ def _default_sender(username: str) -> str:
     return username if is_email_address(username) else f"metric-contracts@{socket.gethostname()}"
 
 
-def _mail(message: Message, sender: str, recipients: Sequence[str]) -> bytes:
+def _mail(message: QueuedMessage, sender: str, recipients: Sequence[str]) -> bytes:
     subject, text, html = content(message.body)
     mail = EmailMessage(_SEVEN_BIT)
     # The library decodes an encoded word in a header, line breaks and all.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple
 
-from semantic.notify.letter import HEADINGS, Entry, Letter, Section, fitted
+from semantic.notify.message import HEADINGS, Entry, Message, Section, fitted
 from semantic_contracts.findings import Status
 
 # Gmail hides what comes after 102 KB.
@@ -34,7 +34,7 @@ def content(body: Mapping[str, Any]) -> Content:
     )
 
 
-def _lines(letter: Letter) -> Iterator[str]:
+def _lines(letter: Message) -> Iterator[str]:
     for section in letter.sections:
         yield from (f"{HEADINGS[section.level].upper()}: {section.title}", "")
         for entry in section.entries:
@@ -46,7 +46,7 @@ def _lines(letter: Letter) -> Iterator[str]:
     yield from ("-- ", letter.footer)
 
 
-def _page(letter: Letter) -> str:
+def _page(letter: Message) -> str:
     left_out = f"<p>{_with_commands(letter.left_out)}</p>" if letter.left_out else ""
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -5,11 +5,11 @@ from typing import Any
 
 from semantic.notify.errors import DeliveryError
 from semantic.notify.http import encoded, post
-from semantic.notify.letter import AMPLE, entry, inert
+from semantic.notify.message import AMPLE, entry, inert
 from semantic.project.owners import PagerDuty
 from semantic.project.settings import expand
-from semantic.report.stories import finding_details
-from semantic.state.outbox import Message
+from semantic.results.stories import finding_details
+from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Finding, Status, digest
 from semantic_contracts.wording import listed
 
@@ -18,7 +18,7 @@ _SUMMARY_BYTES = 1024
 _SEVERITIES = {Status.FAIL: "critical", Status.ERROR: "error", Status.WARN: "warning"}
 
 
-def send(message: Message, service: PagerDuty, deadline: float) -> None:
+def send(message: QueuedMessage, service: PagerDuty, deadline: float) -> None:
     routing_key = expand(service.routing_key).strip()
     unsent = {"opened": list(message.body["opened"]), "resolved": list(message.body["resolved"])}
     for news, findings in unsent.items():

@@ -8,12 +8,12 @@ from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from semantic.io.network import TOO_SLOW
 from semantic.notify import mail, pagerduty, slack, teams, webhook
 from semantic.notify.errors import BusyError, DeliveryError, RefusedError
-from semantic.notify.network import TOO_SLOW
 from semantic.project.owners import Owner, Smtp
 from semantic.project.settings import UnsetVariableError
-from semantic.state.outbox import Message
+from semantic.state.outbox import QueuedMessage
 
 BACKOFF_SECONDS = (0.2, 0.6)
 # A request that is cut off may still arrive, and then arrives twice, so none starts at the last moment.
@@ -21,23 +21,23 @@ _SECONDS_FOR_A_REQUEST = 1.0
 _SECONDS_TO_WIND_UP = 0.5
 
 
-class Outcome(NamedTuple):
-    message: Message
+class Attempt(NamedTuple):
+    message: QueuedMessage
     paused_until: float = 0
 
 
 def send_all(
-    messages: Sequence[Message], owners: Mapping[str, Owner], smtp: Smtp | None, deadline: float
-) -> Iterator[Outcome]:
+    messages: Sequence[QueuedMessage], owners: Mapping[str, Owner], smtp: Smtp | None, deadline: float
+) -> Iterator[Attempt]:
     """One outcome for each message, as soon as it is known. The deadline is on the monotonic clock."""
-    outcomes: SimpleQueue[Outcome] = SimpleQueue()
+    outcomes: SimpleQueue[Attempt] = SimpleQueue()
     last_start = deadline - min(_SECONDS_FOR_A_REQUEST, (deadline - time.monotonic()) / 4)
 
-    def send_in_order(queue: Sequence[Message]) -> None:
+    def send_in_order(queue: Sequence[QueuedMessage]) -> None:
         obstacle = ""
         for message in queue:
             if obstacle:
-                outcomes.put(Outcome(replace(message, error=obstacle)))
+                outcomes.put(Attempt(replace(message, error=obstacle)))
                 continue
             outcome = _send_with_retries(message, owners.get(message.owner), smtp, last_start, deadline)
             outcomes.put(outcome)
@@ -61,45 +61,45 @@ def send_all(
             break
         del pending[outcome.message.id, outcome.message.channel]
         yield outcome
-    yield from (Outcome(replace(message, error=TOO_SLOW)) for message in pending.values())
+    yield from (Attempt(replace(message, error=TOO_SLOW)) for message in pending.values())
 
 
 def _send_with_retries(
-    message: Message, owner: Owner | None, smtp: Smtp | None, last_start: float, deadline: float
-) -> Outcome:
+    message: QueuedMessage, owner: Owner | None, smtp: Smtp | None, last_start: float, deadline: float
+) -> Attempt:
     backoffs = iter(BACKOFF_SECONDS)
     while True:
         tried = replace(message, attempts=message.attempts + 1)
         try:
             _send(message, owner or Owner(), smtp, deadline)
         except UnsetVariableError as error:
-            return Outcome(replace(message, error=str(error)))
+            return Attempt(replace(message, error=str(error)))
         except DeliveryError as error:
             message = replace(tried, error=str(error), body=error.unsent or message.body)
             if isinstance(error, RefusedError):
-                return Outcome(replace(message, status="refused"))
+                return Attempt(replace(message, status="refused"))
             if not isinstance(error, BusyError):
-                return Outcome(message)
+                return Attempt(message)
             backoff = next(backoffs, None)
             if backoff is None or time.monotonic() + max(backoff, error.retry_after) > last_start:
                 return _paused(message, error.retry_after)
             time.sleep(max(backoff, error.retry_after))
         except Exception as error:
             # No fault in a channel may fail the run, and its text might hold a secret.
-            return Outcome(replace(tried, error=f"sending it failed with {type(error).__name__}"))
+            return Attempt(replace(tried, error=f"sending it failed with {type(error).__name__}"))
         else:
-            return Outcome(replace(tried, status="sent", error=""))
+            return Attempt(replace(tried, status="sent", error=""))
 
 
-def _paused(message: Message, seconds: float) -> Outcome:
+def _paused(message: QueuedMessage, seconds: float) -> Attempt:
     if not seconds:
-        return Outcome(message)
+        return Attempt(message)
     until = time.time() + seconds
     moment = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(until))
-    return Outcome(replace(message, error=f"{message.error} and asked for a pause until {moment}"), until)
+    return Attempt(replace(message, error=f"{message.error} and asked for a pause until {moment}"), until)
 
 
-def _send(message: Message, owner: Owner, smtp: Smtp | None, deadline: float) -> None:
+def _send(message: QueuedMessage, owner: Owner, smtp: Smtp | None, deadline: float) -> None:
     match message.channel:
         case "slack" if owner.slack:
             slack.send(message, owner.slack, deadline)

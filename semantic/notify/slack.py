@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from semantic.notify.http import encoded, post
-from semantic.notify.letter import HEADINGS, Letter, fitted
-from semantic.state.outbox import Message
+from semantic.notify.message import HEADINGS, Message, fitted
+from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Status
 
 _MOST_BLOCKS = 50
@@ -30,7 +30,7 @@ _ERRORS = (
 )
 
 
-def send(message: Message, url: str, deadline: float) -> None:
+def send(message: QueuedMessage, url: str, deadline: float) -> None:
     payload = fitted(message.body, _payload, _fits, _MOST_FINDINGS)
     post(url, encoded(payload), deadline, known_errors=_ERRORS)
 
@@ -39,7 +39,7 @@ def _fits(payload: dict[str, Any]) -> bool:
     return len(payload["blocks"]) <= _MOST_BLOCKS and len(encoded(payload)) <= _MOST_BYTES
 
 
-def _payload(letter: Letter) -> dict[str, Any]:
+def _payload(letter: Message) -> dict[str, Any]:
     return {
         "text": _escaped(letter.title),
         "mrkdwn": False,
@@ -49,7 +49,7 @@ def _payload(letter: Letter) -> dict[str, Any]:
     }
 
 
-def _blocks(letter: Letter) -> Iterator[dict[str, Any]]:
+def _blocks(letter: Message) -> Iterator[dict[str, Any]]:
     yield {"type": "header", "text": _text(_shortened(_escaped(letter.title), _HEADER_LENGTH))}
     for section in letter.sections:
         if len(letter.sections) > 1:

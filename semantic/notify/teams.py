@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from semantic.notify.http import encoded, post
-from semantic.notify.letter import BREAK, HEADINGS, Letter, fitted
-from semantic.state.outbox import Message
+from semantic.notify.message import BREAK, HEADINGS, Message, fitted
+from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Status
 
 # The limit of 28 KB includes what the workflow wraps around the card.
@@ -17,11 +17,11 @@ _COLOURS = {Status.FAIL: "Attention", Status.ERROR: "Accent", Status.WARN: "Warn
 _EXPRESSION = re.compile(r"<(?=[A-Za-z/])|[{$](?=\{)")
 
 
-def send(message: Message, url: str, deadline: float) -> None:
+def send(message: QueuedMessage, url: str, deadline: float) -> None:
     post(url, fitted(message.body, _card, lambda card: len(card) <= _MOST_BYTES, _MOST_FINDINGS), deadline)
 
 
-def _card(letter: Letter) -> bytes:
+def _card(letter: Message) -> bytes:
     card = {
         "type": "AdaptiveCard",
         "version": "1.4",
@@ -32,7 +32,7 @@ def _card(letter: Letter) -> bytes:
     return encoded({"type": "message", "attachments": [attachment]})
 
 
-def _elements(letter: Letter) -> Iterator[dict[str, Any]]:
+def _elements(letter: Message) -> Iterator[dict[str, Any]]:
     yield _line(_run(letter.title, size="Large", weight="Bolder"))
     for section in letter.sections:
         badge = _run(f"{HEADINGS[section.level]}: ", weight="Bolder", color=_COLOURS[section.level])

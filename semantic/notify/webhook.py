@@ -8,10 +8,10 @@ from semantic.notify.errors import DeliveryError
 from semantic.notify.http import encoded, post
 from semantic.project.owners import Webhook
 from semantic.project.settings import expand
-from semantic.state.outbox import Message
+from semantic.state.outbox import QueuedMessage
 
 
-def send(message: Message, webhook: Webhook, deadline: float) -> None:
+def send(message: QueuedMessage, webhook: Webhook, deadline: float) -> None:
     content, timestamp = encoded(message.body), str(int(time.time()))
     headers = {"webhook-id": message.id, "webhook-timestamp": timestamp}
     if webhook.secret:

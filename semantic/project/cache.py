@@ -9,9 +9,9 @@ from typing import Any
 
 import sqlglot
 
+from semantic.io.files import OWN_FOLDER, own_folder, write_whole
 from semantic.project.layout import Layout
-from semantic.project.output import OWN_FOLDER, own_folder, write_whole
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 FEWEST_MODELS = 200
 """A smaller project loads too quickly to gain anything."""

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from semantic.formats.dbt_properties import owners_in
 from semantic.project.documents import Documents
-from semantic.project.properties import owners_in
 from semantic.project.tables import Tables
-from semantic_contracts.classes import Classing
-from semantic_contracts.field_rules import FieldRules
-from semantic_contracts.metric_contract import MetricContract
-from semantic_lineage.names import ColumnName, did_you_mean, find_name
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_contracts.model.pii_tags import PiiTag
+from semantic_contracts.spec.fields import FieldRules
+from semantic_contracts.spec.metric import MetricContract
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.names import ColumnName, did_you_mean, find_name
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.query import Query
-from semantic_metrics.request import resolve_query
+from semantic_metrics.resolve.request import resolve_query
+from semantic_metrics.spec.query import Query
 
 Rules = TypeVar("Rules", bound=FieldRules)
 
@@ -76,7 +76,7 @@ def unknown_tables(contracts: Mapping[str, MetricContract], known: set[str]) -> 
     return problems
 
 
-def gather_classes(documents: Documents, tables: Tables, known: set[str]) -> list[Classing]:
+def gather_classes(documents: Documents, tables: Tables, known: set[str]) -> list[PiiTag]:
     """A name may end in a member, as `raw.users.address.city` does."""
     classes = []
     for name, pii_class, location in documents.classes:
@@ -85,7 +85,7 @@ def gather_classes(documents: Documents, tables: Tables, known: set[str]) -> lis
             ColumnName(tables.name_of(".".join(parts[:n])), ".".join(parts[n:])) for n in range(1, len(parts))
         )
         if column := next((column for column in readings if column.table in known), None):
-            classes.append(Classing(column, pii_class, location))
+            classes.append(PiiTag(column, pii_class, location))
         else:
             hint = did_you_mean(name.rpartition(".")[0], known) or "write `schema.table.column`"
             documents.references.append(Problem(f"`{name}` is not a column of a known table", location, hint))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from semantic.project.contracts import with_reference
 from semantic.project.documents import Documents
 from semantic.project.tables import Table, Tables
-from semantic_contracts.conditions import parse_condition, parse_constraint, parse_query
-from semantic_contracts.dataset_contract import DatasetContract, DatasetField
-from semantic_contracts.field_rules import FieldRules, RowScope
-from semantic_lineage.names import did_you_mean, find_name
-from semantic_lineage.problems import EvaluationError, Problem
+from semantic_contracts.spec.conditions import parse_condition, parse_constraint, parse_query
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField
+from semantic_contracts.spec.fields import FieldRules, RowScope
+from semantic_lineage.core.errors import EvaluationError, Problem
+from semantic_lineage.core.names import did_you_mean, find_name
 
 
 def gather_datasets(documents: Documents, tables: Tables) -> dict[str, DatasetContract]:

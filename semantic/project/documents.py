@@ -2,27 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from semantic.project.misplaced import misplaced_contracts
-from semantic.project.properties import Exposure, Group, ModelProperties, Source
-from semantic.project.text import read_text
-from semantic.project.validation import S, unknown_key, validate
-from semantic.project.yaml_reader import parse_yaml
-from semantic_contracts.dataset_contract import DatasetContract
-from semantic_contracts.field_rules import PiiClass
-from semantic_contracts.metric_contract import MetricContract, SideContract
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.metrics import Metric
-from semantic_metrics.model_spelling import split_model
-from semantic_metrics.saved_queries import SavedQuery
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.spec import LocatedDict, LocatedList, Spec, only, without
-from semantic_metrics.time_spines import TimeSpine
+from semantic.formats.dbt_properties import ExposureProperties, Group, ModelProperties, Source
+from semantic.io.files import read_text
+from semantic.io.validation import S, unknown_key, validate
+from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_contracts.spec.fields import PiiClass
+from semantic_contracts.spec.metric import MetricContract, SideContract
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.names import did_you_mean
+from semantic_metrics.spec.base import LocatedDict, LocatedList, Spec, only, without
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.model_spelling import split_model
+from semantic_metrics.spec.saved_queries import SavedQuery
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 _SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_contracts", "pii")
 SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures", *_SEMANTIC_SECTIONS)
@@ -42,7 +42,7 @@ class Documents:
     sources: list[Source] = field(default_factory=list)
     models: list[ModelProperties] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
-    exposures: list[Exposure] = field(default_factory=list)
+    exposures: list[ExposureProperties] = field(default_factory=list)
     semantic_models: list[SemanticModel] = field(default_factory=list)
     metrics: list[Metric] = field(default_factory=list)
     time_spines: list[TimeSpine] = field(default_factory=list)
@@ -103,7 +103,7 @@ class _Sorter:
             ("seeds", ModelProperties, into.models),
             ("snapshots", ModelProperties, into.models),
             ("groups", Group, into.groups),
-            ("exposures", Exposure, into.exposures),
+            ("exposures", ExposureProperties, into.exposures),
         ):
             self._add_section(section, spec, specs, lenient=self.is_dbts)
         self._add_section("semantic_models", SemanticModel, into.semantic_models)
@@ -193,3 +193,31 @@ def _names_in(entry: Any) -> Iterator[str]:
     if isinstance(entry, list):
         for item in entry:
             yield from _names_in(item)
+
+
+_SPELLINGS = ("contracts", "metric_contracts")
+_RULES = ("source_columns", "value_range", "max_change", "anomaly", "freshness_sla_hours")
+
+
+def misplaced_contracts(meta: LocatedDict) -> Iterator[Problem]:
+    """Only what would be a valid rule, since a team's own `meta` may use the same words."""
+    for key in _rules_in(meta):
+        # A team may well note its own SLA under that name.
+        if key != "freshness_sla_hours" or "contracts" in meta:
+            yield Problem(f"`{key}` is not read here", meta.origin.of(key), "indent it under `contracts:`")
+    for key, value in meta.items():
+        is_near = key != "contracts" and get_close_matches(key.lower(), _SPELLINGS, cutoff=0.85)
+        if is_near and isinstance(value, LocatedDict) and _rules_in(value):
+            yield Problem(
+                f"the rules under `{key}` are not read", meta.origin.of(key), "did you mean `contracts`?"
+            )
+
+
+def _rules_in(mapping: LocatedDict) -> list[str]:
+    return [
+        key
+        for key in _RULES
+        if mapping.get(key)
+        and (key == "freshness_sla_hours" or not isinstance(mapping[key], str))
+        and validate(MetricContract, only(mapping, key), mapping.origin.location, [])
+    ]

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from semantic.project.contents import Contents
-from semantic_contracts.column_types import parse_type
-from semantic_contracts.definitions import Schemas
-from semantic_lineage.types import family
+from semantic.project.manifest import Manifest
+from semantic_contracts.model.definitions import Schemas
+from semantic_contracts.spec.column_types import parse_type
+from semantic_lineage.core.types import family
 
 # As the column would be read with values in it, so that their return is no change of type.
 _READ_AS = {
@@ -20,26 +20,26 @@ _READ_AS = {
 }
 
 
-def with_declared_types(contents: Contents) -> Contents:
-    sources = {name: table.columns for name, table in contents.tables.by_name.items()}
+def with_declared_types(manifest: Manifest) -> Manifest:
+    sources = {name: table.columns for name, table in manifest.tables.by_name.items()}
     promised = {
         name: {field.name: field.type or "" for field in dataset.fields}
-        for name, dataset in contents.datasets.items()
+        for name, dataset in manifest.datasets.items()
     }
-    return with_known_types(contents, [sources, promised])
+    return with_known_types(manifest, [sources, promised])
 
 
-def with_known_types(contents: Contents, known: Iterable[Schemas]) -> Contents:
+def with_known_types(manifest: Manifest, known: Iterable[Schemas]) -> Manifest:
     """The later of `known` has the last word."""
-    if not contents.connection.files:
-        return contents
-    connection, files = contents.connection, dict(contents.connection.files)
+    if not manifest.connection.files:
+        return manifest
+    connection, files = manifest.connection, dict(manifest.connection.files)
     for schemas in known:
         for key, file in files.items():
             columns = schemas.get(key.lower()) or schemas.get(f"{connection.schema or 'main'}.{key}".lower())
             types = {name.lower(): _read_as(kind) for name, kind in (columns or {}).items() if kind}
             files[key] = file.with_types_if_empty(types)
-    return replace(contents, connection=replace(connection, files=files))
+    return replace(manifest, connection=replace(connection, files=files))
 
 
 def _read_as(written: str) -> str:

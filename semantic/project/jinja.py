@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 if TYPE_CHECKING:
-    from semantic_metrics.sandbox import Sandbox
+    from semantic_metrics.resolve.sandbox import Sandbox
 
 JINJA = re.compile(r"\{[{%#]")
 _UNSET: Any = object()
@@ -57,7 +57,7 @@ def var_reader(variables: Mapping[str, Any], names: Mapping[str, Any]) -> Callab
 
 @cache
 def _environment() -> "Sandbox":
-    from semantic_metrics.sandbox import Sandbox
+    from semantic_metrics.resolve.sandbox import Sandbox
 
     environment = Sandbox(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
     # dbt's filters only mark how to read the text, which here is the business of whoever reads it.

@@ -4,12 +4,12 @@ import re
 
 from semantic.project.layout import Layout
 from semantic.project.tables import Tables
-from semantic_contracts.exposures import Exposure
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import Problem
+from semantic_contracts.model.graph import Exposure
+from semantic_lineage.core.errors import Problem
+from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.time_spines import TimeSpine
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 _LEGACY_TIME_SPINE = TimeSpine(model="metricflow_time_spine", standard_granularity_column="date_day")
 _CALL = re.compile(r"(ref|source|metric)\s*\((.*)\)")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from semantic.project.documents import Documents
 from semantic.project.tables import Tables
-from semantic.warehouse.settings import Connection
-from semantic_lineage.models import Models
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_lineage.core.models import Models
 
 YAML_FOLDERS = ["models", "metrics", "contracts"]
 YAML_SUFFIXES = (".yml", ".yaml")
@@ -30,7 +30,7 @@ class Layout:
     documents: Documents
     tables: Tables
     models: Models
-    connection: Connection
+    connection: ConnectionSettings
     is_virtual: bool
     name: str
     target: str | None = None

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from semantic.io.validation import validate
+from semantic.io.yaml_reader import read_mapping
 from semantic.project.cache import Cache
-from semantic.project.contents import Contents
 from semantic.project.contracts import (
     find_owners,
     gather_classes,
@@ -18,13 +19,12 @@ from semantic.project.empty_columns import with_declared_types
 from semantic.project.layer import build_layer, find_exposures, unknown_models
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.lock_file import read_lock
+from semantic.project.manifest import Manifest
 from semantic.project.plain import read_plain_project
 from semantic.project.settings import DBT_PROJECT_FILE, SETTINGS_FILE, Settings
-from semantic.project.validation import validate
-from semantic.project.yaml_reader import read_mapping
-from semantic_contracts.definitions import tables_under
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic_contracts.model.definitions import tables_under
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.names import did_you_mean
 
 
 def holds_project(folder: Path) -> bool:
@@ -44,7 +44,7 @@ def find_root(start: Path) -> Path:
     )
 
 
-def load_contents(root: Path, options: LoadOptions) -> Contents:
+def load_manifest(root: Path, options: LoadOptions) -> Manifest:
     documents = Documents([])
     settings = _read_settings(root, documents.problems)
     if options.threads is not None and options.threads < 1:
@@ -80,7 +80,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
 
     cache.save()
     owners = {name: find_owners(contracts[name], name, layer, layout.tables) for name in contracts}
-    contents = Contents(
+    manifest = Manifest(
         **vars(layout),
         root=root,
         cache=cache,
@@ -94,7 +94,7 @@ def load_contents(root: Path, options: LoadOptions) -> Contents:
         owners={metric: names or settings.default_owner for metric, names in owners.items()},
         exposures=find_exposures(layout),
     )
-    return with_declared_types(contents)
+    return with_declared_types(manifest)
 
 
 def _read_settings(root: Path, problems: list[Problem]) -> Settings:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from semantic.project.text import write_text
-from semantic.project.validation import validate
-from semantic.project.yaml_reader import read_mapping, scalar
-from semantic_contracts.locks import LockEntry
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.spec import LocatedDict
+from semantic.io.files import write_text
+from semantic.io.validation import validate
+from semantic.io.yaml_reader import read_mapping, scalar
+from semantic_contracts.model.locks import LockEntry
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_metrics.spec.base import LocatedDict
 
 LOCK_FILE = "semantic.lock"
 _HEADER = "# Who approved each metric's lineage. Written by `semantic approve METRIC --by NAME --lock`."

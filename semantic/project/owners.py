@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from semantic_metrics.spec import OneOrMany, Spec
+from semantic_metrics.spec.base import OneOrMany, Spec
 
 _EMAIL_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _SMTP_PORTS = {"starttls": 587, "tls": 465, "none": 25}

@@ -2,17 +2,17 @@
 
 from pathlib import Path, PurePosixPath
 
+from semantic.formats.dbt_properties import owners_in
+from semantic.io.files import files_under, read_text
+from semantic.io.yaml_reader import typed
 from semantic.project.documents import Documents
 from semantic.project.layout import YAML_FOLDERS, YAML_SUFFIXES, Layout, LoadOptions
-from semantic.project.properties import owners_in
 from semantic.project.settings import Settings, warehouse_address
 from semantic.project.tables import Table, Tables
 from semantic.project.templates import Names, Rendering
-from semantic.project.text import files_under, read_text
-from semantic.project.yaml_reader import typed
 from semantic.warehouse.base import Relation
-from semantic_lineage.models import Model, Models
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.models import Model, Models
 
 
 def read_plain_project(root: Path, settings: Settings, options: LoadOptions, documents: Documents) -> Layout:

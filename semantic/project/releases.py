@@ -8,16 +8,16 @@ from urllib.parse import quote
 
 import yaml
 
-from semantic.project.contents import Contents
-from semantic.project.git import write_project_at
-from semantic.project.text import files_under, write_text
-from semantic.project.validation import validate
-from semantic.project.yaml_reader import read_mapping
-from semantic_contracts.dataset_contract import DatasetContract
-from semantic_contracts.evolution.revision import Releases
-from semantic_contracts.evolution.versions import Version
-from semantic_contracts.written import as_written
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic.io.files import files_under, write_text
+from semantic.io.git import write_project_at
+from semantic.io.validation import validate
+from semantic.io.yaml_reader import read_mapping
+from semantic.project.manifest import Manifest
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_contracts.spec.serialize import as_written
+from semantic_contracts.versions.revision import Releases
+from semantic_contracts.versions.semver import Version
+from semantic_lineage.core.errors import InvalidError, Location, Problem
 
 RELEASES_FOLDER = "contracts/.published"
 
@@ -35,7 +35,7 @@ def read_releases(root: Path) -> dict[str, Releases]:
     return dict(releases)
 
 
-def base_releases(current: Contents, base: Contents, against: str) -> dict[str, Releases]:
+def base_releases(current: Manifest, base: Manifest, against: str) -> dict[str, Releases]:
     if base.options.manifest_folder or not base.datasets:
         return {}
     if base.root.is_dir():

@@ -12,14 +12,14 @@ from pydantic import AfterValidator, BeforeValidator, ByteSize, Field
 
 from semantic.project.owners import Owner, Smtp
 from semantic.warehouse.files.options import FileTable
-from semantic.warehouse.settings import DEFAULT_TIMEOUT, Connection
+from semantic.warehouse.settings import DEFAULT_TIMEOUT, ConnectionSettings
 from semantic.warehouse.urls import parse_url
-from semantic_contracts.durations import Duration
-from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import Problem, SemanticError
-from semantic_metrics.spec import OneOrMany, Spec
+from semantic_contracts.spec.durations import Duration
+from semantic_contracts.spec.fields import PiiClass
+from semantic_lineage.core.errors import Problem, SemanticError
+from semantic_lineage.core.names import did_you_mean
+from semantic_metrics.spec.base import OneOrMany, Spec
 
 SETTINGS_FILE = "semantic.yml"
 DBT_PROJECT_FILE = "dbt_project.yml"
@@ -94,8 +94,8 @@ class Settings(Spec):
         default_factory=dict
     )
 
-    def connection(self, root: Path, address: Mapping[str, Any]) -> Connection:
-        return Connection(
+    def connection(self, root: Path, address: Mapping[str, Any]) -> ConnectionSettings:
+        return ConnectionSettings(
             root=root,
             timezone=self.timezone,
             files=self.files,

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from semantic.project.properties import Freshness, Source, SourceTable
+from semantic.formats.dbt_properties import Freshness, Source, SourceTable
 from semantic.warehouse.base import Relation
-from semantic_contracts.catalog import TableFacts
 from semantic_contracts.findings import Status
-from semantic_lineage.problems import Problem
+from semantic_contracts.model.catalog import TableFacts
+from semantic_lineage.core.errors import Problem
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from semantic.project.jinja import JINJA, render, var_reader
 from semantic.project.tables import Tables
-from semantic_lineage.names import REF_SCHEMA, did_you_mean
-from semantic_lineage.problems import Location, Problem
+from semantic_lineage.core.errors import Location, Problem
+from semantic_lineage.core.names import REF_SCHEMA, did_you_mean
 
 _PLAIN_CALL = re.compile(
     r"""\{\{\s*(?:ref\(\s*['"](\w+)['"]\s*\)|source\(\s*['"](\w+)['"]\s*,\s*['"](\w+)['"]\s*\))\s*\}\}"""

@@ -4,25 +4,25 @@ import os
 import re
 from pathlib import Path
 
-from semantic.project.contents import Contents
+from semantic.project.manifest import Manifest
 from semantic.project.settings import UnsetVariableError, expand
 from semantic.state.database import Database
 from semantic.state.sqlite import SqliteDatabase
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 _SQLITE = "sqlite:///"
 _POSTGRES = ("postgresql://", "postgres://")
 
 
-def is_local(contents: Contents) -> bool:
+def is_local(manifest: Manifest) -> bool:
     """Whether the state is a file, which other machines do not see."""
-    return _address(contents).startswith(_SQLITE)
+    return _address(manifest).startswith(_SQLITE)
 
 
-def connect(contents: Contents) -> Database:
-    address = _address(contents)
+def connect(manifest: Manifest) -> Database:
+    address = _address(manifest)
     if address.startswith(_SQLITE):
-        return SqliteDatabase(_path(contents, address.removeprefix(_SQLITE)))
+        return SqliteDatabase(_path(manifest, address.removeprefix(_SQLITE)))
     try:
         from semantic.state.postgres import PostgresDatabase
     except ImportError as error:
@@ -32,12 +32,12 @@ def connect(contents: Contents) -> Database:
     return PostgresDatabase(address)
 
 
-def _path(contents: Contents, written: str) -> Path:
+def _path(manifest: Manifest, written: str) -> Path:
     """A project's own files may not make us create a file outside it. Whoever runs it may."""
-    path = Path(os.path.realpath(contents.root / written))
-    is_from_environment = re.fullmatch(r"\$\{\w+\}", contents.settings.state)
+    path = Path(os.path.realpath(manifest.root / written))
+    is_from_environment = re.fullmatch(r"\$\{\w+\}", manifest.settings.state)
     is_prepared = path.is_file() and path.suffix in (".db", ".sqlite", ".sqlite3")
-    if not (path.is_relative_to(contents.root.resolve()) or is_from_environment or is_prepared):
+    if not (path.is_relative_to(manifest.root.resolve()) or is_from_environment or is_prepared):
         raise EvaluationError(
             f"the state cannot be used: {written} is outside the project; create it first, as an empty .db "
             "file, or give the whole address in a variable, as in `state: ${SEMANTIC_STATE}`"
@@ -45,9 +45,9 @@ def _path(contents: Contents, written: str) -> Path:
     return path
 
 
-def _address(contents: Contents) -> str:
+def _address(manifest: Manifest) -> str:
     try:
-        address = expand(contents.settings.state)
+        address = expand(manifest.settings.state)
     except UnsetVariableError as error:
         raise EvaluationError(f"the state cannot be used: {error}") from error
     if not address.startswith((_SQLITE, *_POSTGRES)):

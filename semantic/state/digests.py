@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from semantic.state.database import Database
 from semantic_contracts.findings import Finding
-from semantic_contracts.news import News
+from semantic_contracts.incidents import News
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,41 @@
 """Messages are written with their run, and delivered afterwards: at least once, under a stable id."""
 
 import json
+import os
+import socket
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
-from semantic.state.claimants import has_died, this_process
 from semantic.state.database import Database
+
+
+def this_process() -> str:
+    return f"{os.getpid()} {_process_table()}"
+
+
+def has_died(claimant: str) -> bool:
+    """Only where that is certain: process numbers mean nothing on another machine or in another container."""
+    number, _, table = claimant.partition(" ")
+    if os.name == "posix" and table == _process_table():
+        try:
+            os.kill(int(number), 0)  # Sends nothing.
+        except OSError as error:
+            return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _process_table() -> str:
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {Path('/proc/self/ns/pid').stat().st_ino}"
+    return socket.gethostname()
+
 
 MessageStatus = Literal["waiting", "sent", "refused"]
 _SENT_KEPT = 1000
@@ -18,7 +44,7 @@ _ONE_WAITING = "scope = ? and status = 'waiting' and id = ? and channel = ?"
 
 
 @dataclass(frozen=True)
-class Message:
+class QueuedMessage:
     id: str
     owner: str
     channel: str
@@ -51,10 +77,10 @@ class Outbox:
                 [self._scope, body["id"], owner, channel, json.dumps(body)],
             )
 
-    def undelivered(self) -> list[Message]:
+    def undelivered(self) -> list[QueuedMessage]:
         return self._select("status in ('waiting', 'refused')")
 
-    def waiting(self) -> list[Message]:
+    def waiting(self) -> list[QueuedMessage]:
         return self._select("status = 'waiting'")
 
     def requeue_refused(self) -> None:
@@ -76,7 +102,7 @@ class Outbox:
                 ],
             )
 
-    def claim(self, seconds: float, except_routes: Container[tuple[str, str]] = ()) -> list[Message]:
+    def claim(self, seconds: float, except_routes: Container[tuple[str, str]] = ()) -> list[QueuedMessage]:
         """The waiting messages, which no other run can claim for that long.
 
         A channel is claimed whole or not at all, so that a resolution never overtakes its alert.
@@ -97,7 +123,7 @@ class Outbox:
                 )
         return claimed
 
-    def release(self, message: Message, paused_until: float = 0) -> None:
+    def release(self, message: QueuedMessage, paused_until: float = 0) -> None:
         """Record what became of a claimed message, and what is left of it to send."""
         # A run that outlived its claim must not undo another's, but a delivery is a fact.
         claim, its_end = (
@@ -129,12 +155,13 @@ class Outbox:
                     [self._scope, claimant],
                 )
 
-    def _select(self, condition: str, *parameters: Any) -> list[Message]:
+    def _select(self, condition: str, *parameters: Any) -> list[QueuedMessage]:
         rows = self._database.execute(
             f"""select id, owner, channel, body, status, attempts, error, not_before from outbox
             where scope = ? and {condition} order by number""",
             [self._scope, *parameters],
         )
         return [
-            Message(id, owner, channel, json.loads(body), *rest) for id, owner, channel, body, *rest in rows
+            QueuedMessage(id, owner, channel, json.loads(body), *rest)
+            for id, owner, channel, body, *rest in rows
         ]

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import psycopg
 
 from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
-from semantic.warehouse.postgres_url import read_url
+from semantic.warehouse.adapters.postgres_url import read_url
 
 SCHEMA = "metric_contracts"
 _DEFAULTS = {"connect_timeout": "10", "fallback_application_name": "metric-contracts"}

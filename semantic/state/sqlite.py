@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from semantic.project.output import make_ignored_folder
+from semantic.io.files import make_ignored_folder
 from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 
 class SqliteDatabase(Database):

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
-from semantic.project.contents import Contents
-from semantic.report.model import Report
+from semantic.project.manifest import Manifest
+from semantic.results.report import Report
 from semantic.state.address import connect
-from semantic.state.baselines import Baselines
+from semantic.state.baselines import Normals
 from semantic.state.database import Database
 from semantic.state.digests import Digests
 from semantic.state.mutes import Mutes
-from semantic.state.normals import Normals
 from semantic.state.outbox import Outbox
-from semantic_contracts.news import OpenFinding
+from semantic.state.reviews import Baselines
+from semantic_contracts.incidents import OpenFinding
 
 
 class State:
@@ -80,10 +80,10 @@ class State:
 
 
 @contextmanager
-def open_state(contents: Contents) -> Iterator[State]:
-    with closing(connect(contents)) as database:
+def open_state(manifest: Manifest) -> Iterator[State]:
+    with closing(connect(manifest)) as database:
         database.migrate()
         try:
-            yield State(database, contents.scope)
+            yield State(database, manifest.scope)
         except (json.JSONDecodeError, zlib.error) as error:
             raise database.unusable(f"it is damaged ({error}); restore it, or move it away") from error

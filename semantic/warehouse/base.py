@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 Rows = list[tuple[Any, ...]]
 

@@ -15,7 +15,7 @@ DEFAULT_TIMEOUT = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Connection:
+class ConnectionSettings:
     engine: str = "duckdb"
     database: str | None = None
     """A file, relative to `root`. None is a database in memory."""

@@ -5,7 +5,7 @@ from enum import EnumType
 import typer.main
 
 from semantic.cli import app
-from semantic.project.schema import json_schema
+from semantic.commands.schema import json_schema
 
 _SHARED = ("--project", "--virtual", "--target", "--profiles-dir", "--compile", "--threads")
 PAGES = {

@@ -13,9 +13,9 @@ import pytest
 import yaml
 
 import semantic
+from semantic.commands.schema import json_schema
 from semantic.example import write_project
 from semantic.project.documents import Documents
-from semantic.project.schema import json_schema
 from semantic.project.settings import Settings
 from semantic_contracts.findings import Kind
 from tests.docs.reference import commands, reference, yaml_keys

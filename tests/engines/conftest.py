@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from tests.dbt.conftest import DBT_PROGRAMS
 from tests.engines.projects import OnEngine
 from tests.engines.servers import running_spark, running_trino
 from tests.engines.sites import PostgresSite, SparkSite, TrinoSite
+from tests.semantic.project.dbt.conftest import DBT_PROGRAMS
 
 
 @pytest.fixture(scope="session")

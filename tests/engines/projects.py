@@ -60,7 +60,7 @@ class OnEngine(Workspace):
         site.mirror(root / "warehouse.duckdb")
 
     def connect(self, **changes):
-        return connect(replace(self.project()._contents.connection, **changes))
+        return connect(replace(self.project()._manifest.connection, **changes))
 
     def contract(self, table, *fields, more=""):
         schema = f"schema: [{', '.join(fields)}]"

@@ -8,8 +8,8 @@ from sqlglot import exp, parse_one
 
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
-from semantic.warehouse.settings import Connection
-from semantic_contracts.rules.pattern import IS_RE2
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_contracts.rules.columns.pattern import IS_RE2
 from tests.engines.projects import ENGINES, NATIVE, on_each
 
 ROWS = """create table raw.odd as select * from (values
@@ -66,7 +66,7 @@ def answers(warehouse, expressions, order=None):
 
 
 def duckdb(project, **settings):
-    return connect(Connection(root=Path(project.root), database="warehouse.duckdb", **settings))
+    return connect(ConnectionSettings(root=Path(project.root), database="warehouse.duckdb", **settings))
 
 
 @on_each(*ENGINES)

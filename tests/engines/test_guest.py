@@ -12,9 +12,9 @@ import pytest
 from sqlglot import exp, parse_one
 
 from semantic import EvaluationError
+from semantic.warehouse.adapters.pool import ConnectionPool
+from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation
-from semantic.warehouse.links import Links
-from semantic.warehouse.server import Server
 from tests.engines.projects import ENGINES, NATIVE, on, on_each
 from tests.support.postgres import free_port
 from tests.support.workspace import NOW
@@ -107,8 +107,8 @@ def test_a_dropped_connection_is_opened_again(remote, site):
 
 @on_each(*NATIVE)
 def test_a_server_that_is_gone_is_one_error_after_three_tries(engine, store, monkeypatch):
-    port, tries, take = free_port(), [], Links._take
-    monkeypatch.setattr(Links, "_take", lambda self: tries.append(1) or take(self))
+    port, tries, take = free_port(), [], ConnectionPool._take
+    monkeypatch.setattr(ConnectionPool, "_take", lambda self: tries.append(1) or take(self))
     url = {
         "postgres": f"postgresql://me:s3cret@127.0.0.1:{port}/shop",
         "trino": f"trino://me:s3cret@127.0.0.1:{port}/shop",
@@ -156,8 +156,10 @@ def test_an_error_does_not_quote_a_value(remote):
 def test_schemas_are_read_in_one_call_and_in_any_case(remote, monkeypatch):
     tables = [Relation(None, "RAW", name) for name in ("Orders", "users", "inventory")]
     with remote.connect() as warehouse:
-        calls, use = [], Links.use
-        monkeypatch.setattr(Links, "use", lambda self, question: calls.append(1) or use(self, question))
+        calls, use = [], ConnectionPool.use
+        monkeypatch.setattr(
+            ConnectionPool, "use", lambda self, question: calls.append(1) or use(self, question)
+        )
         described = warehouse.describe(tables)
         assert (list(described), len(calls)) == (tables, 1)
         assert described[tables[0]]["amount"].replace("numeric", "decimal") == "decimal(12,2)"
@@ -167,7 +169,7 @@ def test_schemas_are_read_in_one_call_and_in_any_case(remote, monkeypatch):
 
 @pytest.mark.parametrize(("engine", "threads"), [on("postgres", count, id=str(count)) for count in (1, 3)])
 def test_no_more_connections_are_opened_than_threads(remote, threads, monkeypatch):
-    from semantic.warehouse.postgres_adapter import PostgresLink, PostgresWarehouse
+    from semantic.warehouse.adapters.postgres import PostgresLink, PostgresWarehouse
 
     opened, rows = [], PostgresLink.rows
     monkeypatch.setattr(

@@ -8,7 +8,7 @@ from sqlglot import parse_one
 from semantic import EvaluationError
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
-from semantic.warehouse.settings import Connection
+from semantic.warehouse.settings import ConnectionSettings
 from semantic.warehouse.urls import parse_url
 from tests.engines.projects import on_each
 from tests.support.postgres import free_port
@@ -20,7 +20,7 @@ pytestmark = on_each("postgres")
 def test_names_are_found_in_any_case(site):
     site.run('create schema "Raw"; create table "Raw"."Orders" ("Id" int, amount numeric(12, 2))')
     orders, absent = Relation(None, "raw", "orders"), Relation(None, "raw", "absent")
-    with connect(Connection(root=Path(), **parse_url(site.url))) as warehouse:
+    with connect(ConnectionSettings(root=Path(), **parse_url(site.url))) as warehouse:
         columns = {"Id": "integer", "amount": "numeric(12,2)"}
         assert warehouse.describe([orders, absent]) == {orders: columns}
         assert warehouse.describe_query(parse_one("select *").from_(warehouse.table(orders))) == columns
@@ -30,7 +30,9 @@ def test_names_are_found_in_any_case(site):
 def test_a_misread_address_never_shows_the_password(engine, password):
     with pytest.raises(EvaluationError) as refusal:
         connect(
-            Connection(root=Path(), **parse_url(f"postgresql://me:{password}@127.0.0.1:{free_port()}/shop"))
+            ConnectionSettings(
+                root=Path(), **parse_url(f"postgresql://me:{password}@127.0.0.1:{free_port()}/shop")
+            )
         )
     assert "s3cret" not in str(refusal.value)
 

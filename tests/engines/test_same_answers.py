@@ -6,11 +6,11 @@ from contextlib import chdir, nullcontext
 import pytest
 
 from semantic import InvalidError
-from semantic.jobs import query
+from semantic.commands import query
 from semantic.warehouse.connect import connect
-from tests.dbt.conftest import DBT_PROGRAMS
 from tests.engines.projects import ENGINES, on, profile
 from tests.engines.sites import PostgresSite
+from tests.semantic.project.dbt.conftest import DBT_PROGRAMS
 from tests.support.answers import CASES, SHOP, assert_answers
 from tests.support.postgres import run_sql
 from tests.support.workspace import Workspace
@@ -39,7 +39,7 @@ def shop(request, tmp_path_factory):
     shop.write("profiles.yml", profile("shop", site))
     shop.write("semantic.yml", "warehouse: dbt" if engine == "dbt" else "{}")
     project = shop.project(virtual=True)
-    with pytest.MonkeyPatch.context() as patch, connect(project._contents.connection) as warehouse:
+    with pytest.MonkeyPatch.context() as patch, connect(project._manifest.connection) as warehouse:
         patch.setenv("PATH", str(DBT_PROGRAMS), prepend=":")
         patch.setattr(query, "connect", lambda _: nullcontext(warehouse))
         yield project

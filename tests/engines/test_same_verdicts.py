@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from semantic.warehouse.server import Server
+from semantic.warehouse.adapters.server import Server
 from tests.engines.projects import ENGINES, NATIVE, OnEngine, on, on_each
 from tests.support.scenarios import SCENARIOS, play
 from tests.support.workspace import Workspace
@@ -48,7 +48,7 @@ def asked_once(site, monkeypatch):
     for method in (Server._fetch, Server._result_columns) if site.dialect != "postgres" else ():
         monkeypatch.setattr(Server, method.__name__, remembering(method))
     if site.dialect == "spark":
-        from semantic.warehouse.spark_adapter import SparkWarehouse
+        from semantic.warehouse.adapters.spark import SparkWarehouse
 
         monkeypatch.setattr(SparkWarehouse, "list_columns", remembering(SparkWarehouse.list_columns))
 

@@ -1,8 +1,8 @@
 import pytest
 import sqlglot
 
-from semantic_lineage.lineage import Lineage
-from semantic_lineage.models import Model, Models
+from semantic_lineage.core.models import Model, Models
+from semantic_lineage.trace.lineage import Lineage
 
 SCHEMAS = {
     "raw.orders": {

@@ -5,7 +5,7 @@ from unittest.mock import ANY
 import pytest
 import yaml
 
-from semantic_lineage.changes import Change, changes
+from semantic_lineage.analysis.changes import Change, changes
 
 CASES = yaml.safe_load((Path(__file__).parent / "edits.yml").read_text())
 

@@ -1,6 +1,6 @@
 import pytest
 
-from semantic_lineage.types import family, same_type
+from semantic_lineage.core.types import family, same_type
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from semantic_lineage.lineage import Lineage
-from semantic_lineage.models import Model, Models
-from semantic_lineage.names import ColumnName
+from semantic_lineage.core.models import Model, Models
+from semantic_lineage.core.names import ColumnName
+from semantic_lineage.trace.lineage import Lineage
 
 KEY = yaml.safe_load((Path(__file__).parent / "dependencies.yml").read_text())
 CASES = KEY["cases"] | yaml.safe_load((Path(__file__).parent / "constructs.yml").read_text())

@@ -5,11 +5,11 @@ import duckdb
 import pytest
 import sqlglot
 
-from semantic_lineage.changes import changes
-from semantic_lineage.graph import to_graph
-from semantic_lineage.lineage import Lineage
-from semantic_lineage.models import Model, Models
-from semantic_lineage.names import ColumnName
+from semantic_lineage.analysis.changes import changes
+from semantic_lineage.analysis.graph import to_graph
+from semantic_lineage.core.models import Model, Models
+from semantic_lineage.core.names import ColumnName
+from semantic_lineage.trace.lineage import Lineage
 
 DISCOUNT = ColumnName("raw.orders", "discount")
 
@@ -198,7 +198,6 @@ def test_the_graph_says_how_each_column_matters(shop):
 
 
 def test_tracing_does_not_load_networkx():
-    code = (
-        "import sys, semantic_lineage.lineage, semantic_lineage.changes; sys.exit('networkx' in sys.modules)"
-    )
+    code = "import sys, semantic_lineage.analysis.changes, semantic_lineage.trace.lineage;"
+    code += "sys.exit('networkx' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

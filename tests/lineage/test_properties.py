@@ -10,10 +10,10 @@ import duckdb
 import pytest
 import sqlglot
 
-from semantic_lineage.changes import changes
-from semantic_lineage.lineage import Lineage
-from semantic_lineage.models import Model, Models
-from semantic_lineage.names import ColumnName
+from semantic_lineage.analysis.changes import changes
+from semantic_lineage.core.models import Model, Models
+from semantic_lineage.core.names import ColumnName
+from semantic_lineage.trace.lineage import Lineage
 
 from .random_queries import COLUMNS, TABLES, random_query
 

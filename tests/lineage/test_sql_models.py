@@ -1,7 +1,7 @@
 import pytest
 
-from semantic_lineage.models import Model, Models, ref_table
-from semantic_lineage.problems import EvaluationError, InvalidError
+from semantic_lineage.core.errors import EvaluationError, InvalidError
+from semantic_lineage.core.models import Model, Models, ref_table
 
 
 def models(**sql):

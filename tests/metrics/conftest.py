@@ -6,10 +6,10 @@ import yaml
 
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.metrics import Metric
-from semantic_metrics.query import Query
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.time_spines import TimeSpine
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.query import Query
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 TABLES = """
 CREATE SCHEMA _ref;

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 from sqlglot import exp
 
-from semantic_lineage.problems import InvalidError
+from semantic_lineage.core.errors import InvalidError
 from semantic_metrics.compiler import compile_query
-from semantic_metrics.query import Query
+from semantic_metrics.spec.query import Query
 
 STATUS = "{{ Dimension('order__status') }}"
 BY_HAND = {

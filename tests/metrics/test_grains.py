@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from semantic_metrics.grains import Grain, shift, truncate
+from semantic_metrics.spec.grains import Grain, shift, truncate
 
 MOMENTS = [datetime(2024, 3, 31, 23, 59, 58, 123456), datetime(2024, 2, 29), datetime(1969, 1, 1, 0, 30)]
 

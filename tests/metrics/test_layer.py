@@ -1,10 +1,10 @@
 import pytest
 from pydantic import ValidationError
 
-from semantic_lineage.problems import Location
-from semantic_metrics.metrics import Metric
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.spec import LocatedDict, Origin
+from semantic_lineage.core.errors import Location
+from semantic_metrics.spec.base import LocatedDict, Origin
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.semantic_models import SemanticModel
 
 PAID = """
 - name: paid

@@ -1,11 +1,11 @@
 import pytest
 
-from semantic.project.validation import validate
-from semantic.project.yaml_reader import parse_yaml
-from semantic_metrics.metrics import Metric
-from semantic_metrics.model_spelling import split_model
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.time_spines import TimeSpine
+from semantic.io.validation import validate
+from semantic.io.yaml_reader import parse_yaml
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.model_spelling import split_model
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 MODEL = """\
 name: orders

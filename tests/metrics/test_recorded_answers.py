@@ -9,18 +9,18 @@ import duckdb
 import jinja2
 import pytest
 
-from semantic.project.yaml_reader import parse_yaml
-from semantic_contracts.definitions import Definitions
-from semantic_lineage.models import Model, Models
-from semantic_lineage.problems import InvalidError
+from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.model.definitions import Definitions
+from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.models import Model, Models
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
-from semantic_metrics.metrics import Metric
-from semantic_metrics.model_spelling import split_model
-from semantic_metrics.query import Query
-from semantic_metrics.saved_queries import SavedQuery
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.time_spines import TimeSpine
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.model_spelling import split_model
+from semantic_metrics.spec.query import Query
+from semantic_metrics.spec.saved_queries import SavedQuery
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 from tests.support.answers import CASES, SHOP, assert_answers
 
 SEMANTIC = SHOP / "models" / "semantic"

@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 import sqlglot
 
-from semantic_lineage.problems import InvalidError
+from semantic_lineage.core.errors import InvalidError
 from semantic_metrics.compiler import compile_query
-from semantic_metrics.query import Query
+from semantic_metrics.spec.query import Query
 
 METRICS = """
 - name: padded

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dbt.conftest import copy_of, ledger, shop  # noqa: F401
+from tests.semantic.project.dbt.conftest import copy_of, ledger, shop  # noqa: F401
 
 
 @pytest.fixture

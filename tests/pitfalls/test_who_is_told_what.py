@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from semantic.notify import sending
-from semantic.warehouse import duckdb_session
-from tests.notify import services
+from semantic.warehouse import duckdb_connection
+from tests.semantic.notify import services
 from tests.support.inbox import serving
 from tests.support.workspace import NOW
 
@@ -138,7 +138,7 @@ def test_thousands_of_values_fit_a_chat_message_that_counts_them(store, monkeypa
 
 
 def test_a_locked_warehouse_is_an_error_and_a_check_holds_no_lock(store, monkeypatch):
-    monkeypatch.setattr(duckdb_session, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(duckdb_connection, "LOCK_WAIT_SECONDS", 0)
     project = store.project()
     project.check(now=NOW)
     project.query("revenue")

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from sqlglot import exp
 
 from semantic import InvalidError, SemanticError
-from semantic.jobs.selection import select_metrics
-from semantic.jobs.survey import project_metrics
-from semantic.project.yaml_reader import parse_yaml
-from semantic_contracts import guarantees
-from semantic_contracts.conditions import parse_constraint
-from semantic_contracts.durations import parse_duration, write_duration
+from semantic.engine.selection import select_metrics
+from semantic.engine.session import metric_graph
+from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.spec import guarantees
+from semantic_contracts.spec.conditions import parse_constraint
+from semantic_contracts.spec.durations import parse_duration, write_duration
 from semantic_metrics.compiler import compile_query
-from semantic_metrics.query import Query
+from semantic_metrics.spec.query import Query
 from tests.support.workspace import FIXTURES
 
 seeded = settings(max_examples=300, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
@@ -60,15 +60,15 @@ def test_constraints(text):
 
 
 @pytest.fixture
-def contents(store):
-    return store.project()._contents
+def manifest(store):
+    return store.project()._manifest
 
 
 @seeded
 @given(made_of("tag: owner: model: source: revenue raw . orders * ? [ ] ! - , + : \\"))
-def test_selectors(contents, text):
+def test_selectors(manifest, text):
     with suppress(SemanticError):
-        assert set(select_metrics([text], contents, project_metrics(contents, {}))) <= set(contents.contracts)
+        assert set(select_metrics([text], manifest, metric_graph(manifest, {}))) <= set(manifest.contracts)
 
 
 @seeded
@@ -78,9 +78,9 @@ def test_selectors(contents, text):
         "Metric( ' ) {{ }} .grain( , [ ]"
     )
 )
-def test_group_by_names(contents, text):
+def test_group_by_names(manifest, text):
     with suppress(SemanticError):
-        assert compile_query(contents.layer, Query(("revenue",), (text,))).columns[-1] == "revenue"
+        assert compile_query(manifest.layer, Query(("revenue",), (text,))).columns[-1] == "revenue"
 
 
 @seeded

@@ -1,6 +1,6 @@
 """A folder in which to import and export contracts."""
 
-from semantic.project.yaml_reader import parse_yaml
+from semantic.io.yaml_reader import parse_yaml
 from tests.support.workspace import Workspace
 
 

@@ -8,15 +8,15 @@ from statistics import median
 
 from sqlglot import exp
 
-from semantic_contracts.causes.profile import ROWS, Feature, Profile, Totals, finite
 from semantic_contracts.causes.suspect import Suspect
 from semantic_contracts.causes.windows import FEWEST_DAYS, Window, log_ratio, spread
-from semantic_contracts.measurements import Aggregate, ByDay, count_where
-from semantic_contracts.planner import Measured
-from semantic_contracts.row_times import RowTime
+from semantic_contracts.measure.aggregates import ByDay, TableAggregate, count_where
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.profiles import ROWS, Feature, Profile, Totals, finite
+from semantic_contracts.model.row_times import RowTime
 from semantic_contracts.wording import counted, number
-from semantic_lineage.names import ColumnName, find_name
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import ColumnName, find_name
 
 _SMALLEST_CHANGE = 0.12
 _DEVIATIONS = 4
@@ -131,7 +131,7 @@ def _volume(
 
 def _undated(profile: Profile, clock: RowTime, shortfall: float, measured: Measured) -> int:
     """How many rows have no time, where that explains a shortfall: they are there, but on no day."""
-    need = Aggregate(profile.table, count_where(clock.time.value.copy().is_(exp.null())))
+    need = TableAggregate(profile.table, count_where(clock.time.value.copy().is_(exp.null())))
     measured.take([need])
     undated = int(measured[need] or 0)
     for feature in profile.features:

@@ -6,17 +6,17 @@ from statistics import median
 
 from sqlglot import exp
 
-from semantic_contracts.assumptions import lenient
-from semantic_contracts.catalog import read
-from semantic_contracts.causes.profile import ROWS, Profile
 from semantic_contracts.causes.suspect import Suspect
 from semantic_contracts.causes.windows import FEWEST_DAYS, Window, log_ratio, spread
-from semantic_contracts.context import Context
-from semantic_contracts.measurements import Aggregate, ByDay, count_where
-from semantic_contracts.planner import Measured
+from semantic_contracts.measure.aggregates import ByDay, TableAggregate, count_where
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.profiles import ROWS, Profile
+from semantic_contracts.model.assumptions import lenient
+from semantic_contracts.model.catalog import read
+from semantic_contracts.model.context import Context
 from semantic_contracts.wording import counted
-from semantic_lineage.comparisons import Key, applied
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.analysis.comparisons import Key, applied
+from semantic_lineage.core.errors import EvaluationError
 
 
 def join_suspects(
@@ -57,7 +57,7 @@ def _value(context: Context, key: Key) -> exp.Expr:
 def _counts(context: Context, key: Key, measured: Measured) -> tuple[int, int]:
     value = _value(context, key)
     needs = [
-        Aggregate(key.column.table, exp.Count(this=each))
+        TableAggregate(key.column.table, exp.Count(this=each))
         for each in (value, exp.Distinct(expressions=[value.copy()]))
     ]
     measured.take(needs)
@@ -80,7 +80,7 @@ def _lost_matches(
     value, table = _value(context, child), child.column.table
     parents = read(parent.column.table).select(_value(context, parent))
     totals = (exp.Count(this=value.copy()), count_where(value.isin(query=parents)))
-    needs = [Aggregate(table, total) for total in totals]
+    needs = [TableAggregate(table, total) for total in totals]
     measured.take(needs)
     filled, matched = (measured[need] for need in needs)
     if not filled or filled == matched:

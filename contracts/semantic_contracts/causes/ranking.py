@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from semantic_contracts.causes.columns import table_suspects
 from semantic_contracts.causes.joins import join_suspects
-from semantic_contracts.causes.profile import Profile
 from semantic_contracts.causes.segments import find_segment
 from semantic_contracts.causes.suspect import Suspect
 from semantic_contracts.causes.windows import Window, log_ratio
-from semantic_contracts.context import Context
 from semantic_contracts.findings import Detail, Finding, Kind, Status
-from semantic_contracts.planner import Measured
-from semantic_contracts.rule import Move
-from semantic_contracts.rules.lineage_change import changes_to, headline
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.profiles import Profile
+from semantic_contracts.model.context import Context
+from semantic_contracts.rules.base import Move
+from semantic_contracts.rules.lineage.change import changes_to, headline
 from semantic_contracts.wording import json_value
-from semantic_lineage.changes import Change
-from semantic_lineage.names import ColumnName
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.analysis.changes import Change
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import ColumnName
 
 _MOST_CAUSES = 3
 _TO_NOTHING = log_ratio(0, 1)

@@ -5,15 +5,15 @@ from contextlib import suppress
 from statistics import median
 from typing import Any, NamedTuple
 
-from semantic_contracts.causes.profile import finite
 from semantic_contracts.causes.windows import log_ratio
-from semantic_contracts.context import Context
-from semantic_contracts.measurements import MetricValues
-from semantic_contracts.periods import Periods
-from semantic_contracts.planner import Measured
-from semantic_contracts.privacy import may_show
+from semantic_contracts.measure.aggregates import MetricValues
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.profiles import finite
+from semantic_contracts.model.context import Context
+from semantic_contracts.model.redaction import may_show
+from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import number, quoted
-from semantic_lineage.problems import SemanticError
+from semantic_lineage.core.errors import SemanticError
 
 _MOST_DIMENSIONS = 6
 _MOST_GROUPS = 50

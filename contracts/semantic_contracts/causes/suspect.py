@@ -1,7 +1,7 @@
 import math
 from typing import NamedTuple
 
-from semantic_lineage.names import ColumnName
+from semantic_lineage.core.names import ColumnName
 
 
 class Suspect(NamedTuple):

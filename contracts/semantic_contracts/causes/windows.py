@@ -6,10 +6,10 @@ from datetime import date, datetime, time, timedelta
 from statistics import median
 from typing import NamedTuple
 
-from semantic_contracts.context import Context
-from semantic_contracts.periods import Periods
-from semantic_contracts.row_times import RowTime
-from semantic_metrics.grains import Grain, shift
+from semantic_contracts.model.context import Context
+from semantic_contracts.model.row_times import RowTime
+from semantic_contracts.time.periods import Periods
+from semantic_metrics.spec.grains import Grain, shift
 
 _HISTORY = timedelta(days=56)
 FEWEST_DAYS = 7

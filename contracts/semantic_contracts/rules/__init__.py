@@ -1,59 +1,68 @@
 """One file for each kind of rule."""
 
-from semantic_contracts.rule import Rule
-from semantic_contracts.rules.anomaly import NoAnomaly
-from semantic_contracts.rules.builds import BuildIsRecent, BuildSucceeded
-from semantic_contracts.rules.constraint import MeetsCondition, MeetsConstraints
-from semantic_contracts.rules.deprecation import HeirAgrees, NoLongerRead
-from semantic_contracts.rules.distribution import KeepsItsDistribution
-from semantic_contracts.rules.drift import NoDrift
-from semantic_contracts.rules.freshness import SourceFreshness
-from semantic_contracts.rules.lineage_change import LineageChange
-from semantic_contracts.rules.lineage_mismatch import LineageMismatch
-from semantic_contracts.rules.max_change import ChangeLimit
-from semantic_contracts.rules.pattern import MatchesPattern
-from semantic_contracts.rules.pii import ClassHolds, NoNewColumn, NoPersonalDimension
-from semantic_contracts.rules.presence import DeclaredColumnExists, MetricInputsExist, MetricSourcesExist
-from semantic_contracts.rules.reference import Cardinality, Reference
-from semantic_contracts.rules.required import Required
-from semantic_contracts.rules.table_guarantees import GuaranteedFreshness, Retention, Untestable, Volume
-from semantic_contracts.rules.table_schema import KeepsItsSchema
-from semantic_contracts.rules.unique import Unique
-from semantic_contracts.rules.value_range import InRange
-from semantic_contracts.rules.value_set import ValueSet
+from semantic_contracts.rules.base import Rule
+from semantic_contracts.rules.columns.constraint import ConditionRule, ConstraintRule
+from semantic_contracts.rules.columns.deprecation import DeprecationRule, DualWriteRule
+from semantic_contracts.rules.columns.distribution import DistributionRule
+from semantic_contracts.rules.columns.pattern import PatternRule
+from semantic_contracts.rules.columns.pii import NewColumnRule, PiiClassRule, PiiDimensionRule
+from semantic_contracts.rules.columns.reference import CardinalityRule, ReferenceRule
+from semantic_contracts.rules.columns.required import RequiredRule
+from semantic_contracts.rules.columns.unique import UniqueRule
+from semantic_contracts.rules.columns.value_set import ValueSetRule
+from semantic_contracts.rules.drift.rule import SemanticDriftRule
+from semantic_contracts.rules.lineage.change import LineageChangeRule
+from semantic_contracts.rules.lineage.mismatch import LineageMismatchRule
+from semantic_contracts.rules.metrics.anomaly import AnomalyRule
+from semantic_contracts.rules.metrics.max_change import MaxChangeRule
+from semantic_contracts.rules.metrics.value_range import ValueRangeRule
+from semantic_contracts.rules.tables.builds import BuildFreshnessRule, BuildStatusRule
+from semantic_contracts.rules.tables.freshness import SourceFreshnessRule
+from semantic_contracts.rules.tables.guarantees import (
+    DatasetFreshnessRule,
+    RetentionRule,
+    UntestableRule,
+    VolumeRule,
+)
+from semantic_contracts.rules.tables.schema import (
+    DatasetSchemaRule,
+    DeclaredColumnRule,
+    MetricInputsRule,
+    MetricSourcesRule,
+)
 
 _ON_TABLES: tuple[type[Rule], ...] = (
-    KeepsItsSchema,
-    DeclaredColumnExists,
-    ValueSet,
-    NoDrift,
-    Required,
-    Unique,
-    MeetsConstraints,
-    MeetsCondition,
-    MatchesPattern,
-    Reference,
-    Cardinality,
-    KeepsItsDistribution,
-    Volume,
-    SourceFreshness,
-    GuaranteedFreshness,
-    Retention,
-    HeirAgrees,
-    Untestable,
-    NoNewColumn,
-    ClassHolds,
+    DatasetSchemaRule,
+    DeclaredColumnRule,
+    ValueSetRule,
+    SemanticDriftRule,
+    RequiredRule,
+    UniqueRule,
+    ConstraintRule,
+    ConditionRule,
+    PatternRule,
+    ReferenceRule,
+    CardinalityRule,
+    DistributionRule,
+    VolumeRule,
+    SourceFreshnessRule,
+    DatasetFreshnessRule,
+    RetentionRule,
+    DualWriteRule,
+    UntestableRule,
+    NewColumnRule,
+    PiiClassRule,
 )
 _ON_METRICS: tuple[type[Rule], ...] = (
-    LineageChange,
-    LineageMismatch,
-    NoLongerRead,
-    NoPersonalDimension,
-    BuildSucceeded,
-    BuildIsRecent,
-    InRange,
-    ChangeLimit,
-    NoAnomaly,
+    LineageChangeRule,
+    LineageMismatchRule,
+    DeprecationRule,
+    PiiDimensionRule,
+    BuildStatusRule,
+    BuildFreshnessRule,
+    ValueRangeRule,
+    MaxChangeRule,
+    AnomalyRule,
 )
-CHECK_RULES: tuple[type[Rule], ...] = (MetricInputsExist, *_ON_TABLES, *_ON_METRICS)
-SOURCE_RULES: tuple[type[Rule], ...] = (MetricSourcesExist, *_ON_TABLES)
+CHECK_RULES: tuple[type[Rule], ...] = (MetricInputsRule, *_ON_TABLES, *_ON_METRICS)
+SOURCE_RULES: tuple[type[Rule], ...] = (MetricSourcesRule, *_ON_TABLES)

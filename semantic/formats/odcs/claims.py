@@ -1,7 +1,7 @@
 """Settles a column's rules: on its field where they fit, and otherwise as conditions of the table."""
 
 from semantic.formats.odcs import sql
-from semantic.formats.odcs.draft import Claim, Column, Draft, append, put
+from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty, append, put
 from semantic.formats.odcs.relationships import orphans_query
 from semantic_contracts.findings import Kind
 
@@ -16,7 +16,7 @@ _KINDS = {
 }
 
 
-def settle(draft: Draft, column: Column) -> None:
+def settle(draft: OdcsDraft, column: OdcsProperty) -> None:
     tolerances = {claim.tolerance for claim in column.claims}
     shared = next(iter(tolerances)) if len(tolerances) == 1 else None
     if shared:
@@ -34,7 +34,7 @@ def settle(draft: Draft, column: Column) -> None:
             put(column.field, claim.key, claim.value, claim.where)
 
 
-def row_condition(column: Column, claim: Claim) -> str:
+def row_condition(column: OdcsProperty, claim: Claim) -> str:
     """What a good row meets."""
     if claim.key == "required":
         return f"{column.sql} IS NOT NULL"
@@ -55,7 +55,7 @@ def surplus_query(columns: list[str], *, is_percent: bool) -> str:
     return f"SELECT COALESCE({measure}, 0) FROM ({counts}) AS key_counts"
 
 
-def _as_condition(draft: Draft, column: Column, claim: Claim) -> None:
+def _as_condition(draft: OdcsDraft, column: OdcsProperty, claim: Claim) -> None:
     name, most = f"{column.name}: {claim.key}", claim.tolerance or "0"
     if claim.key == "unique":
         query = surplus_query([column.sql], is_percent=most.endswith("%"))

@@ -5,8 +5,8 @@ from typing import Any
 
 from semantic.formats.odcs.sql import identifier
 from semantic_contracts.findings import Kind
-from semantic_lineage.problems import Location, Problem
-from semantic_metrics.spec import LocatedDict, LocatedList, Origin
+from semantic_lineage.core.errors import Location, Problem
+from semantic_metrics.spec.base import LocatedDict, LocatedList, Origin
 
 EXTENSION = "metricContracts"
 """The custom property that holds, in our own keys, what the standard cannot say."""
@@ -80,7 +80,7 @@ class Claim:
 
 
 @dataclass
-class Column:
+class OdcsProperty:
     path: tuple[str, ...]
     written: LocatedDict
     field: LocatedDict
@@ -100,13 +100,13 @@ class Column:
 
 
 @dataclass
-class Draft:
+class OdcsDraft:
     written: LocatedDict
     """The schema object."""
     contract: LocatedDict
     minor: int
     problems: list[Problem]
-    columns: list[Column] = field(default_factory=list)
+    columns: list[OdcsProperty] = field(default_factory=list)
     keys: list[list[str]] = field(default_factory=list)
     levels: dict[Kind, set[str | None]] = field(default_factory=dict)
 
@@ -117,7 +117,7 @@ class Draft:
     def is_called(self, name: str) -> bool:
         return name.lower() in _names(self.written)
 
-    def column(self, steps: list[str]) -> Column | None:
+    def column(self, steps: list[str]) -> OdcsProperty | None:
         """By its properties' names, ids or physical names."""
         found = None
         for step in steps:
@@ -148,7 +148,9 @@ class Draft:
     def note_level(self, kind: Kind, level: str | None) -> None:
         self.levels.setdefault(kind, set()).add(level)
 
-    def skip(self, reason: str, where: Location, column: Column | None, kind: Kind = Kind.CONSTRAINT) -> None:
+    def skip(
+        self, reason: str, where: Location, column: OdcsProperty | None, kind: Kind = Kind.CONSTRAINT
+    ) -> None:
         skipped = entry(where, kind=kind, field=column.name if column else None, reason=reason)
         append(self.contract, "unchecked", skipped, where)
 

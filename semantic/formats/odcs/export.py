@@ -8,10 +8,10 @@ from typing import Any
 
 from semantic.formats.odcs import sql
 from semantic.formats.odcs.draft import EXTENSION
-from semantic_contracts.dataset_contract import Default
-from semantic_contracts.durations import write_duration
-from semantic_contracts.field_rules import RowScope, Tolerance
-from semantic_metrics.spec import Spec
+from semantic_contracts.spec.dataset import Default
+from semantic_contracts.spec.durations import write_duration
+from semantic_contracts.spec.fields import RowScope, Tolerance
+from semantic_metrics.spec.base import Spec
 
 
 def plain(value: Any) -> Any:

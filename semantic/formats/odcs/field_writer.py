@@ -17,9 +17,9 @@ from semantic.formats.odcs.export import (
     stated,
 )
 from semantic.formats.odcs.properties import class_of
-from semantic_contracts.column_types import parse_type
-from semantic_contracts.dataset_contract import DatasetContract, DatasetField
-from semantic_lineage.types import family
+from semantic_contracts.spec.column_types import parse_type
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField
+from semantic_lineage.core.types import family
 
 _LOGICAL = {
     "text": "string",

@@ -5,10 +5,10 @@ from decimal import Decimal
 from typing import Any, get_args
 
 from semantic.formats.odcs import sql
-from semantic.formats.odcs.draft import Claim, Column, Draft, entry, is_true, put
-from semantic_contracts.column_types import parse_type
-from semantic_contracts.field_rules import Format
+from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty, entry, is_true, put
 from semantic_contracts.findings import Kind
+from semantic_contracts.spec.column_types import parse_type
+from semantic_contracts.spec.fields import Format
 
 _SIZES = {
     "minLength": "length({}) >= {}",
@@ -31,7 +31,7 @@ _ELEMENT_RULES = (
 )
 
 
-def read_type(draft: Draft, column: Column) -> None:
+def read_type(draft: OdcsDraft, column: OdcsProperty) -> None:
     written = column.written
     physical, logical = written.get("physicalType"), written.get("logicalType")
     options = written.get("logicalTypeOptions", {})
@@ -66,7 +66,7 @@ def _is_a_type(written: str) -> bool:
     return True
 
 
-def read_options(draft: Draft, column: Column) -> None:
+def read_options(draft: OdcsDraft, column: OdcsProperty) -> None:
     options = column.written.get("logicalTypeOptions", entry(column.written.origin.location))
     for key, value in options.items():
         where = options.origin.of(key)
@@ -81,7 +81,7 @@ def read_options(draft: Draft, column: Column) -> None:
             column.field["meta"].setdefault("logicalTypeOptions", {})[key] = value
 
 
-def _rule(column: Column, key: str, value: Any, options: dict[str, Any]) -> tuple[str, str] | None:
+def _rule(column: OdcsProperty, key: str, value: Any, options: dict[str, Any]) -> tuple[str, str] | None:
     """None for an option that only describes."""
     logical = column.written.get("logicalType", "string")
     if key in _BOUNDS:
@@ -120,7 +120,7 @@ def _number(written: Any) -> str:
     return str(written)
 
 
-def _bound(column: Column, written: Any) -> str:
+def _bound(column: OdcsProperty, written: Any) -> str:
     if (
         column.written.get("logicalType") not in ("date", "timestamp", "time")
         and sql.number(written) is not None

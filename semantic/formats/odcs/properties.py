@@ -1,11 +1,20 @@
 """A schema object's properties, as fields."""
 
-from semantic.formats.odcs.draft import Claim, Column, Draft, append, entry, is_true, keep_facts, put
+from semantic.formats.odcs.draft import (
+    Claim,
+    OdcsDraft,
+    OdcsProperty,
+    append,
+    entry,
+    is_true,
+    keep_facts,
+    put,
+)
 from semantic.formats.odcs.options import read_options, read_type
 from semantic.formats.odcs.sql import identifier
-from semantic_contracts.field_rules import PiiClass
 from semantic_contracts.findings import Kind
-from semantic_metrics.spec import LocatedDict
+from semantic_contracts.spec.fields import PiiClass
+from semantic_metrics.spec.base import LocatedDict
 
 _READ = (
     *("name", "physicalName", "description", "logicalType", "physicalType", "logicalTypeOptions"),
@@ -24,7 +33,7 @@ def class_of(classification: str) -> PiiClass | None:
     return PiiClass.SENSITIVE_ATTRIBUTE if word.rpartition(" ")[2] in _GUARDED else None
 
 
-def read_properties(draft: Draft) -> None:
+def read_properties(draft: OdcsDraft) -> None:
     _read_members(draft, draft.written, None)
     key = [column for column in draft.columns if is_true(column.written.get("primaryKey"))]
     key.sort(key=lambda column: float(column.written.get("primaryKeyPosition", -1)))
@@ -38,7 +47,7 @@ def read_properties(draft: Draft) -> None:
         draft.note_level(Kind.UNIQUE, None)
 
 
-def _read_members(draft: Draft, holder: LocatedDict, parent: Column | None) -> None:
+def _read_members(draft: OdcsDraft, holder: LocatedDict, parent: OdcsProperty | None) -> None:
     into, key = (parent.field, "fields") if parent else (draft.contract, "schema")
     for written in holder.get("properties", ()):
         where = written.origin.location
@@ -48,7 +57,7 @@ def _read_members(draft: Draft, holder: LocatedDict, parent: Column | None) -> N
             draft.skip(reason, where, None, Kind.SCHEMA)
             continue
         name = written.get("physicalName") or written["name"]
-        column = Column((*(parent.path if parent else ()), name), written, entry(where, name=name), [])
+        column = OdcsProperty((*(parent.path if parent else ()), name), written, entry(where, name=name), [])
         append(into, key, column.field, where)
         draft.columns.append(column)
         _read_property(draft, column)
@@ -56,7 +65,7 @@ def _read_members(draft: Draft, holder: LocatedDict, parent: Column | None) -> N
         _require_members(draft, column)
 
 
-def _require_members(draft: Draft, parent: Column) -> None:
+def _require_members(draft: OdcsDraft, parent: OdcsProperty) -> None:
     """An object's `required` list binds only the rows that have the object."""
     options = parent.written.get("logicalTypeOptions", {})
     for name in options["required"] if isinstance(options.get("required"), list) else ():
@@ -66,7 +75,7 @@ def _require_members(draft: Draft, parent: Column) -> None:
         draft.add_condition(options.origin.of("required"), name=f"{'.'.join(path)}: required", sql=condition)
 
 
-def _read_property(draft: Draft, column: Column) -> None:
+def _read_property(draft: OdcsDraft, column: OdcsProperty) -> None:
     written, field = column.written, column.field
     keep_facts(field, written, but=_READ)
     if written["name"] != field["name"]:

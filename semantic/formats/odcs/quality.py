@@ -6,12 +6,12 @@ from typing import Any
 
 from semantic.formats.odcs import sql
 from semantic.formats.odcs.claims import row_condition, surplus_query
-from semantic.formats.odcs.draft import Claim, Column, Draft
+from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty
 from semantic.formats.odcs.limits import OPERATORS, Limit, holds
 from semantic_contracts.findings import Kind
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import Location, Problem
-from semantic_metrics.spec import LocatedDict
+from semantic_lineage.core.errors import Location, Problem
+from semantic_lineage.core.names import did_you_mean
+from semantic_metrics.spec.base import LocatedDict
 
 _ARGUMENTS = {
     "nullValues": (),
@@ -37,7 +37,7 @@ class _UntestableError(Exception):
     """Carries the reason."""
 
 
-def read_quality(draft: Draft, drafts: list[Draft], column: Column | None) -> None:
+def read_quality(draft: OdcsDraft, drafts: list[OdcsDraft], column: OdcsProperty | None) -> None:
     written, into = (column.written, column.field) if column else (draft.written, draft.contract)
     for rule in written.get("quality", ()):
         facts = {key: value for key, value in rule.items() if key not in _READ}
@@ -55,9 +55,9 @@ def read_quality(draft: Draft, drafts: list[Draft], column: Column | None) -> No
 @dataclass(frozen=True)
 class _Rule:
     written: LocatedDict
-    draft: Draft
-    drafts: list[Draft]
-    column: Column | None
+    draft: OdcsDraft
+    drafts: list[OdcsDraft]
+    column: OdcsProperty | None
 
     @property
     def where(self) -> Location:
@@ -154,7 +154,9 @@ class _Rule:
             name = f"duplicateValues of {', '.join(columns)} {limit}"
             self._add(name, **limit.on(query, is_count=not self.is_percent))
 
-    def _count_offenders(self, column: Column, metric: str, arguments: dict[str, Any], limit: Limit) -> None:
+    def _count_offenders(
+        self, column: OdcsProperty, metric: str, arguments: dict[str, Any], limit: Limit
+    ) -> None:
         claims = [
             Claim(key, arguments[argument], self.where)
             for argument, key in (("validValues", "enum"), ("pattern", "pattern"))
@@ -227,7 +229,7 @@ class _Rule:
         filled = _TABLE.sub(sql.THIS, "".join(pieces))
         return _COLUMN.sub(lambda match: self.column.sql if self.column else match[0], filled)
 
-    def _claim(self, column: Column, claim: Claim, tolerance: str) -> None:
+    def _claim(self, column: OdcsProperty, claim: Claim, tolerance: str) -> None:
         column.claims.append(
             replace(claim, tolerance=None if tolerance == "0" else tolerance, level=self.level)
         )

@@ -5,16 +5,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from semantic.formats.odcs.claims import settle
-from semantic.formats.odcs.draft import Draft, entry, extend, is_true, keep_facts, put
+from semantic.formats.odcs.draft import OdcsDraft, entry, extend, is_true, keep_facts, put
 from semantic.formats.odcs.properties import read_properties
 from semantic.formats.odcs.quality import read_quality
 from semantic.formats.odcs.relationships import read_relationships
 from semantic.formats.odcs.service_levels import read_service_levels
-from semantic.project.validation import validate
-from semantic_contracts.dataset_contract import DatasetContract
+from semantic.io.validation import validate
 from semantic_contracts.findings import Kind
-from semantic_lineage.problems import Problem
-from semantic_metrics.spec import LocatedDict
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_lineage.core.errors import Problem
+from semantic_metrics.spec.base import LocatedDict
 
 _READ_OF_DOCUMENT = ("apiVersion", "kind", "version", "schema", "slaProperties", "slaDefaultElement")
 _READ_OF_OBJECT = (
@@ -57,9 +57,9 @@ def read_odcs(document: LocatedDict, problems: list[Problem]) -> list[DatasetCon
     return [contract for draft in drafts if (contract := _finish(document, draft))]
 
 
-def _begin(document: LocatedDict, written: LocatedDict, minor: int, problems: list[Problem]) -> Draft:
+def _begin(document: LocatedDict, written: LocatedDict, minor: int, problems: list[Problem]) -> OdcsDraft:
     contract = entry(written.origin.location, dataset=_table_name(document, written))
-    draft = Draft(written, contract, minor, problems)
+    draft = OdcsDraft(written, contract, minor, problems)
     keep_facts(contract, document, but=_READ_OF_DOCUMENT)
     own = entry(written.origin.location)
     keep_facts(own, written, but=_READ_OF_OBJECT)
@@ -106,7 +106,7 @@ def _owners(team: list[Any] | dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(named or (member["username"] for member in present)))
 
 
-def _read_version(document: LocatedDict, draft: Draft) -> None:
+def _read_version(document: LocatedDict, draft: OdcsDraft) -> None:
     version, where = document["version"], document.origin.of("version")
     if validate(DatasetContract, {"dataset": "any", "version": version}, where, []):
         put(draft.contract, "version", version, where)
@@ -116,7 +116,7 @@ def _read_version(document: LocatedDict, draft: Draft) -> None:
         draft.skip(reason, where, None, Kind.COMPATIBILITY)
 
 
-def _finish(document: LocatedDict, draft: Draft) -> DatasetContract | None:
+def _finish(document: LocatedDict, draft: OdcsDraft) -> DatasetContract | None:
     contract, where = draft.contract, draft.written.origin.location
     for column in draft.columns:
         settle(draft, column)

@@ -1,10 +1,10 @@
 """Foreign keys."""
 
 from semantic.formats.odcs import sql
-from semantic.formats.odcs.draft import Claim, Column, Draft
+from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty
 from semantic_contracts.findings import Kind
-from semantic_lineage.problems import Location
-from semantic_metrics.spec import LocatedDict
+from semantic_lineage.core.errors import Location
+from semantic_metrics.spec.base import LocatedDict
 
 
 def steps_of(reference: str) -> list[str]:
@@ -13,7 +13,7 @@ def steps_of(reference: str) -> list[str]:
     return path.strip("/").split("/")[1::2] if "/" in path else path.split(".")
 
 
-def read_relationships(draft: Draft, drafts: list[Draft]) -> None:
+def read_relationships(draft: OdcsDraft, drafts: list[OdcsDraft]) -> None:
     for column in draft.columns:
         for written in column.written.get("relationships", ()):
             for target in _listed(written["to"]):
@@ -22,7 +22,7 @@ def read_relationships(draft: Draft, drafts: list[Draft]) -> None:
         _relate_listed(draft, drafts, written)
 
 
-def _relate_listed(draft: Draft, drafts: list[Draft], written: LocatedDict) -> None:
+def _relate_listed(draft: OdcsDraft, drafts: list[OdcsDraft], written: LocatedDict) -> None:
     sources, targets = [steps_of(each) for each in _listed(written["from"])], _listed(written["to"])
     child = next((each for each in (draft, *drafts) if each.is_called(sources[0][0])), draft)
     columns = [
@@ -36,7 +36,11 @@ def _relate_listed(draft: Draft, drafts: list[Draft], written: LocatedDict) -> N
 
 
 def _relate(
-    draft: Draft, drafts: list[Draft], columns: list[Column], targets: list[str], where: Location
+    draft: OdcsDraft,
+    drafts: list[OdcsDraft],
+    columns: list[OdcsProperty],
+    targets: list[str],
+    where: Location,
 ) -> None:
     keys = [key for target in targets if (key := _resolve(target, draft, drafts))]
     if len(keys) < len(targets) or len({table for table, _ in keys}) > 1:
@@ -51,7 +55,7 @@ def _relate(
         draft.add_condition(where, name=name, query=query, max=0)
 
 
-def _resolve(target: str, draft: Draft, drafts: list[Draft]) -> tuple[str, str] | None:
+def _resolve(target: str, draft: OdcsDraft, drafts: list[OdcsDraft]) -> tuple[str, str] | None:
     """A table that this file does not describe is taken to be in the same schema, under the name given."""
     name, *members = steps_of(target)
     if "://" in target or not members:

@@ -3,11 +3,11 @@
 import re
 from datetime import timedelta
 
-from semantic.formats.odcs.draft import Draft, put
+from semantic.formats.odcs.draft import OdcsDraft, put
 from semantic.formats.odcs.relationships import steps_of
-from semantic_contracts.durations import parse_duration
 from semantic_contracts.findings import Kind
-from semantic_metrics.spec import LocatedDict
+from semantic_contracts.spec.durations import parse_duration
+from semantic_metrics.spec.base import LocatedDict
 
 UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
 PROSE = re.compile(r"(?:available )?within ([0-9.]+ [a-z]+)( of [a-z ]+)?")
@@ -23,7 +23,7 @@ _ISO_DURATION = re.compile(
 )
 
 
-def read_service_levels(document: LocatedDict, drafts: list[Draft]) -> None:
+def read_service_levels(document: LocatedDict, drafts: list[OdcsDraft]) -> None:
     levels = document.get("slaProperties", ())
     # A table has one time column, and freshness has the first call on it.
     for written in sorted(levels, key=lambda each: _KINDS.get(each["property"].lower()) != Kind.FRESHNESS):
@@ -39,7 +39,7 @@ def read_service_levels(document: LocatedDict, drafts: list[Draft]) -> None:
                     draft.skip(reason, written.origin.of("element"), None, kind)
 
 
-def _targets(element: str, drafts: list[Draft]) -> list[tuple[Draft, list[str]]]:
+def _targets(element: str, drafts: list[OdcsDraft]) -> list[tuple[OdcsDraft, list[str]]]:
     if not element:
         return [(draft, []) for draft in drafts]
     steps = steps_of(element)
@@ -51,7 +51,7 @@ def _targets(element: str, drafts: list[Draft]) -> list[tuple[Draft, list[str]]]
     )
 
 
-def _apply(written: LocatedDict, draft: Draft, steps: list[str]) -> None:
+def _apply(written: LocatedDict, draft: OdcsDraft, steps: list[str]) -> None:
     name, where = written["property"].lower(), written.origin.location
     if kind := _KINDS.get(name):
         try:
@@ -72,13 +72,13 @@ def _apply(written: LocatedDict, draft: Draft, steps: list[str]) -> None:
     _keep(written, draft)
 
 
-def _keep(written: LocatedDict, draft: Draft) -> None:
+def _keep(written: LocatedDict, draft: OdcsDraft) -> None:
     kept = draft.contract["meta"].setdefault("slaProperties", [])
     if written not in kept:
         kept.append(written)
 
 
-def _guarantee(written: LocatedDict, kind: Kind, draft: Draft, column: str) -> None:
+def _guarantee(written: LocatedDict, kind: Kind, draft: OdcsDraft, column: str) -> None:
     value, unit = str(written["value"]), written.get("unit", "").lower()
     if kind == Kind.RETENTION and unit == "m":
         raise ValueError("is in `m`, which may be minutes or months")

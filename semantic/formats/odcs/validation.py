@@ -9,9 +9,9 @@ from jsonschema import Draft201909Validator, ValidationError
 from referencing import Registry
 
 from semantic.formats.odcs.standard import CLOSED, TOO_NEW, Schema, schema_for
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import Location, Problem
-from semantic_metrics.spec import LocatedDict, LocatedList
+from semantic_lineage.core.errors import Location, Problem
+from semantic_lineage.core.names import did_you_mean
+from semantic_metrics.spec.base import LocatedDict, LocatedList
 
 Path = tuple[str | int, ...]
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")

@@ -16,8 +16,8 @@ from semantic.formats.odcs.export import (
 )
 from semantic.formats.odcs.field_writer import write_field
 from semantic.formats.odcs.service_levels import PROSE, UNITS
-from semantic_contracts.dataset_contract import Bounds, Condition, DatasetContract
-from semantic_contracts.durations import parse_duration
+from semantic_contracts.spec.dataset import Bounds, Condition, DatasetContract
+from semantic_contracts.spec.durations import parse_duration
 
 _TEXTS = ("id", "name", "status", "domain", "tenant", "dataProduct")
 

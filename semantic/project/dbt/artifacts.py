@@ -9,15 +9,15 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from semantic.project.dbt.nodes import Node
+from semantic.io.files import read_text
+from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic.project.dbt.target_folder import Entry, read_catalog, read_manifest, read_run_results
 from semantic.project.dbt.template_text import always_written, holds_in_order
 from semantic.project.settings import DBT_PROJECT_FILE
-from semantic.project.text import read_text
-from semantic_lineage.problems import InvalidError
-from semantic_lineage.walks import inputs_first
+from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.walks import inputs_first
 
 _VARIABLE = re.compile(r"""\{\{-?\s*var\(\s*['"]([\w:.-]+)['"][^)]*\)\s*-?\}\}""")
 
@@ -47,7 +47,7 @@ class Artifacts:
     def generated_at(self) -> str:
         return str(self.manifest["metadata"].get("generated_at", ""))
 
-    def entry(self, node: Node) -> Entry | None:
+    def entry(self, node: DbtNode) -> Entry | None:
         """The node as dbt last saw it, whether or not its file was edited since."""
         entry: Entry | None = self.manifest["nodes"].get(node.unique_id)
         return entry
@@ -66,11 +66,11 @@ class Artifacts:
 
         return [known[id] for id in inputs_first(called_by(entry), lambda id: called_by(known[id]))]
 
-    def is_disabled(self, node: Node) -> bool:
+    def is_disabled(self, node: DbtNode) -> bool:
         versions = self.manifest["disabled"].get(node.unique_id) or ()
         return self.entry(node) is None and any(_is_of(entry, node) for entry in versions)
 
-    def outdated_file(self, node: Node) -> str | None:
+    def outdated_file(self, node: DbtNode) -> str | None:
         """The file that was edited since dbt read the node, judged by content: file times prove nothing."""
         entry = self.entry(node)
         if entry is None or not (self.is_authority or _is_of(entry, node)):
@@ -91,7 +91,7 @@ class Artifacts:
             else None
         )
 
-    def compiled_sql(self, node: Node) -> str | None:
+    def compiled_sql(self, node: DbtNode) -> str | None:
         """Of a node whose files are as dbt read them."""
         entry = self.entry(node)
         return entry.get("compiled_code") or self._left_over_sql(node, entry) if entry else None
@@ -113,7 +113,7 @@ class Artifacts:
             return True
         return target.is_default and self._packages.has_naming_macro
 
-    def _left_over_sql(self, node: Node, entry: Entry) -> str | None:
+    def _left_over_sql(self, node: DbtNode, entry: Entry) -> str | None:
         """`dbt test` and `dbt parse` empty the manifest of SQL, but leave earlier files in `compiled/`.
 
         Such a file has no checksum. It is trusted only if it was written after what it is made from and
@@ -138,13 +138,13 @@ class Artifacts:
                 return sql
         return None
 
-    def _made_from(self, node: Node, entry: Entry) -> Iterator[Path]:
+    def _made_from(self, node: DbtNode, entry: Entry) -> Iterator[Path]:
         yield from (node.package.root / node.file, self._packages.project.root / DBT_PROJECT_FILE)
         for macro in self.macros(entry):
             if package := self._installed.get(macro["package_name"]):
                 yield package.root / package.path(macro["original_file_path"])
 
-    def _variable_values(self, node: Node) -> list[str]:
+    def _variable_values(self, node: DbtNode) -> list[str]:
         """Of the variables that the model writes into its SQL, unless dbt's command line set them."""
         variables, given = self._packages.variables(node.package), self.run_results["args"].get("vars") or {}
         names = (
@@ -175,7 +175,7 @@ class Artifacts:
         return self._macro_files[file]
 
 
-def _is_of(entry: Entry, node: Node) -> bool:
+def _is_of(entry: Entry, node: DbtNode) -> bool:
     """dbt's versions differ in what they checksum, and a snapshot's checksum is of its whole file."""
     squeezed = _squeezed(node.code)
     checksums = {

@@ -7,11 +7,11 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from semantic.io.files import own_folder
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
-from semantic.project.output import own_folder
-from semantic.warehouse.dbt.program import find_dbt
-from semantic_lineage.problems import EvaluationError
+from semantic.warehouse.adapters.dbt.program import find_dbt
+from semantic_lineage.core.errors import EvaluationError
 
 OUR_TARGET_FOLDER = ".semantic/dbt"
 _LINES_SHOWN = 12

@@ -13,7 +13,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
 
 from semantic_contracts.findings import digest
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 EPHEMERAL_PREFIX = "__dbt__cte__"
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from sqlglot import Dialect
 
+from semantic.formats.dbt_properties import owners_in
 from semantic.project.dbt.artifacts import Artifacts
-from semantic.project.dbt.builds import last_builds
 from semantic.project.dbt.compile import OUR_TARGET_FOLDER, run_dbt_compile
 from semantic.project.dbt.incremental import increment_of
 from semantic.project.dbt.manifest_project import manifest_nodes, read_manifest_documents
-from semantic.project.dbt.models import Reading, SqlFinder
-from semantic.project.dbt.nodes import Node, find_nodes, latest_version
+from semantic.project.dbt.models import NodeSql, SqlFinder
+from semantic.project.dbt.nodes import DbtNode, find_nodes, latest_version
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target, dbt_setting, find_target
 from semantic.project.dbt.relations import Relations
@@ -22,15 +23,14 @@ from semantic.project.dbt.warehouses import warehouse_of
 from semantic.project.dbt.yaml_files import read_yaml_files
 from semantic.project.documents import Documents
 from semantic.project.layout import Layout, LoadOptions
-from semantic.project.properties import owners_in
 from semantic.project.settings import Settings, warehouse_address
 from semantic.project.tables import Table, Tables
 from semantic.warehouse.files.options import FileTable
-from semantic.warehouse.settings import Connection
-from semantic_contracts.catalog import TableFacts
-from semantic_lineage.models import Models
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import InvalidError, Location, Problem
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_contracts.model.catalog import Build, TableFacts
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.models import Models
+from semantic_lineage.core.names import did_you_mean
 
 _EXTERNAL_FILE = re.compile(r"(?:read_\w+\(\s*)?'?([^'()]+\.(?:csv|parquet|json|jsonl|tsv)(?:\.gz)?)'?\s*\)?")
 
@@ -67,7 +67,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
         manifest_nodes(dbts, packages) if options.manifest_folder else find_nodes(packages, documents.models)
     )
     finder = SqlFinder(packages, artifacts, tables, {node.name for node in nodes}, dialect)
-    readings: dict[str, tuple[Node, Reading]] = {}
+    readings: dict[str, tuple[DbtNode, NodeSql]] = {}
     for node in nodes:  # The first that is enabled wins, as when a project replaces a package's model.
         if node.name not in readings and (reading := finder.read(node)):
             readings[node.name] = node, reading
@@ -132,7 +132,7 @@ def _find_artifacts(
 
 def _connection(
     root: Path, settings: Settings, target: Target | str, artifacts: Sequence[Artifacts], documents: Documents
-) -> Connection:
+) -> ConnectionSettings:
     address: dict[str, Any] = {}
     if settings.warehouse == "dbt":
         address = (
@@ -148,13 +148,13 @@ def _connection(
     return settings.connection(root, address)
 
 
-def _storage(node: Node, config: Mapping[str, Any]) -> Literal["either", "built", "computed"]:
+def _storage(node: DbtNode, config: Mapping[str, Any]) -> Literal["either", "built", "computed"]:
     if node.resource != "model" or node.is_python:
         return "built"
     return "computed" if config.get("materialized") == "ephemeral" else "either"
 
 
-def _history(node: Node, config: Mapping[str, Any]) -> str:
+def _history(node: DbtNode, config: Mapping[str, Any]) -> str:
     if node.resource == "snapshot" or node.is_python:
         return "a Python model" if node.is_python else "a snapshot"
     return "an incremental model" if config.get("materialized") == "incremental" else ""
@@ -185,9 +185,32 @@ def _external_files(documents: Documents, tables: Tables) -> dict[str, FileTable
     return files
 
 
-def _seed_files(seeds: Sequence[Node], tables: Tables) -> dict[str, FileTable]:
+def _seed_files(seeds: Sequence[DbtNode], tables: Tables) -> dict[str, FileTable]:
     """So that `--virtual` needs no `dbt seed`."""
     relations = {node.file: tables.relation(node.name) for node in seeds}
     return {
         str(relation._replace(catalog=None)): FileTable(path=file) for file, relation in relations.items()
     }
+
+
+_BUILDING_COMMANDS = ("build", "retry", "run", "seed", "snapshot")
+_FAILURES = {
+    "error": "failed",
+    "fail": "failed",
+    "partial success": "failed in part",
+    "skipped": "was skipped",
+}
+
+
+def last_builds(artifacts: Artifacts) -> dict[str, Build]:
+    """By unique id. dbt keeps only its last command's results, so a later `dbt test` leaves none."""
+    if artifacts.run_results["args"].get("which", "run") not in _BUILDING_COMMANDS:
+        return {}
+    builds = {}
+    for result in artifacts.run_results["results"]:
+        ends = [step["completed_at"] for step in result.get("timing", ()) if step.get("completed_at")]
+        failure = _FAILURES.get(result["status"], "")
+        builds[result.get("unique_id", "")] = Build(
+            failure, datetime.fromisoformat(max(ends)) if ends and not failure else None
+        )
+    return builds

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from semantic.formats.dbt_properties import ModelProperties, Source
+from semantic.io.validation import S, validate
 from semantic.project.dbt.artifacts import Artifacts
-from semantic.project.dbt.nodes import Node
+from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Package, Packages
 from semantic.project.dbt.target_folder import Entry
 from semantic.project.documents import Documents
-from semantic.project.properties import ModelProperties, Source
-from semantic.project.validation import S, validate
-from semantic_lineage.problems import InvalidError, Location, Problem
-from semantic_metrics.metrics import Metric
-from semantic_metrics.semantic_models import SemanticModel
-from semantic_metrics.time_spines import TimeSpine
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.time_spines import TimeSpine
 
 
 def read_manifest_documents(artifacts: Artifacts, packages: Packages, documents: Documents) -> None:
@@ -49,7 +49,7 @@ def read_manifest_documents(artifacts: Artifacts, packages: Packages, documents:
             add(ModelProperties, {"name": entry["name"], **versions}, documents.models)
 
 
-def manifest_nodes(artifacts: Artifacts, packages: Packages) -> Iterator[Node]:
+def manifest_nodes(artifacts: Artifacts, packages: Packages) -> Iterator[DbtNode]:
     installed = {package.name: package for package in packages.all}
     for entry in artifacts.manifest["nodes"].values():
         if entry["resource_type"] in ("model", "seed", "snapshot"):
@@ -59,7 +59,7 @@ def manifest_nodes(artifacts: Artifacts, packages: Packages) -> Iterator[Node]:
             )
             file, version = package.path(entry["original_file_path"]), entry.get("version")
             config = {key: value for key, value in entry.get("config", {}).items() if value}
-            yield Node(
+            yield DbtNode(
                 entry["resource_type"],
                 package,
                 entry["name"],

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from semantic.formats.dbt_properties import is_enabled
 from semantic.project.dbt.artifacts import Artifacts
 from semantic.project.dbt.compiled_sql import (
     EPHEMERAL_PREFIX,
@@ -14,23 +15,21 @@ from semantic.project.dbt.compiled_sql import (
     with_our_names,
 )
 from semantic.project.dbt.incremental import as_first_build
-from semantic.project.dbt.nodes import Node
+from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Packages, merge_configs
-from semantic.project.dbt.snapshots import with_history
 from semantic.project.dbt.target_folder import Entry
-from semantic.project.properties import is_enabled
 from semantic.project.tables import Tables
 from semantic.project.templates import Names, Rendering, table_sql
 from semantic_contracts.findings import digest
-from semantic_lineage.models import Model
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.models import Model
 
 _REMEDY = "run `dbt compile`, or pass --compile"
 _CALL = re.compile(r"""\b(ref|source)\(\s*['"](\w+)['"](?:\s*,\s*['"](\w+)['"])?""")
 
 
 @dataclass(frozen=True)
-class Reading:
+class NodeSql:
     config: Mapping[str, Any]
     model: Model | None = None
     """None for a seed, which is a leaf."""
@@ -54,7 +53,7 @@ class SqlFinder:
         self._dialect = dialect
         self._table_names: dict[Artifacts, TableNames] = {}
 
-    def read(self, node: Node) -> Reading | None:
+    def read(self, node: DbtNode) -> NodeSql | None:
         """None for a node that is disabled."""
         names = Names(
             self._dialect,
@@ -88,7 +87,7 @@ class SqlFinder:
         ):
             return None
         if node.resource == "seed":
-            return Reading(config)
+            return NodeSql(config)
 
         exact, recipe, reason = None, "", obstacle
         if sql is None and not node.is_python:
@@ -99,10 +98,10 @@ class SqlFinder:
         if sql is not None and node.resource == "snapshot":
             sql, exact = with_history(sql, config), None
         inputs = tuple(dict.fromkeys(rendering.inputs + self._declared_inputs(node, current)))
-        return Reading(config, Model(node.name, sql, node.file, inputs, "" if sql else reason), exact, recipe)
+        return NodeSql(config, Model(node.name, sql, node.file, inputs, "" if sql else reason), exact, recipe)
 
     def _compiled(
-        self, node: Node, current: Sequence[Artifacts], obstacle: str
+        self, node: DbtNode, current: Sequence[Artifacts], obstacle: str
     ) -> tuple[str, str | None, str]:
         """The SQL to trace, the SQL to run where that differs, and the recipe of SQL that varies."""
         for found in current:
@@ -123,7 +122,7 @@ class SqlFinder:
             )
         raise EvaluationError(f"it needs dbt ({obstacle}); {_REMEDY}")
 
-    def _recipe(self, node: Node, templates: list[str]) -> str:
+    def _recipe(self, node: DbtNode, templates: list[str]) -> str:
         text = "".join(templates)
         if "is_incremental" not in text:
             return ""
@@ -133,7 +132,7 @@ class SqlFinder:
         environment = [os.environ.get(name, "") for name in re.findall(r"env_var\(\s*.(\w+)", text)]
         return digest(text, repr(sorted(variables.items())), *environment)
 
-    def _declared_inputs(self, node: Node, current: Sequence[Artifacts]) -> list[str]:
+    def _declared_inputs(self, node: DbtNode, current: Sequence[Artifacts]) -> list[str]:
         if current:
             return [
                 name
@@ -169,3 +168,34 @@ class SqlFinder:
         name = entry["name"] + (f".v{entry['version']}" if entry.get("version") is not None else "")
         is_table = entry["resource_type"] in ("model", "seed", "snapshot")
         return str(name.lower()) if is_table and name.lower() in self._refs else None
+
+
+_HISTORY_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
+
+
+def with_history(select: str, config: Mapping[str, Any]) -> str:
+    """A query with the snapshot's columns and dependencies. It is traced, and never run."""
+    key = _listed(config.get("unique_key")) or "1"
+    moment = _listed(config.get("updated_at")) or "current_timestamp"
+    by_time, checked = config.get("strategy") == "timestamp", config.get("check_cols")
+    version = moment if by_time else "" if checked == "all" else _listed(checked)
+    identity = ", ".join(filter(None, (key, version)))
+    renamed = config.get("snapshot_meta_column_names") or {}
+    values = (
+        f"md5(concat({identity}))",
+        moment,
+        moment,
+        f"lead({moment}) over (partition by {key} order by {moment})",
+    )
+    columns = dict(zip(_HISTORY_COLUMNS, values, strict=True))
+    if config.get("hard_deletes") == "new_record":
+        columns["dbt_is_deleted"] = f"({columns['dbt_scd_id']}) is null"
+    added = ", ".join(f"{value} as {renamed.get(name) or name}" for name, value in columns.items())
+    rows = f"select {'distinct ' if not version else ''}* from (\n{select.strip().rstrip(';')}\n) as selected"
+    return (
+        f"select *, {added} from ({rows}) as versions qualify row_number() over (partition by {identity}) = 1"
+    )
+
+
+def _listed(written: Any) -> str:
+    return ", ".join(map(str, written)) if isinstance(written, list) else str(written or "")

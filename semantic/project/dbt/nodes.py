@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from semantic.formats.dbt_properties import ModelProperties
+from semantic.io.files import read_text
 from semantic.project.dbt.packages import Package, Packages, merge_configs
-from semantic.project.properties import ModelProperties
-from semantic.project.text import read_text
 
 _SNAPSHOT_BLOCK = re.compile(r"\{%-?\s*snapshot\s+(\w+)\s*-?%\}(.*?)\{%-?\s*endsnapshot\s*-?%\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Node:
+class DbtNode:
     resource: Literal["model", "seed", "snapshot"]
     package: Package
     dbt_name: str
@@ -43,7 +43,7 @@ class Node:
         return f"{self.dbt_name}_v{self.version.replace('.', '_')}" if self.version else self.dbt_name
 
 
-def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Iterator[Node]:
+def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Iterator[DbtNode]:
     """The project's own come first."""
     described = {entry.name.lower(): entry for entry in properties}
     versions = {
@@ -68,16 +68,16 @@ def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Ite
             if stem.lower() in versions:
                 entry, version = versions[stem.lower()]
                 merged = merge_configs(config("models", package, folders, entry.name), version.config)
-                yield Node("model", package, entry.name, file, code, merged, version.v)
+                yield DbtNode("model", package, entry.name, file, code, merged, version.v)
             else:
-                yield Node("model", package, stem, file, code, config("models", package, folders, stem))
+                yield DbtNode("model", package, stem, file, code, config("models", package, folders, stem))
         for file, folders in package.files("seed", (".csv",)).items():
             stem = PurePosixPath(file).stem
-            yield Node("seed", package, stem, file, "", config("seeds", package, folders, stem))
+            yield DbtNode("seed", package, stem, file, "", config("seeds", package, folders, stem))
         for file, folders in package.files("snapshot", (".sql",)).items():
             path = (*folders, PurePosixPath(file).stem)
             for name, code in _SNAPSHOT_BLOCK.findall(read_text(package.root, file)):
-                yield Node("snapshot", package, name, file, code, config("snapshots", package, path, name))
+                yield DbtNode("snapshot", package, name, file, code, config("snapshots", package, path, name))
 
     for entry in described.values():
         if entry.relation and (location := entry.location()):
@@ -85,7 +85,7 @@ def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Ite
                 (p for p in packages.all[1:] if location.file.startswith(f"{p.folder}/")), packages.project
             )
             code = f"select * from {{{{ {entry.relation} }}}}"
-            yield Node(
+            yield DbtNode(
                 "snapshot",
                 package,
                 entry.name,

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from semantic.io.files import files_under, read_text
+from semantic.io.yaml_reader import read_mapping, typed
 from semantic.project.jinja import render, var_reader
 from semantic.project.settings import DBT_PROJECT_FILE
-from semantic.project.text import files_under, read_text
-from semantic.project.yaml_reader import read_mapping, typed
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
-from semantic_metrics.spec import LocatedDict, without
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_metrics.spec.base import LocatedDict, without
 
 _VARS_FILE = "vars.yml"
 _MACRO = re.compile(r"\{%-?\s*macro\s+(\w+)")

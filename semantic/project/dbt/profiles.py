@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from semantic.io.files import read_file
+from semantic.io.yaml_reader import parse_mapping
 from semantic.project.dbt.packages import Package
 from semantic.project.jinja import env_var, render
 from semantic.project.layout import LoadOptions
-from semantic.project.text import read_file
-from semantic.project.yaml_reader import parse_mapping
-from semantic_lineage.names import did_you_mean
-from semantic_lineage.problems import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.names import did_you_mean
 
 _PROFILES_FILE = "profiles.yml"
 

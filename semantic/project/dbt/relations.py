@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from semantic.formats.dbt_properties import Source
 from semantic.project.dbt.artifacts import Artifacts
-from semantic.project.dbt.nodes import Node
+from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic.project.jinja import JINJA
-from semantic.project.properties import Source
 from semantic.warehouse.base import Relation
-from semantic_lineage.problems import InvalidError, Problem
+from semantic_lineage.core.errors import InvalidError, Problem
 
 
 class Relations:
@@ -37,7 +37,7 @@ class Relations:
                 Problem(message, hint=f"run `dbt compile --target {target.name}`, or pass --compile")
             )
 
-    def of_node(self, node: Node, config: Mapping[str, Any]) -> Relation:
+    def of_node(self, node: DbtNode, config: Mapping[str, Any]) -> Relation:
         """As the manifest says. Without one, by dbt's default rules."""
         for artifacts in self._artifacts:
             if entry := artifacts.entry(node):

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from semantic.formats.dbt_properties import LOAD_SETTINGS
+from semantic.io.files import files_under
 from semantic.project.dbt.packages import Package, Packages, merge_configs
 from semantic.project.documents import Documents
 from semantic.project.layout import YAML_FOLDERS, YAML_SUFFIXES
-from semantic.project.properties import LOAD_SETTINGS
-from semantic.project.text import files_under
-from semantic_metrics.spec import LocatedDict, without
+from semantic_metrics.spec.base import LocatedDict, without
 
 # Their Jinja is for docs, for tests, for the metric compiler, or none of dbt's business.
 _NOT_RENDERED = frozenset(

@@ -7,11 +7,11 @@ from typing import NoReturn
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from semantic.warehouse.duckdb_session import Session, identifier, literal
+from semantic.warehouse.duckdb_connection import DuckDBConnection, identifier, literal
 from semantic.warehouse.files.options import FileTable
-from semantic.warehouse.files.readings import Reading
-from semantic_lineage.names import did_you_mean, find_name
-from semantic_lineage.problems import EvaluationError
+from semantic.warehouse.files.readings import CellFormat
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import did_you_mean, find_name
 
 _SAMPLE_VALUES = 500
 _UNTYPED = ("VARCHAR", "JSON", '"NULL"')
@@ -29,7 +29,7 @@ class Misread(Exception):
 
 @dataclass(frozen=True)
 class _Column:
-    session: Session
+    session: DuckDBConnection
     staging: str
     name: str
     null_values: tuple[str, ...]
@@ -64,7 +64,9 @@ class _Column:
         return f"FROM (SELECT {self.cell} AS cell FROM {self.staging}) WHERE cell IS NOT NULL"
 
 
-def typed_columns(session: Session, staging: str, table: FileTable, readings: list[Reading]) -> str:
+def typed_columns(
+    session: DuckDBConnection, staging: str, table: FileTable, readings: list[CellFormat]
+) -> str:
     """A select list that gives each column of `staging` its type."""
     staged = session.columns(staging)
     declared = _types_of_empty(session, staging, table, staged) | declared_types(session, table, staged)
@@ -84,7 +86,7 @@ def typed_columns(session: Session, staging: str, table: FileTable, readings: li
     return ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
 
 
-def declared_types(session: Session, table: FileTable, columns: Collection[str]) -> dict[str, str]:
+def declared_types(session: DuckDBConnection, table: FileTable, columns: Collection[str]) -> dict[str, str]:
     """The entry's `types`, with columns as the file spells them and types as DuckDB does."""
     declared = {}
     usual = {name: kind for name, kind in table.usual_types.items() if find_name(name, columns)}
@@ -104,7 +106,7 @@ def declared_types(session: Session, table: FileTable, columns: Collection[str])
 
 
 def _types_of_empty(
-    session: Session, staging: str, table: FileTable, staged: Mapping[str, str]
+    session: DuckDBConnection, staging: str, table: FileTable, staged: Mapping[str, str]
 ) -> dict[str, str]:
     known = {name: table.type_if_empty(name) for name, kind in staged.items() if kind in _UNTYPED}
     return {
@@ -114,14 +116,14 @@ def _types_of_empty(
     }
 
 
-def _fitting(column: _Column, readings: list[Reading], declared: str | None) -> list[Reading]:
+def _fitting(column: _Column, readings: list[CellFormat], declared: str | None) -> list[CellFormat]:
     """The first reading that fits every value, and the rivals that do too. None means text."""
     if declared:
         readings = [reading for reading in readings if reading.kind == _kind_of(declared)]
     # A sample only rules readings out, which spares a large file most of the work.
     sampled = column.shares([reading.has_shape("cell") for reading in readings], _SAMPLE_VALUES)
     likely = [reading for reading, share in zip(readings, sampled, strict=True) if share == 1]
-    found: list[Reading] = []
+    found: list[CellFormat] = []
     for reading in likely:
         is_rival = not found or (found[0].option and reading.option and reading.kind == found[0].kind)
         is_new = reading.option not in {earlier.option for earlier in found}
@@ -132,7 +134,7 @@ def _fitting(column: _Column, readings: list[Reading], declared: str | None) -> 
     return found
 
 
-def _refuse_strays(column: _Column, readings: list[Reading]) -> None:
+def _refuse_strays(column: _Column, readings: list[CellFormat]) -> None:
     """As text, a column that is mostly numbers or dates would still compare and sort, wrongly."""
     for kind in dict.fromkeys(reading.kind for reading in readings):
         of_kind = [reading for reading in readings if reading.kind == kind]
@@ -151,7 +153,7 @@ def _refuse_strays(column: _Column, readings: list[Reading]) -> None:
         )
 
 
-def _settle(column: _Column, found: list[Reading], proven: set[str | None]) -> Reading:
+def _settle(column: _Column, found: list[CellFormat], proven: set[str | None]) -> CellFormat:
     candidates = [reading for reading in found if reading.option in proven] or found
     chosen, *rivals = candidates
     usual = chosen.usual_for
@@ -165,13 +167,13 @@ def _settle(column: _Column, found: list[Reading], proven: set[str | None]) -> R
     return chosen
 
 
-def _respelled(reading: Reading, column: _Column) -> str:
+def _respelled(reading: CellFormat, column: _Column) -> str:
     """The reading's option, with the separator that this column's dates use."""
     separator = next((mark for mark in "/.-" if mark in (column.first("true") or "")), "/")
     return (reading.option or "").replace("/", separator)
 
 
-def _as_declared(column: _Column, reading: Reading | None, kind: str) -> str:
+def _as_declared(column: _Column, reading: CellFormat | None, kind: str) -> str:
     if kind == "VARCHAR":
         return column.text
     plain = reading.plain if reading else str

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple, Self, cast
 
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 MAX_LINE_BYTES = 8_000_000
 

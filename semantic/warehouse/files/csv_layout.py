@@ -11,7 +11,7 @@ from itertools import islice, pairwise, takewhile
 
 from semantic.warehouse.files.csv_file import CsvFile, Row
 from semantic.warehouse.files.options import FileTable
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
@@ -20,7 +20,7 @@ _NUMBER_OR_DATE = re.compile(r"\s*-?\d[\d.,/: -]*")
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     file: CsvFile
     delimiter: str
     header: Row
@@ -69,7 +69,7 @@ class _Attempt:
         return width > 1, not self.header_holds_data, regular, -self.header.line
 
 
-def find_layout(file: CsvFile, table: FileTable) -> Layout:
+def find_layout(file: CsvFile, table: FileTable) -> CsvLayout:
     skip, delimiters = table.skip_rows or 0, table.delimiter or _DELIMITERS
     if named := _excel_delimiter(file):
         skip, delimiters = max(skip, 1), table.delimiter or named
@@ -89,7 +89,7 @@ def find_layout(file: CsvFile, table: FileTable) -> Layout:
             f"{place}: {doubt}; set `skip_rows` to the number of lines above the header (0 for none)"
             + ("" if table.delimiter else f", and `delimiter` if it is not {best.delimiter!r}")
         )
-    return Layout(file, best.delimiter, best.header)
+    return CsvLayout(file, best.delimiter, best.header)
 
 
 def _excel_delimiter(file: CsvFile) -> str | None:

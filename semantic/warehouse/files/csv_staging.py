@@ -8,15 +8,15 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from semantic.warehouse.duckdb_session import Session, identifier, literal
+from semantic.warehouse.duckdb_connection import DuckDBConnection, identifier, literal
 from semantic.warehouse.files.csv_file import MAX_LINE_BYTES
-from semantic.warehouse.files.csv_layout import Layout
-from semantic_lineage.problems import EvaluationError
+from semantic.warehouse.files.csv_layout import CsvLayout
+from semantic_lineage.core.errors import EvaluationError
 
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt(summe)?|totaal|totale", re.IGNORECASE)
 
 
-def stage(session: Session, layouts: list[Layout], staging: str) -> None:
+def stage(session: DuckDBConnection, layouts: list[CsvLayout], staging: str) -> None:
     """Create `staging` with the rows of every file, matched by column name."""
     first = layouts[0]
     names = _column_names(first)
@@ -34,7 +34,7 @@ def stage(session: Session, layouts: list[Layout], staging: str) -> None:
             session.execute(f"ALTER TABLE {staging} DROP COLUMN {identifier(name)}")
 
 
-def refuse_total_row(session: Session, layout: Layout, target: str) -> None:
+def refuse_total_row(session: DuckDBConnection, layout: CsvLayout, target: str) -> None:
     """A spreadsheet's closing row of totals would double every sum."""
     columns = session.columns(target)
     last = session.execute(
@@ -53,7 +53,7 @@ def refuse_total_row(session: Session, layout: Layout, target: str) -> None:
                 )
 
 
-def _column_names(layout: Layout) -> list[str]:
+def _column_names(layout: CsvLayout) -> list[str]:
     names = [name or f"column{at}" for at, name in enumerate(layout.names)]
     name, count = Counter(name.lower() for name in names).most_common(1)[0]
     if count > 1:
@@ -64,7 +64,7 @@ def _column_names(layout: Layout) -> list[str]:
     return names
 
 
-def _append(session: Session, layout: Layout, staging: str) -> None:
+def _append(session: DuckDBConnection, layout: CsvLayout, staging: str) -> None:
     """DuckDB reads a regular file as it is. Any other is first written again, row by row."""
     if layout.file.encoding == "utf-8" and layout.header.line == 1 and not layout.padded:
         # The slow way either copes (mixed line ends, lines of spaces) or names the line at fault.
@@ -81,7 +81,7 @@ def _append(session: Session, layout: Layout, staging: str) -> None:
         copy.unlink()
 
 
-def _insert(layout: Layout, path: Path, delimiter: str, staging: str) -> str:
+def _insert(layout: CsvLayout, path: Path, delimiter: str, staging: str) -> str:
     names = _column_names(layout)
     columns = [identifier(name) for name in names]
     keep = " OR ".join(rf"regexp_matches({column}, '\S')" for column in columns)
@@ -104,7 +104,7 @@ def _insert(layout: Layout, path: Path, delimiter: str, staging: str) -> str:
     """
 
 
-def _write_regular(layout: Layout, copy: Path) -> None:
+def _write_regular(layout: CsvLayout, copy: Path) -> None:
     width, padded = len(layout.names), layout.padded
     # Cells may be missing, or extra and empty, only to the right of the last named column.
     named = max(at for at, name in enumerate(layout.names, 1) if name)

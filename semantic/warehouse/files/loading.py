@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from semantic.warehouse.duckdb_session import FILES_CATALOG, Session, identifier, literal
+from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
 from semantic.warehouse.files.column_types import Misread, declared_types, typed_columns
 from semantic.warehouse.files.csv_file import CsvFile
 from semantic.warehouse.files.csv_layout import find_layout
 from semantic.warehouse.files.csv_staging import refuse_total_row, stage
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.files.readings import number_readings, time_readings
-from semantic_lineage.problems import EvaluationError
+from semantic_lineage.core.errors import EvaluationError
 
 _FORMATS = {
     ".csv": "csv",
@@ -28,7 +28,7 @@ _STAGING = identifier(FILES_CATALOG, "main", "file being read")
 _GUESSED_FROM_JSON_TEXT = ("DATE", "TIME", "UUID")
 
 
-def find_files(table: FileTable, session: Session) -> list[Path]:
+def find_files(table: FileTable, session: DuckDBConnection) -> list[Path]:
     root = session.root
     # A name such as `stock [1].csv` is a file before it is a pattern.
     pattern = glob.escape(table.path) if (root / table.path).is_file() else table.path
@@ -42,7 +42,7 @@ def find_files(table: FileTable, session: Session) -> list[Path]:
     return paths
 
 
-def load_table(session: Session, table: FileTable, target: str) -> None:
+def load_table(session: DuckDBConnection, table: FileTable, target: str) -> None:
     """Create `target`, or raise an `EvaluationError` that names the file and what would settle it."""
     try:
         paths = find_files(table, session)
@@ -64,7 +64,7 @@ def load_table(session: Session, table: FileTable, target: str) -> None:
         session.execute(f"DROP TABLE IF EXISTS {_STAGING}")
 
 
-def _load_csv(session: Session, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_csv(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """Every cell is staged as text, so that a column's type is chosen with all of its values in view."""
     files = [CsvFile.open(path, session.root, table.encoding) for path in paths]
     layouts = [find_layout(file, table) for file in files]
@@ -81,7 +81,7 @@ def _load_csv(session: Session, table: FileTable, paths: list[Path], target: str
         refuse_total_row(session, layouts[0], target)
 
 
-def _load_json(session: Session, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_json(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """JSON has numbers and flags of its own, but its dates are text, and as open to misreading as a CSV's."""
     files = _file_list(paths)
     try:
@@ -98,7 +98,7 @@ def _load_json(session: Session, table: FileTable, paths: list[Path], target: st
         raise EvaluationError(f"{table.path}: {misread}") from misread
 
 
-def _load_parquet(session: Session, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_parquet(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """Parquet carries its types, so a view will do, and each query reads only the columns that it needs."""
     source = f"read_parquet({_file_list(paths)}, union_by_name = true)"
     with _naming(table):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from semantic_metrics.spec import OneOrMany, Spec
+from semantic_metrics.spec.base import OneOrMany, Spec
 
 
 class FileTable(Spec):

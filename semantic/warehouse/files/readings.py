@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from semantic.warehouse.duckdb_session import literal
+from semantic.warehouse.duckdb_connection import literal
 from semantic.warehouse.files.options import FileTable
 
 _CELL = "\0"
@@ -38,7 +38,7 @@ _DATE_SPELLINGS = [
 
 
 @dataclass(frozen=True)
-class Reading:
+class CellFormat:
     kind: Literal["number", "time", "flag"]
     type: str
     shape: str
@@ -63,11 +63,11 @@ class Reading:
         return f"({self.has_shape(cell)} AND {self.value(cell)} IS NOT NULL)"
 
 
-def number_readings(table: FileTable, delimiters: Collection[str]) -> list[Reading]:
+def number_readings(table: FileTable, delimiters: Collection[str]) -> list[CellFormat]:
     """Narrowest first. No shape allows `00123`, `+4930` or twenty digits: those are codes."""
     readings = [
-        Reading("flag", "BOOLEAN", "(?i)true|false", _CELL),
-        Reading("number", "BIGINT", f"-?{_DIGITS}", _CELL),
+        CellFormat("flag", "BOOLEAN", "(?i)true|false", _CELL),
+        CellFormat("number", "BIGINT", f"-?{_DIGITS}", _CELL),
     ]
     for decimal, other in (".,", ",."):
         if table.decimal in (None, decimal) and table.thousands != decimal:
@@ -79,7 +79,7 @@ def number_readings(table: FileTable, delimiters: Collection[str]) -> list[Readi
     return readings
 
 
-def _with_separators(decimal: str, groupers: str, usual: str | None) -> list[Reading]:
+def _with_separators(decimal: str, groupers: str, usual: str | None) -> list[CellFormat]:
     """Numbers such as `1,234` and `-1,234.50`."""
     sign, mark = f"[-{_MINUS}]?", re.escape(decimal)
     whole = rf"({_DIGITS}|[1-9]\d{{0,2}}([{groupers}]\d{{3}})+)" if groupers else _DIGITS
@@ -92,26 +92,26 @@ def _with_separators(decimal: str, groupers: str, usual: str | None) -> list[Rea
     )
     option = f'decimal: "{decimal}"'
     return [
-        Reading("number", "BIGINT", sign + whole, template, option, usual),
-        Reading("number", "DOUBLE", sign + real, template, option, usual),
+        CellFormat("number", "BIGINT", sign + whole, template, option, usual),
+        CellFormat("number", "DOUBLE", sign + real, template, option, usual),
     ]
 
 
-def time_readings(table: FileTable) -> list[Reading]:
+def time_readings(table: FileTable) -> list[CellFormat]:
     """Narrowest first. A declared format replaces the guesses; ISO 8601 is always understood."""
     # DuckDB reads a zone only after seconds.
     zoned = rf"regexp_replace({_CELL}, '([ T]\d\d?:\d\d) ?([Z+-])', '\1:00\2')"
     iso = [
-        Reading("time", "DATE", _ISO_DATE, _CELL),
-        Reading("time", "TIMESTAMP", f"{_ISO_DATE}({_ISO_CLOCK})?", _CELL),
-        Reading("time", "TIMESTAMPTZ", f"{_ISO_DATE}({_ISO_CLOCK}({_ZONE})?)?", zoned),
+        CellFormat("time", "DATE", _ISO_DATE, _CELL),
+        CellFormat("time", "TIMESTAMP", f"{_ISO_DATE}({_ISO_CLOCK})?", _CELL),
+        CellFormat("time", "TIMESTAMPTZ", f"{_ISO_DATE}({_ISO_CLOCK}({_ZONE})?)?", zoned),
     ]
     declared = []
     if table.date_format:
         declared += _with_and_without_clock(_shape_of(table.date_format), [table.date_format], None)
     if written := table.timestamp_format:
         kind = "TIMESTAMPTZ" if "%z" in written.lower() else "TIMESTAMP"
-        declared.append(Reading("time", kind, _shape_of(written), _strptime([written])))
+        declared.append(CellFormat("time", kind, _shape_of(written), _strptime([written])))
     others = [
         reading
         for option, shape, formats in _DATE_SPELLINGS
@@ -123,11 +123,11 @@ def time_readings(table: FileTable) -> list[Reading]:
     return [*declared, *iso, *others]
 
 
-def _with_and_without_clock(shape: str, formats: list[str], option: str | None) -> list[Reading]:
+def _with_and_without_clock(shape: str, formats: list[str], option: str | None) -> list[CellFormat]:
     timed = [date + clock for date in formats for clock in (*_CLOCKS, "")]
     return [
-        Reading("time", "DATE", shape, _strptime(formats), option),
-        Reading("time", "TIMESTAMP", f"{shape}({_CLOCK})?", _strptime(timed), option),
+        CellFormat("time", "DATE", shape, _strptime(formats), option),
+        CellFormat("time", "TIMESTAMP", f"{shape}({_CLOCK})?", _strptime(timed), option),
     ]
 
 

@@ -1,0 +1,1 @@
+"""What rules ask of the warehouse, and the planner that asks it."""

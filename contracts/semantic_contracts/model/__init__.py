@@ -1,0 +1,1 @@
+"""What a run knows before it reads a row."""

@@ -1,0 +1,134 @@
+"""What the rules of one run may consult."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from functools import cached_property
+from typing import Any
+
+from semantic_contracts.findings import Kind, Status
+from semantic_contracts.model.catalog import AbsentError, Catalog
+from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
+from semantic_contracts.model.definitions import Definitions
+from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.locks import LockEntry
+from semantic_contracts.spec.dataset import DatasetContract, DatasetField
+from semantic_contracts.spec.metric import MetricContract
+from semantic_lineage.core.names import ColumnName, find_name
+from semantic_lineage.trace.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    metrics: MetricGraph
+    selected: tuple[str, ...]
+    catalog: Catalog
+    now: datetime
+    zone: tzinfo
+    approved: Mapping[str, Definitions] = field(default_factory=dict)
+    """For each metric that has a baseline, the definitions that were last approved for it."""
+    locks: Mapping[str, LockEntry] = field(default_factory=dict)
+    """The entries of semantic.lock that no earlier run has taken up."""
+    normals: Mapping[str, Any] = field(default_factory=dict)
+    """What earlier runs found normal, by name."""
+    tables: frozenset[str] | None = None
+    """The tables that are selected besides those under the selected metrics. None for all."""
+    compared_with: MetricGraph | None = None
+    """A pull request's base."""
+    knows_base_contracts: bool = True
+    passed: Mapping[str, Definitions] = field(default_factory=dict)
+    """For each metric, the definitions of the last run in which its value passed, approved or not."""
+
+    @property
+    def base(self) -> MetricGraph:
+        return self.compared_with or self.metrics
+
+    def contracts(self) -> Iterator[tuple[str, MetricContract]]:
+        return ((metric, self.metrics.contracts[metric]) for metric in self.selected)
+
+    def column_name(self, table: str, typed: str) -> ColumnName:
+        """A declared column under the name that lineage and findings use."""
+        stored = find_name(typed, self.catalog.schemas.get(table, ())) or typed
+        return ColumnName(table, self.metrics.definitions.models.case.stored(stored).shown)
+
+    def datasets(self, kind: Kind | None = None) -> Iterator[tuple[DatasetContract, Status]]:
+        """The selected tables' contracts, each with its level for a kind that it has not turned off."""
+        for name, dataset in self.metrics.datasets.items():
+            level = dataset.level(kind) if kind else Status.WARN
+            if level and name in self._selected_tables:
+                yield dataset, level
+
+    @cached_property
+    def all_promises(self) -> list[ColumnContract]:
+        by_metrics = (
+            ColumnContract(
+                self.column_name(rules.table, rules.column),
+                rules,
+                RowSelection.of(rules),
+                contract.severity,
+                metric,
+            )
+            for metric, contract in self.metrics.contracts.items()
+            for rules in contract.source_columns
+        )
+        by_producers = (
+            ColumnContract(
+                self.column_name(table, path), rules, RowSelection.of(rules, dataset), dataset.severity
+            )
+            for table, dataset in self.metrics.datasets.items()
+            for path, rules in dataset.all_fields()
+        )
+        return [*by_metrics, *by_producers]
+
+    @cached_property
+    def promises(self) -> list[ColumnContract]:
+        """Those on a selected table, and those that a selected metric makes or depends on."""
+        selected = set(self.selected)
+        read = {str(name).lower() for trace in self.metrics.traces(self.selected) for name in trace.columns}
+        return [
+            promise
+            for promise in self.all_promises
+            if (
+                promise.metric in selected or str(promise.column).lower() in read
+                if promise.metric
+                else promise.column.table in self._selected_tables
+            )
+            and not self._is_gone_as_planned(promise)
+        ]
+
+    def is_selected(self, table: str) -> bool:
+        return self.tables is None or table in self._selected_tables
+
+    def _is_gone_as_planned(self, promise: ColumnContract) -> bool:
+        terms = promise.rules.deprecated if isinstance(promise.rules, DatasetField) else None
+        is_due = terms and terms.remove_after and terms.remove_after < self.now.astimezone(self.zone).date()
+        return bool(is_due) and not self.catalog.has(promise.column)
+
+    @cached_property
+    def _selected_tables(self) -> set[str]:
+        if self.tables is None:
+            return set(self.metrics.datasets)
+        return {
+            *self.tables,
+            *(name for trace in self.metrics.traces(self.selected) for name in trace.tables | trace.models),
+        }
+
+    def require_tables(self, trace: Trace) -> None:
+        for table in sorted(trace.tables):
+            self.catalog.columns(table)
+
+    def built_models_read_by(self, metric: str) -> set[str]:
+        group_by = self.metrics.contracts[metric].group_by
+        return self.metrics.definitions.models_read_by(metric, group_by) & self.catalog.built
+
+    def require_computable(self, metric: str) -> None:
+        """Refuse a metric that lacks an input, so that its error points at the finding on that input."""
+        trace, built = self.metrics.trace(metric), self.built_models_read_by(metric)
+        for model in sorted(built):
+            self.catalog.columns(model)
+        for column in sorted(name for name in trace.columns if name.table in built):
+            self.catalog.column(column)
+        if built != self.metrics.definitions.models_read_by(metric, self.metrics.contracts[metric].group_by):
+            self.require_tables(trace)
+            if trace.missing:
+                raise AbsentError(min(trace.missing))

@@ -1,0 +1,87 @@
+"""Each value matches its column's pattern and format."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from sqlglot import exp
+
+from semantic_contracts.findings import Kind
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.model.context import Context
+from semantic_contracts.rules.base import Verdict
+from semantic_contracts.rules.rows import RowRule
+from semantic_lineage.core.names import ColumnName
+
+IS_RE2 = "is_re2"
+"""Marks a pattern that must mean on every engine what it means to RE2."""
+
+_DATE = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_LABEL = r"[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?"
+_HEX = r"[0-9A-Fa-f]{1,4}"
+_GROUPS = rf"({_HEX}(:{_HEX}){{0,6}})?"
+_TIME = r"([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\.[0-9]+)?"
+_FORMATS = {
+    "email": r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+",
+    "uuid": r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}",
+    "uri": r"[A-Za-z][A-Za-z0-9+.-]*:\S+",
+    "url": r"[A-Za-z][A-Za-z0-9+.-]*://[^\s/?#]+\S*",
+    "hostname": rf"{_LABEL}(\.{_LABEL})*",
+    "ipv4": rf"{_OCTET}(\.{_OCTET}){{3}}",
+    "ipv6": rf"{_HEX}(:{_HEX}){{7}}|{_GROUPS}::{_GROUPS}(:?{_OCTET}(\.{_OCTET}){{3}})?",
+    "phone": r"\+?[(]?[0-9]([ ().-]{0,2}[0-9]){6,14}",
+    "date": _DATE,
+    "date-time": rf"{_DATE}[Tt ]{_TIME}([Zz]|[+-][0-9]{{2}}(:?[0-9]{{2}})?)?",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PatternRule(RowRule):
+    kind = Kind.PATTERN
+
+    subject: ColumnName
+    patterns: dict[str, str]
+    """By what each is called in a finding."""
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for promise in context.promises:
+            rules, patterns = promise.rules, {}
+            if rules.pattern is not None:
+                patterns[f"`{rules.pattern}`"] = rules.pattern
+            if rules.format:
+                patterns[f"the {rules.format} format"] = f"^({_FORMATS[rules.format]})$"
+            if patterns and (level := promise.level(cls.kind)):
+                location = promise.location("format" if rules.pattern is None else "pattern")
+                yield cls(
+                    context=context,
+                    subject=promise.column,
+                    variant=promise.variant("pattern", "format"),
+                    level=level,
+                    location=location,
+                    scope=promise.scope,
+                    patterns=patterns,
+                )
+
+    def offends(self) -> exp.Expr:
+        text = exp.cast(self.context.catalog.column(self.subject), "text")
+        matches = [
+            exp.RegexpLike(this=text.copy(), expression=exp.Literal.string(each))
+            for each in self.patterns.values()
+        ]
+        for match in matches:
+            match.meta[IS_RE2] = True
+        return exp.not_(exp.and_(*matches))
+
+    def judge(self, measured: Measured) -> Verdict:
+        expected, examples = " and ".join(self.patterns), self.offending_values(self.subject)
+        hint = "Ask the table's producer. If such values are right, widen the rule."
+        return self.verdict(
+            measured,
+            measured[self.needs()[0]],
+            f"does not match {expected}",
+            examples,
+            expected=expected,
+            hint=hint,
+        )

@@ -1,0 +1,230 @@
+"""A column holds only the values that its contracts list."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from sqlglot import exp
+
+from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, digest, worst
+from semantic_contracts.measure.aggregates import TableAggregate, count_where
+from semantic_contracts.measure.planner import Execute, Measured, Measurement
+from semantic_contracts.model.catalog import Catalog, read
+from semantic_contracts.model.column_contracts import RowSelection
+from semantic_contracts.model.context import Context
+from semantic_contracts.model.redaction import may_show
+from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.rows import is_tolerated, rows_in
+from semantic_contracts.spec.conditions import with_single_precision
+from semantic_contracts.wording import clip, counted, listed, quoted
+from semantic_lineage.analysis.comparisons import applied
+from semantic_lineage.core.errors import Location
+from semantic_lineage.core.names import ColumnName
+
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+
+
+class DeclaredSet(NamedTuple):
+    values: tuple[str, ...]
+    key: str
+    scope: RowSelection
+    level: Status
+    location: Location | None
+
+
+class Strays(NamedTuple):
+    commonest: list[tuple[str, int]]
+    distinct: int
+    rows: int
+    nulls: int
+    by_set: list[int]
+
+
+@dataclass(frozen=True)
+class ValuesOutside(Measurement[Strays]):
+    """The values outside any of several sets. It groups first, so each value is compared once."""
+
+    table: str
+    column: exp.Expr
+    tests: tuple[exp.Expr, ...]
+    """For each set, whether a non-null `value` is in it."""
+    windows: tuple[exp.Expr | None, ...]
+
+    @property
+    def label(self) -> str:
+        return self.table
+
+    @classmethod
+    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Strays]:
+        return [measurement._read(execute(measurement._query())) for measurement in batch]
+
+    def _query(self) -> exp.Select:
+        value = exp.column("value")
+        counts = [count_where(recent).as_(f"rows_{n}") for n, recent in enumerate(self.windows)]
+        grouped = read(self.table).select(self.column.as_("value"), *counts).group_by(self.column.copy())
+        if all(recent is not None for recent in self.windows):
+            grouped = grouped.where(exp.or_(*self.windows))
+
+        outside = [
+            exp.case().when(test, "0").else_(exp.column(f"rows_{n}")) for n, test in enumerate(self.tests)
+        ]
+        # Windows all end now, so the rows outside any set are those of the longest window that objects.
+        rows = outside[0] if len(outside) == 1 else exp.func("greatest", *outside)
+        totals: list[exp.Expr] = [exp.Count(this=value.copy())]
+        totals += [
+            exp.Sum(this=exp.case().when(value.is_(exp.null()), "0").else_(n)) for n in (rows, *outside)
+        ]
+        return (
+            exp.select(exp.cast(value, "text"), rows.copy(), *(exp.Window(this=total) for total in totals))
+            .from_(grouped.subquery("counts"))
+            .where(rows > 0)
+            .order_by(exp.case().when(value.is_(exp.null()), "0").else_("1"), rows.desc(), value)
+            .limit(MAX_VALUES + 1)
+        )
+
+    def _read(self, rows: list[tuple[Any, ...]]) -> Strays:
+        distinct, total, *by_set = rows[0][2:] if rows else (0, 0)
+        return Strays(
+            commonest=[(value, count) for value, count, *_ in rows if value is not None][:MAX_VALUES],
+            distinct=distinct,
+            rows=int(total),
+            nulls=sum(count for value, count, *_ in rows if value is None),
+            by_set=[int(count) for count in by_set],
+        )
+
+
+def _is_among(values: tuple[str, ...], catalog: Catalog, column: ColumnName) -> exp.Expr:
+    """Compared in the column's own terms: 1.50 is 1.5 in a number column, and only there."""
+    value: exp.Expr = exp.column("value")
+    if (family := catalog.family(column)) in ("integer", "decimal", "float"):
+        literals = [exp.Literal.number(text.lstrip("+")) for text in values if _NUMBER.fullmatch(text)]
+    else:
+        value = exp.cast(value, "text")
+        literals = [exp.Literal.string(text.lower() if family == "boolean" else text) for text in values]
+    test = value.isin(*literals) if literals else exp.false()
+    return with_single_precision(test, value) if catalog.is_single_precision(column) else test
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ValueSetRule(Rule):
+    kind = Kind.VALUE_SET
+
+    subject: ColumnName
+    sets: tuple[DeclaredSet, ...]
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        by_column = defaultdict(list)
+        for promise in context.promises:
+            for key, values in promise.value_sets.items():
+                # A producer's `enum` is a promise. A consumer's `expected_values` is only an expectation.
+                if level := promise.level(cls.kind, Status.FAIL if key == "enum" else None):
+                    by_column[promise.column].append(
+                        DeclaredSet(values, key, promise.scope, level, promise.location(key))
+                    )
+        for column, sets in by_column.items():
+            yield cls(
+                context=context,
+                subject=column,
+                level=sets[0].level,
+                location=sets[0].location,
+                sets=tuple(sets),
+            )
+
+    def needs(self) -> Sequence[Measurement[Any]]:
+        if not self.context.catalog.bills_by_scan:
+            return [self._outside]
+        return [count for pair in self._counts for count in pair]
+
+    @cached_property
+    def _outside(self) -> ValuesOutside:
+        catalog, table = self.context.catalog, self.subject.table
+        tests = tuple(_is_among(declared.values, catalog, self.subject) for declared in self.sets)
+        windows = tuple(rows_in(self.context, table, declared.scope) for declared in self.sets)
+        return ValuesOutside(table, catalog.column(self.subject), tests, windows)
+
+    @cached_property
+    def _counts(self) -> list[tuple[TableAggregate, TableAggregate]]:
+        """For each set: its strays and its NULLs, in the scan that the table's other rules share."""
+        table, column = self.subject.table, self._outside.column
+        is_null = column.is_(exp.null())
+        return [
+            (
+                TableAggregate(
+                    table, count_where(exp.and_(is_null.not_(), applied(test, column).not_())), window
+                ),
+                TableAggregate(table, count_where(is_null), window),
+            )
+            for test, window in zip(self._outside.tests, self._outside.windows, strict=True)
+        ]
+
+    def _strays(self, measured: Measured) -> Strays:
+        if self.context.catalog.bills_by_scan and not any(measured[strays] for strays, _ in self._counts):
+            return Strays([], 0, 0, max(measured[nulls] for _, nulls in self._counts), [])
+        return measured[self._outside]
+
+    def judge(self, measured: Measured) -> Verdict:
+        strays = self._strays(measured)
+        nulls = f"NULL in {counted(strays.nulls, 'row')}" if strays.nulls else ""
+        table, counts = self.subject.table, zip(self.sets, strays.by_set, strict=False)
+        broken = [
+            each for each, rows in counts if not is_tolerated(self.context, table, each.scope, rows, measured)
+        ]
+        if not broken:
+            tolerated = (
+                f"{counted(strays.rows, 'row')} outside the set, which is tolerated" if strays.rows else ""
+            )
+            return Verdict(note="; ".join(filter(None, (tolerated, nulls))))
+
+        allowed = [value for value in broken[0].values if all(value in other.values for other in broken)]
+        observed: dict[str, Any] = {"rows": strays.rows, "distinct": strays.distinct, "nulls": strays.nulls}
+        what = counted(strays.distinct, "unexpected value")
+        # Counting values, where they cannot be named, still makes a further one news.
+        marks = {f"{count + 1} values" for count in range(len(strays.commonest))}
+        if may_show(self.context, [self.subject], (value for value, _ in strays.commonest)):
+            observed |= {"values": _clipped(strays.commonest), "sql": self._bad_rows(broken)}
+            each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in strays.commonest)
+            seen, expected = listed(each, total=strays.distinct), "one of " + listed(allowed, most=12)
+            if strays.distinct == 1:
+                what = f"the unexpected value {quoted(strays.commonest[0][0])}"
+            # Among very many values, which are the commonest varies by chance unless they stand out.
+            notable = 0 if strays.distinct <= MAX_VALUES else strays.rows / 10
+            marks |= {digest(value) for value, count in strays.commonest if count > notable}
+        else:
+            seen, expected = f"{what}, withheld as personal data", f"one of {counted(len(allowed), 'value')}"
+        return self.breach(
+            f"{self.subject} holds {what} in {counted(strays.rows, 'row')}",
+            level=worst(declared.level for declared in broken),
+            location=broken[0].location,
+            expected=expected,
+            seen="; ".join(filter(None, (seen, nulls))),
+            observed=observed,
+            details=(Detail("rows", observed["sql"]),)
+            if "sql" in observed and broken[0].key == "enum"
+            else (),
+            hint="Ask the table's producer. If the value is here to stay, handle it in the models "
+            f"and add it to `{broken[0].key}`.",
+            substance=frozenset(marks),
+        )
+
+    def _bad_rows(self, broken: list[DeclaredSet]) -> str:
+        catalog, table = self.context.catalog, self.subject.table
+        column = catalog.column(self.subject)
+        outside = (
+            exp.and_(
+                applied(_is_among(each.values, catalog, self.subject), column).not_(),
+                rows_in(self.context, table, each.scope),
+            )
+            for each in broken
+        )
+        return catalog.sql(read(table).select("*").where(exp.or_(*outside)))
+
+
+def _clipped(counts: list[tuple[str, int]]) -> dict[str, int]:
+    clipped: dict[str, int] = defaultdict(int)
+    for value, count in counts:
+        clipped[clip(value)] += count
+    return dict(clipped)

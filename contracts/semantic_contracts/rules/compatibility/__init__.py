@@ -1,0 +1,1 @@
+"""Rules that compare contracts with their earlier versions."""

@@ -1,0 +1,90 @@
+"""What only a comparison with a pull request's base can find."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from semantic_contracts.findings import Finding, Kind, Status, digest
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.model.context import Context
+from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.compatibility.datasets import EVOLUTION_RULES
+from semantic_contracts.rules.lineage.change import LineageChangeRule
+from semantic_contracts.rules.tables.schema import SchemaRule
+from semantic_contracts.versions.metric_loosening import loosenings
+from semantic_contracts.wording import listed
+from semantic_lineage.core.names import ColumnName
+
+
+class RemovedInputsRule(SchemaRule):
+    """The change removes nothing that a metric needs. What was missing already is not its doing."""
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        return cls.for_each_metric(context)
+
+    def judge(self, measured: Measured) -> Verdict:
+        base = self.context.base
+        already = {
+            column for trace in base.traces({self.metric} & base.contracts.keys()) for column in trace.missing
+        }
+        missing = self.context.metrics.trace(self.metric).missing - already
+        return Verdict(tuple(self.absent(column) for column in sorted(missing) if self._is_certain(column)))
+
+    def _is_certain(self, column: ColumnName) -> bool:
+        """Without the warehouse a source's columns are those that it documents, which may not be all."""
+        was_known = column.column.lower() in map(
+            str.lower, self.context.base.definitions.schemas.get(column.table, ())
+        )
+        is_model = column.table in self.context.metrics.definitions.models
+        return is_model or was_known or column.table not in self.context.catalog.only_declared
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ContractChangeRule(Rule):
+    """Nobody's metric, contract or ownership is taken away without their hearing of it."""
+
+    kind = Kind.CONTRACT_CHANGE
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric in context.base.contracts:
+            if metric in context.selected or metric not in context.metrics.contracts:
+                yield cls(context=context, subject=metric, metric=metric, level=Status.WARN)
+
+    def judge(self, measured: Measured) -> Verdict:
+        base, metrics = self.context.base, self.context.metrics
+        owners = base.owners[self.metric]
+        if self.metric not in metrics.contracts:
+            return Verdict(
+                (self._finding(f"{self.metric} was removed", owners, location=base.location(self.metric)),)
+            )
+        contract = metrics.contracts[self.metric]
+        losses = (
+            list(loosenings(base.contracts[self.metric], contract))
+            if self.context.knows_base_contracts
+            else []
+        )
+        if self.context.knows_base_contracts and (
+            dropped := [owner for owner in owners if owner not in metrics.owners[self.metric]]
+        ):
+            losses.append(f"{listed(dropped)} no longer owns it")
+        if not losses:
+            return Verdict()
+        location = contract.location() or metrics.location(self.metric)
+        message = f"{self.metric}'s contract was loosened: {'; '.join(losses)}"
+        return Verdict((self._finding(message, owners, location=location, observed={"loosened": losses}),))
+
+    def _finding(self, message: str, owners: tuple[str, ...], **details: Any) -> Finding:
+        hint = f"Ask {listed(owners) or 'its owner'} to review it."
+        return self.finding(
+            message, owners=owners, hint=hint, substance=frozenset({digest(message)}), **details
+        )
+
+
+DIFF_RULES: tuple[type[Rule], ...] = (
+    RemovedInputsRule,
+    LineageChangeRule,
+    ContractChangeRule,
+    *EVOLUTION_RULES,
+)

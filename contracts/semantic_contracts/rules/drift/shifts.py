@@ -1,0 +1,154 @@
+"""Compares a column's values with its normal. docs/drift.md explains the thresholds."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from semantic_contracts.measure.value_counts import NULL, Label, ValueCounts
+from semantic_contracts.rules.drift.baseline import ValueBaseline
+
+FEWEST_ROWS = 30
+_COLLAPSED = 0.35
+_MATERIAL = {"all": 0.05, "new": 0.10, "latest": 0.10}
+_FEWEST_OF_A_NEW_VALUE = 5
+_SURPRISE = 9  # About one chance in ten thousand.
+
+
+class View(NamedTuple):
+    """Some of the column's rows, and how many of each value the normal would put among them."""
+
+    name: Literal["all", "new", "latest"]
+    counts: Counter[Label]
+    expected: dict[Label, float]
+
+    def share(self, value: Label) -> float:
+        return self.counts[value] / (self.counts.total() or 1)
+
+    def expected_share(self, value: Label) -> float:
+        return self.expected.get(value, 0) / (self.counts.total() or 1)
+
+    def gain(self, value: Label) -> float:
+        return self.counts[value] - self.expected.get(value, 0)
+
+
+@dataclass(frozen=True)
+class Shift:
+    view: View
+    collapsed: list[Label]
+    arrived: list[Label]
+    renamed: dict[Label, Label]
+    doubtful: list[Label]
+    """Low, but in too few rows to be sure."""
+
+    def __bool__(self) -> bool:
+        return bool(self.collapsed or self.arrived or self.renamed)
+
+
+def new_rows(normal: ValueBaseline, tally: ValueCounts, *, is_event_time: bool) -> Counter[Label]:
+    """By their time where it can be trusted. A load time cannot if it makes old rows look new."""
+    growth = tally.rows - normal.rows
+    if tally.newest and (is_event_time or tally.new.total() < tally.rows.total() / 2):
+        return +tally.new if tally.new.total() >= FEWEST_ROWS or not growth else growth
+    return growth if tally.rows.total() > normal.rows.total() else Counter()
+
+
+def shifts(
+    normal: ValueBaseline,
+    tally: ValueCounts,
+    relied_on: Collection[Label],
+    declared: Collection[Label],
+    *,
+    is_event_time: bool,
+) -> list[Shift]:
+    """One for each view: the whole table first, since a rewrite of history shows best there."""
+    views = [
+        View("all", tally.rows, {value: normal.share(value) * tally.rows.total() for value in normal.rows})
+    ]
+    new = new_rows(normal, tally, is_event_time=is_event_time)
+    is_new = new.total() >= FEWEST_ROWS and tally.rows.total() - normal.rows.total() >= new.total() / 2
+    recent = new if is_new or tally.new.total() >= FEWEST_ROWS else tally.latest
+    if recent.total() >= FEWEST_ROWS and (is_new or is_event_time):
+        expected = {value: normal.share_of_new_rows(value) * recent.total() for value in normal.rows}
+        views.append(View("new" if recent is new else "latest", recent, expected))
+    # Where no metric is counted by this table's time, a few odd new rows move none. A rename still will.
+    return [
+        _shift(view, normal, tally, relied_on, declared, is_event_time or view.name == "all")
+        for view in views
+    ]
+
+
+def _shift(
+    view: View,
+    normal: ValueBaseline,
+    tally: ValueCounts,
+    relied_on: Collection[Label],
+    declared: Collection[Label],
+    weighs_alone: bool,
+) -> Shift:
+    def is_missed(value: Label) -> bool:
+        """A status that rows reach later is rare among new rows, but older rows keep moving into it."""
+        growth = tally.rows[value] - normal.rows[value]
+        return growth - view.counts[value] < 0.1 * view.expected[value] if view.name == "new" else growth < 0
+
+    def took_the_rows(old: Label, heir: Label) -> bool:
+        """When rows are lost rather than renamed, the share of every other value rises alike."""
+        others = view.expected.keys() - {old, heir, *collapsed}
+        usual = sum(view.expected[value] for value in others)
+        if usual >= FEWEST_ROWS / 2:
+            rise = sum(view.counts[value] for value in others) / usual
+            return view.counts[heir] - rise * view.expected.get(heir, 0) >= -view.gain(old) / 2
+        lost = normal.rows[old] - tally.rows[old]
+        return tally.rows[heir] - normal.rows[heir] >= lost / 2
+
+    falling = [value for value in sorted(relied_on) if view.gain(value) < 0 and is_missed(value)]
+    low = [value for value in falling if view.counts[value] <= _COLLAPSED * view.expected[value]]
+    collapsed = [value for value in low if _surprise(view.counts[value], view.expected[value]) >= _SURPRISE]
+    strangers = [
+        value for value in view.counts if value != NULL and not normal.knows(value) and view.gain(value) > 0
+    ]
+    arrived = [
+        value
+        for value in strangers
+        if value not in declared
+        and view.gain(value) >= max(_MATERIAL[view.name] * view.counts.total(), _FEWEST_OF_A_NEW_VALUE)
+    ]
+
+    renamed: dict[Label, Label] = {}
+    for old in sorted(falling, key=view.gain):
+        heirs = [
+            value
+            for value in (view.counts if old in collapsed else strangers)
+            if value not in (NULL, *renamed.values()) and (value in strangers or took_the_rows(old, value))
+        ]
+        heir = min(heirs, key=lambda value: abs(view.gain(value) + view.gain(old)), default=None)
+        if heir and _is_rename(view, old, heir, is_certain=old in collapsed or heir in arrived):
+            renamed[old] = heir
+    if not weighs_alone:
+        renamed = {old: new for old, new in renamed.items() if not _takes_from_all(view, new)}
+        collapsed, arrived = (
+            [v for v in collapsed if v in renamed],
+            [v for v in arrived if v in renamed.values()],
+        )
+    return Shift(view, collapsed, arrived, renamed, [value for value in low if value not in collapsed])
+
+
+def _is_rename(view: View, old: Label, new: Label, *, is_certain: bool) -> bool:
+    """One's loss matches the other's gain. A value that merely joins takes a little from every other."""
+    loss, gain = -view.gain(old), view.gain(new)
+    noise = 0 if view.name == "all" else 2.5 * math.sqrt(view.expected[old])
+    matches = abs(loss - gain) <= min(max(0.3 * gain, noise), 0.6 * max(gain, loss))
+    if not matches or loss < 0.15 * view.expected[old]:
+        return False
+    has_vanished = not view.counts[old] and (view.name == "all" or gain >= _FEWEST_OF_A_NEW_VALUE)
+    return is_certain or has_vanished or _surprise(view.counts[old], view.expected[old]) >= _SURPRISE * 2 / 3
+
+
+def _takes_from_all(view: View, value: Label) -> bool:
+    return view.share(value) > 0.95 and len(view.expected) > 2
+
+
+def _surprise(count: float, expected: float) -> float:
+    """Minus the log of a bound on the chance of so low a Poisson count."""
+    return expected - count + (count * math.log(count / expected) if count else 0)

@@ -1,0 +1,80 @@
+"""What the rules that compare a metric with its own past have in common."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+from semantic_contracts.measure.aggregates import MetricValues
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.model.context import Context
+from semantic_contracts.rules.base import Move, Rule, Verdict
+from semantic_contracts.spec.metric import MetricContract, OverTime
+from semantic_contracts.stats.forecast import rhythm_of
+from semantic_contracts.time.periods import Periods
+from semantic_contracts.wording import json_value
+from semantic_lineage.core.errors import EvaluationError
+
+Terms = TypeVar("Terms", bound=OverTime)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OverTimeRule(Rule, Generic[Terms]):
+    terms: Terms
+    periods: Periods
+    """The judged period and its history. The same for every rule of a grain, so that they share a query."""
+
+    @classmethod
+    def declared(cls, contract: MetricContract) -> Iterable[Terms]:
+        """Strictest first, so that reordering the list does not make a breach a new problem."""
+        raise NotImplementedError
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric, contract in context.contracts():
+            level = contract.level(cls.kind)
+            if level is None:
+                continue
+            grains = []
+            for terms in cls.declared(contract):
+                grains.append(terms.grain)
+                count = rhythm_of(terms.grain).history + 1
+                yield cls(
+                    context=context,
+                    subject=metric,
+                    metric=metric,
+                    variant=f"{terms.grain} {grains.count(terms.grain)}",
+                    level=level,
+                    location=terms.location(),
+                    terms=terms,
+                    periods=Periods.before(context.now - terms.settle, context.zone, terms.grain, count),
+                )
+
+    def needs(self) -> list[MetricValues]:
+        self.context.require_computable(self.metric)
+        return [MetricValues(self.context.metrics.definitions.layer, self.metric, self.periods)]
+
+    def series(self, measured: Measured) -> list[float | None]:
+        """A value for each period, oldest first. `fill_nulls_with` does not invent a past before any data."""
+        found = {point.period: _figure(point.value) for point in measured[self.needs()[0]]}
+        empty = self.context.metrics.definitions.layer.empty_value(self.metric)
+        began = min(filter(None, found), default=self.periods.last)
+        return [found.get(start, empty if start >= began else None) for start in self.periods.starts]
+
+    @property
+    def when(self) -> str:
+        return self.periods.phrase(self.periods.last)
+
+    def moved(
+        self, message: str, value: float | None, usual: float | None, figures: dict[str, Any], **details: Any
+    ) -> Verdict:
+        observed = {"value": value, **figures, "period": self.periods.iso(self.periods.last)}
+        finding = self.finding(f"{self.metric} {message}", observed=observed, **details)
+        move = Move(Periods(self.periods.grain, self.periods.last), value, usual)
+        return Verdict((finding,), move=move, values=(value,))
+
+
+def _figure(value: object) -> float | None:
+    figure = json_value(value)
+    if isinstance(figure, str | bool):
+        raise EvaluationError(f"its value is a {type(value).__name__}, not a number")
+    return figure

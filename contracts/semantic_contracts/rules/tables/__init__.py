@@ -1,0 +1,1 @@
+"""Rules on a whole table: its schema, its age and its guarantees."""

@@ -1,0 +1,1 @@
+"""What a series leads one to expect."""

@@ -1,0 +1,1 @@
+"""Stretches of time, and the columns that place rows in them."""

@@ -1,0 +1,1 @@
+"""What lineage can tell: changes, compared values, impact and the graph."""

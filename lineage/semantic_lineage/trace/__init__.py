@@ -1,0 +1,1 @@
+"""Lineage across models, and fingerprints of the logic on a path."""

@@ -1,0 +1,1 @@
+"""From names to definitions: join paths, filters and validation."""

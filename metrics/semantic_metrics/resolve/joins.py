@@ -1,0 +1,205 @@
+"""Following a name such as `customer__region__country` from a measure's rows to the model that has it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.names import did_you_mean
+from semantic_metrics.resolve.catalog import Element, MeasureSource, Namespace
+from semantic_metrics.resolve.mistakes import invalid
+from semantic_metrics.resolve.references import METRIC_TIME, Reference
+from semantic_metrics.spec.grains import DatePart, Grain, coarsest
+from semantic_metrics.spec.semantic_models import Dimension, Entity, EntityType, SemanticModel
+
+MAX_HOPS = 2
+
+
+@dataclass(frozen=True)
+class Validity:
+    """Picks the version of a row that was true at the measured row's time: `start <= moment < end`."""
+
+    moment: Element
+    start: Element
+    end: Element
+
+
+@dataclass(frozen=True)
+class Join:
+    """A left join that finds at most one row. Each key pairs an element of the left with one of the right."""
+
+    name: str
+    keys: tuple[tuple[Element, Element], ...]
+    validity: Validity | None
+    model: SemanticModel = field(compare=False, repr=False)
+
+
+Path = tuple[Join, ...]
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """Something that can be said of each measured row, and the joins that lead to it."""
+
+    path: Path
+    element: Element
+    grain: Grain | None = None
+    date_part: DatePart | None = None
+    custom_grain: str | None = None
+
+    @property
+    def needed_grain(self) -> Grain:
+        """How finely a time must be known to tell this of it."""
+        return self.date_part.grain if self.date_part else self.grain or Grain.DAY
+
+    def is_time_of(self, source: MeasureSource) -> bool:
+        """Whether it is `metric_time`, at any grain, under that name or under its dimension's own."""
+        return not self.path and self.element == source.time
+
+
+def find_attribute(catalog: Namespace, source: MeasureSource, reference: Reference) -> Attribute:
+    if reference.is_metric_time:
+        return _cut(catalog, (), source.time, reference)
+    found = list(_candidates(catalog, source.model, reference))
+    if not found and reference.suffix:
+        # The last word of `order__month` may be a dimension's name rather than a grain.
+        whole = Reference((*reference.entities, reference.name), reference.suffix)
+        if found := list(_candidates(catalog, source.model, whole)):
+            reference = whole
+    if not found:
+        raise _unreachable(catalog, source.model, reference)
+    models, part = found[0]
+    if len(found) > 1 and len(models) > 1:
+        routes = " or ".join(" -> ".join(f"`{model.name}`" for model in route) for route, _ in found)
+        raise invalid(f"`{reference}` is ambiguous: it could come from {routes}")
+    path = tuple(
+        _join(catalog, source, left, right, entity)
+        for (left, right), entity in zip(pairwise(models), reference.entities, strict=False)
+    )
+    return _cut(catalog, path, catalog.element(models[-1], part), reference)
+
+
+def attribute_names(catalog: Namespace, model: SemanticModel) -> list[str]:
+    """Everything that a model's measures can be grouped or filtered by, nearest first."""
+    names = [METRIC_TIME, *(entity.name for entity in model.entities)]
+    reached: list[tuple[tuple[str, ...], SemanticModel]] = [((own,), model) for own in model.own_entities]
+    routes: list[tuple[tuple[str, ...], tuple[SemanticModel, ...]]] = [((), (model,))]
+    for _ in range(MAX_HOPS):
+        routes = [
+            ((*entities, entity.name), (*route, target))
+            for entities, route in routes
+            for entity in route[-1].entities
+            if entity.name not in entities
+            for target in _targets(catalog, route, entity.name)
+        ]
+        reached += [(entities, route[-1]) for entities, route in routes]
+    for entities, target in reached:
+        parts = (*target.dimensions, *target.entities)
+        names += ["__".join((*entities, part.name)) for part in parts if part.name not in entities]
+    return list(dict.fromkeys(name.lower() for name in names))
+
+
+def shared_attributes(catalog: Namespace, sources: Sequence[MeasureSource]) -> list[tuple[str, str]]:
+    """The names that every source can be grouped by, each with its kind."""
+    shared = []
+    for name in attribute_names(catalog, sources[0].model) if sources else ():
+        try:
+            attributes = [find_attribute(catalog, source, Reference.parse(name)) for source in sources]
+        except InvalidError:
+            continue
+        first = attributes[0]
+        if grains := [each.grain for each in attributes if each.grain]:
+            shared.append((name, f"time ({coarsest(*grains)})"))
+        else:
+            owner = first.path[-1].model if first.path else sources[0].model
+            shared.append((name, "entity" if owner.entity(first.element.name) else "categorical"))
+    return shared
+
+
+def _candidates(
+    catalog: Namespace, model: SemanticModel, reference: Reference
+) -> Iterator[tuple[tuple[SemanticModel, ...], Entity | Dimension]]:
+    """Each chain of models that ends in what is named. The model's own elements come first."""
+    entities, name = reference.entities, reference.name
+    if not entities:
+        if entity := model.entity(name):
+            yield (model,), entity
+        return
+    if len(entities) > MAX_HOPS or len(set(entities)) < len(entities):
+        return
+    routes: list[tuple[SemanticModel, ...]] = [(model,)]
+    for hop in entities:
+        routes = [(*route, target) for route in routes for target in _targets(catalog, route, hop)]
+    if len(entities) == 1 and entities[0] in model.own_entities:
+        routes.insert(0, (model,))
+    for route in routes:
+        if part := route[-1].dimension(name) or route[-1].entity(name):
+            yield route, part
+
+
+def _targets(catalog: Namespace, route: tuple[SemanticModel, ...], entity: str) -> Iterator[SemanticModel]:
+    left = route[-1].entity(entity)
+    if left is None:
+        return
+    for target in catalog.identified_by(entity):
+        visited = any(target is model for model in route)
+        joins_two_histories = left.type is EntityType.NATURAL and target.validity_window
+        if not visited and not joins_two_histories:
+            yield target
+
+
+def _join(
+    catalog: Namespace, source: MeasureSource, left: SemanticModel, right: SemanticModel, entity: str
+) -> Join:
+    keys = [(catalog.entity(left, entity), catalog.entity(right, entity))]
+    for partition in right.dimensions:
+        # A partitioned model is unique only within a partition.
+        if partition.is_partition and (match := left.dimension(partition.name)) and match.is_partition:
+            keys.append((catalog.element(left, match), catalog.element(right, partition)))
+    window = right.validity_window
+    validity = Validity(source.time, *(catalog.element(right, bound) for bound in window)) if window else None
+    return Join(right.name, tuple(keys), validity, right)
+
+
+def _cut(catalog: Namespace, path: Path, element: Element, reference: Reference) -> Attribute:
+    """Apply the reference's grain or date part, if the element is fine enough to have it."""
+    declared, suffix, bare = element.grain, reference.suffix, reference.at(None)
+    if suffix is None:
+        return Attribute(path, element, declared)
+    if declared is None:
+        raise invalid(f"`{bare}` is not a time dimension, so it has no `{suffix}`")
+    if suffix in catalog.custom_grains:
+        base = catalog.custom_grains[suffix][0].grain
+        if base.rank < declared.rank:
+            raise invalid(f"`{bare}` is recorded by the {declared}, but `{suffix}` is told from the {base}")
+        return Attribute(path, element, base, custom_grain=suffix)
+    part = reference.date_part
+    needed = part.grain if part else reference.grain
+    if needed is None or needed.rank < declared.rank:
+        grains = [grain for grain in Grain if grain.rank >= declared.rank]
+        hint = "its grains are " + ", ".join((*grains, *sorted(catalog.custom_grains)))
+        reason = f"is recorded by the {declared}, so it has" if needed else "has"
+        raise invalid(f"`{bare}` {reason} no `{suffix}`", hint=hint)
+    return Attribute(path, element, reference.grain, part)
+
+
+def _unreachable(catalog: Namespace, model: SemanticModel, reference: Reference) -> InvalidError:
+    names = attribute_names(catalog, model)
+    typed = str(reference.at(None))
+    same_ending = [name for name in names if name.endswith(f"__{reference.name}")]
+    if same_ending:
+        hint = "did you mean " + " or ".join(f"`{name}`" for name in same_ending[:3]) + "?"
+    else:
+        hint = did_you_mean(typed, names) or "it has " + ", ".join(f"`{name}`" for name in names[:8])
+    owners = [
+        other
+        for other in catalog.models.values()
+        if other.dimension(reference.name) and set(reference.entities[-1:]) & set(other.own_entities)
+    ]
+    if len(reference.entities) > MAX_HOPS:
+        reason = f": a name may follow at most {MAX_HOPS} entities"
+    elif owners and not same_ending:
+        reason = f": it belongs to `{owners[0].name}`, and no join leads there without repeating rows"
+    else:
+        reason = ""
+    return invalid(f"`{model.name}` has no dimension or entity `{reference}`{reason}", hint=hint)

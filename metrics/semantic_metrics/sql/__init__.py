@@ -1,0 +1,1 @@
+"""From a resolved request to a plan, and from the plan to a sqlglot tree."""

@@ -1,0 +1,189 @@
+"""The commands that check a project, and that act on what a check found."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from semantic.cli.contract import RegistryUrl
+from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
+from semantic.cli.output import problem_json, problem_lines, progress_line, say, show, show_json, width
+from semantic.cli.run import NoNotify, RequireBaseline
+from semantic.cli.verdicts import (
+    FailOn,
+    FailOnOption,
+    Now,
+    ReportFormat,
+    ReportFormatOption,
+    Select,
+    conclude,
+)
+from semantic.render.lines import Span
+from semantic.render.text import report_lines
+from semantic_contracts.findings import Kind
+from semantic_contracts.wording import counted, instant, listed
+from semantic_lineage.core.errors import InvalidError, Problem
+
+if TYPE_CHECKING:
+    from semantic.api import Project
+
+
+@on_project
+def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
+    """Load and cross-check the project. Reads no rows."""
+    result = project.validate()
+    if output == Format.JSON:
+        warnings = list(map(problem_json, result.warnings))
+        show_json({"schema_version": 1, "status": "pass", **asdict(result), "warnings": warnings})
+        return
+    show(problem_lines(result.warnings, "warning", "bold yellow"))
+    models, metrics = counted(result.models, "model"), counted(result.metrics, "metric")
+    datasets = f", {counted(result.datasets, 'dataset contract')}" if result.datasets else ""
+    say(f"The project is valid: {models}, {metrics}, {result.contracts:,} with contracts{datasets}.")
+
+
+@on_project
+def check(
+    project: "Project",
+    selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="SELECTOR")] = None,
+    select: Select = None,
+    kind: Annotated[Repeated, typer.Option("--kind", metavar="KIND", help="Only rules of this kind.")] = None,
+    now: Now = None,
+    fail_on: FailOnOption = FailOn.FAIL,
+    no_notify: NoNotify = False,
+    require_baseline: RequireBaseline = False,
+    schema_only: Annotated[
+        bool, typer.Option("--schema-only", help="Only the rules that read no rows.")
+    ] = False,
+    stand_ins: Annotated[
+        Repeated,
+        typer.Option("--with", metavar="TABLE=OTHER", help="Judge another table or a file in TABLE's place."),
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Print the SQL, and run none of it.")] = False,
+    verbose: Verbose = False,
+    output: ReportFormatOption = ReportFormat.TEXT,
+) -> None:
+    """Evaluate the contracts, record the run and tell the owners."""
+    # `--select a b` is how dbt's users write it, so loose words count as selectors.
+    chosen = [*(select or ()), *(selectors or ())]
+    others = dict(map(_pair, stand_ins or ()))
+    if explain:
+        queries = project.explain(
+            chosen, kinds=kind or (), now=now, schema_only=schema_only, stand_ins=others
+        )
+        if output == ReportFormat.JSON:
+            show_json({"schema_version": 1, "queries": queries})
+        else:
+            closing = "-- A breach leads to further queries, for its examples and its causes."
+            show([Span(line)] for line in "\n\n".join([*queries, closing]).split("\n"))
+        return
+    with progress_line() as progress:
+        report = project.check(
+            chosen,
+            kinds=kind or (),
+            now=now,
+            notify=not no_notify,
+            require_baseline=require_baseline,
+            schema_only=schema_only,
+            stand_ins=others,
+            progress=progress,
+        )
+    conclude(report, project.root, output, fail_on, verbose=verbose)
+
+
+def _pair(written: str) -> tuple[str, str]:
+    table, _, other = written.partition("=")
+    if not (table and other):
+        raise InvalidError(Problem(f"--with takes TABLE=OTHER, not `{written}`"))
+    return table, other
+
+
+@on_project
+def diff(
+    project: "Project",
+    against: Annotated[
+        str,
+        typer.Option(
+            metavar="GIT_REF_OR_DIR", help="A git ref, a project's folder, or one of dbt artifacts."
+        ),
+    ],
+    values: Annotated[
+        bool, typer.Option("--values", help="Compute each changed metric before and after.")
+    ] = False,
+    registry: RegistryUrl = None,
+    select: Select = None,
+    now: Now = None,
+    fail_on: FailOnOption = FailOn.FAIL,
+    verbose: Verbose = False,
+    output: ReportFormatOption = ReportFormat.TEXT,
+) -> None:
+    """Show what a change does to each metric and dataset, and who must look. Records and sends nothing."""
+    report = project.diff(against, select or (), values=values, registry=registry, now=now)
+    conclude(report, project.root, output, fail_on, verbose=verbose)
+
+
+@on_project
+def status(project: "Project", verbose: Verbose = False, output: FormatOption = Format.TEXT) -> None:
+    """Show the last run, and the messages that are still undelivered."""
+    report = project.status()
+    if output == Format.JSON:
+        show_json(report.to_json() if report else {"schema_version": 1, "status": None, "run": None})
+    elif report is None:
+        say("Nothing has been checked yet. Run `semantic check`.")
+    else:
+        say(f"Last run: {instant(report.run.at)}", "dim")
+        show(report_lines(report, width(), verbose=verbose))
+        edits = (found for found in report.findings if found.kind == Kind.LINEAGE_CHANGE and found.observed)
+        changed = dict.fromkeys(metric for finding in edits for metric in finding.metrics)
+        if approved := [metric for metric in changed if not report.metrics[metric].needs_review]:
+            say(f"Approved since that run: {listed(approved)}.")
+
+
+@on_project
+def approve(
+    project: "Project",
+    select: Annotated[list[str], typer.Argument(metavar="METRIC", help=SELECTORS)],
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who approves.")],
+    lock: Annotated[
+        bool,
+        typer.Option("--lock", help="Approve the files as they are, in semantic.lock, to commit with them."),
+    ] = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Approve the lineage changes that the last check reported."""
+    approvals = project.approve(select, by=by, lock=lock)
+    if output == Format.JSON:
+        entries = [asdict(approval) | {"at": approval.at.isoformat()} for approval in approvals]
+        show_json({"schema_version": 1, "approvals": entries})
+        return
+    if lock:
+        say(f"Approved {listed((approval.metric for approval in approvals), most=20)}. Commit semantic.lock.")
+        return
+    for approval in approvals:
+        subjects = listed(change["subject"] for change in approval.changes)
+        say(f"Approved {approval.metric}: the change to {subjects}.")
+    if not approvals:
+        last = project.status()
+        waiting = [name for name, result in last.metrics.items() if result.needs_review] if last else []
+        if waiting:
+            say(f"Nothing to approve for {listed(select)}. These await review: {listed(waiting, most=20)}.")
+        else:
+            say("Nothing to approve: no check has reported a change that is still unapproved.")
+
+
+@on_project
+def accept(
+    project: "Project",
+    finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who accepts.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Take drifted values as the new normal."""
+    accepted = project.accept(finding, by=by, reason=reason)
+    if output == Format.JSON:
+        show_json({"schema_version": 1, "accepted": accepted.to_json(), "by": by, "reason": reason})
+        return
+    say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
+    if accepted.kind == Kind.VALUE_SET:
+        say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")

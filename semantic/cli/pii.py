@@ -1,0 +1,70 @@
+"""`semantic pii`."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from semantic.cli.options import Format, FormatOption, on_project
+from semantic.cli.output import say, show, show_json
+from semantic.render.lines import table
+from semantic_contracts.wording import counted, listed
+
+if TYPE_CHECKING:
+    from semantic.api import Project
+
+
+@on_project
+def scan(project: "Project", output: FormatOption = Format.TEXT) -> None:
+    """List the columns that have no class, with a suggestion. Sampled values are never printed."""
+    columns = project.pii_scan()
+    if output == Format.JSON:
+        show_json({"schema_version": 1, "columns": list(map(asdict, columns))})
+    elif columns:
+        rows = ([c.column + (" (new)" if c.is_new else ""), c.suggestion or "", c.reason] for c in columns)
+        show(table([["column", "suggestion", "why"], *rows]))
+        say(f"{counted(len(columns), 'column')} to class, with `semantic pii classify COLUMN CLASS`.")
+    else:
+        say("Every column has a class.")
+
+
+@on_project
+def classify(
+    project: "Project",
+    column: Annotated[str, typer.Argument(metavar="COLUMN")],
+    pii_class: Annotated[
+        str,
+        typer.Argument(
+            metavar="CLASS", help="none, user_identifier, contact_info, financial or sensitive_attribute."
+        ),
+    ],
+) -> None:
+    """Set a column's class of personal data."""
+    files = project.pii_classify(column, pii_class)
+    say(
+        f"Classed {column} as {pii_class}, in {listed(files)}."
+        if files
+        else f"{column} is {pii_class} already."
+    )
+
+
+@on_project
+def views(
+    project: "Project",
+    apply: Annotated[bool, typer.Option("--apply", help="Create them in the warehouse.")] = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Print or create views in which unclassified and personal columns are NULL or hashed."""
+    result = project.pii_views(apply=apply)
+    if output == Format.JSON:
+        show_json({"schema_version": 1, "applied": apply, **asdict(result)})
+        return
+    if apply:
+        for view, actions in result.views.items():
+            done = Counter(actions.values())
+            say(f"Created {view}: {done['keep']} kept, {done['hash']} hashed, {done['null']} NULL.")
+    else:
+        print(*(f"{statement};" for statement in result.statements), sep="\n\n")
+    for name, reason in result.left_out.items():
+        typer.echo(f"No view of {name}: {reason}.", err=True)

@@ -1,0 +1,94 @@
+"""What depends on a column or a table."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from semantic.engine.selection import find_subject
+from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.project.manifest import Manifest
+from semantic_contracts.model.graph import MetricGraph
+from semantic_lineage.analysis.impact import broken_without, models_below
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import ColumnName
+
+
+@dataclass(frozen=True)
+class Impact:
+    subject: str
+    metrics: tuple[str, ...]
+    owners: tuple[str, ...]
+    exposures: tuple[str, ...]
+    paths: Mapping[str, list[str]]
+    """For each metric, a chain of names from the subject down to it."""
+    metric_owners: Mapping[str, tuple[str, ...]]
+    classes: tuple[str, ...]
+    """Of personal data: its own, and those that it inherits."""
+    flows_to: tuple[str, ...]
+    """The model columns whose values are computed from it."""
+    dimensions: tuple[str, ...]
+    would_break: tuple[str, ...]
+    """The models that would stop building if it were dropped, whether or not a metric depends on it."""
+    unresolved: Mapping[str, str]
+    """Models below it that could not be traced exactly, and so count as depending on all they read."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "unresolved": [{"model": model, "reason": why} for model, why in self.unresolved.items()]
+        }
+
+
+def find_impact(manifest: Manifest, typed: str) -> Impact:
+    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    lineage = metrics.definitions.lineage
+    subject = find_subject(typed, manifest, lineage)
+    table = subject.table if isinstance(subject, ColumnName) else subject
+    below = models_below(lineage, table)
+    metrics = _only_below(manifest, metrics, {table, *below})
+    broken = (
+        broken_without(lineage, subject, metrics.definitions.schemas)
+        if isinstance(subject, ColumnName)
+        else below
+    )
+    computed = (ColumnName(model, name) for model in below for name in lineage.columns(model))
+    is_column = isinstance(subject, ColumnName)
+    flows_to = tuple(str(column) for column in computed if is_column and subject in lineage.origins(column))
+    affected = metrics.reading(subject)
+    return Impact(
+        subject=str(subject),
+        metrics=affected,
+        owners=metrics.owners_of(affected),
+        exposures=metrics.exposures.below(str(subject), affected),
+        paths=metrics.paths(subject, affected),
+        metric_owners={metric: manifest.owners[metric] for metric in affected},
+        classes=tuple(metrics.classes.of(subject)) if isinstance(subject, ColumnName) else (),
+        flows_to=flows_to,
+        dimensions=tuple(metrics.dimensions_fed_by(subject)) if isinstance(subject, ColumnName) else (),
+        would_break=tuple(broken),
+        unresolved=lineage.unresolved(below),
+    )
+
+
+def _only_below(manifest: Manifest, metrics: MetricGraph, tables: set[str]) -> MetricGraph:
+    """Without the metrics and exposures that read none of these tables, so that they are never traced."""
+
+    def models_read() -> dict[str, list[str]]:
+        read = {}
+        for name, contract in manifest.contracts.items():
+            with suppress(EvaluationError):
+                read[name] = sorted(metrics.definitions.models_read_by(name, contract.group_by))
+        return read
+
+    read = manifest.cache.of_layer("models read", models_read)
+    manifest.cache.save()
+    return replace(
+        metrics,
+        contracts={
+            name: each for name, each in metrics.contracts.items() if tables.intersection(read.get(name, ()))
+        },
+        listed_classes=metrics.classings,
+        declared_exposures=[
+            replace(each, tables=each.tables & tables) for each in metrics.declared_exposures
+        ],
+    )

@@ -1,0 +1,142 @@
+"""Value sets and classes of personal data, for the source columns on the metrics' paths."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+
+from semantic.commands.init.draft import Clause, Draft
+from semantic.commands.init.measurements import MOST_VALUES, ColumnSample, CommonValues
+from semantic_contracts.findings import MAX_VALUE_LENGTH
+from semantic_contracts.measure.planner import Measured
+from semantic_contracts.model.context import Context
+from semantic_contracts.model.redaction import may_show
+from semantic_contracts.pii.shapes import looks_personal
+from semantic_contracts.pii.suggestions import Suggestion, suggest_class
+from semantic_contracts.wording import counted, listed
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import ColumnName
+from semantic_lineage.resolve.nodes import reached
+from semantic_lineage.trace.origins import original
+
+_KEY_NAME = re.compile(r"(^|_)(id|key|uuid|sku)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Columns:
+    context: Context
+    measured: Measured
+
+    def propose_classes(self, draft: Draft) -> None:
+        for column, (pii_class, reason) in self._suggestions.items():
+            if column in self._readers and draft.claim(column, "pii_classification"):
+                metric, evidence = self._readers[column], f"a suggestion, {reason}"
+                draft.clauses.append(Clause(metric, "pii_classification", pii_class.value, evidence, column))
+            elif not self.context.metrics.reading(column) and draft.claim(column, "pii_classification"):
+                draft.note(column, f"may be {pii_class} ({reason}), but no metric reads it")
+
+    def propose_value_sets(self, draft: Draft) -> None:
+        catalog = self.context.catalog
+        wanted = {
+            column: CommonValues(column.table, catalog.column(column))
+            for column in self._readers
+            if self._may_be_a_category(column) and draft.claim(column, "expected_values")
+        }
+        self.measured.take(wanted.values())
+        for column, need in wanted.items():
+            with suppress(EvaluationError):
+                counts = self.measured[need]
+                if _is_closed(counts) and self.may_write(column, counts):
+                    metric, evidence = self._readers[column], self._evidence(column, counts)
+                    draft.clauses.append(Clause(metric, "expected_values", tuple(counts), evidence, column))
+
+    def may_write(self, column: ColumnName, values: Iterable[str]) -> bool:
+        """A class that is only suggested counts too: a file that is committed cannot be taken back."""
+        texts = list(values)
+        origins = self.context.metrics.definitions.lineage.origins(column)
+        return (
+            may_show(self.context, [column], texts)
+            and not any(map(looks_personal, texts))
+            and not any(origin in self._suggestions or suggest_class(*origin) for origin in origins)
+        )
+
+    def _may_be_a_category(self, column: ColumnName) -> bool:
+        if column not in self._samples or len(set(self._samples[column]) - {None}) > MOST_VALUES:
+            return False
+        family = self.context.catalog.family(column)
+        if column in self._compared:
+            return family in ("text", "integer")
+        return family == "text" and not _KEY_NAME.search(column.column)
+
+    def _evidence(self, column: ColumnName, counts: dict[str, int]) -> str:
+        readers = listed(self.context.metrics.reading(column), most=3)
+        return f"Every value in {counted(sum(counts.values()), 'row')}, commonest first. Read by {readers}."
+
+    @cached_property
+    def _readers(self) -> dict[ColumnName, str]:
+        """The first selected metric that reads each source column."""
+        readers: dict[ColumnName, str] = {}
+        for trace in self.context.metrics.traces(self.context.selected):
+            for column in sorted(filter(self.context.catalog.has, trace.sources)):
+                readers.setdefault(column, trace.name)
+        return readers
+
+    @cached_property
+    def _compared(self) -> set[ColumnName | None]:
+        """The source columns that SQL compares, untouched, with a literal. A number is then a code."""
+        roots = (trace.root for trace in self.context.metrics.traces(self.context.selected))
+        return {
+            original(node.bound[id(operand)])
+            for node in reached(roots)
+            if node.expression and node.bound
+            for operand in _compared_with_literals(node.expression)
+            if id(operand) in node.bound
+        }
+
+    @cached_property
+    def _samples(self) -> dict[ColumnName, list[str | None]]:
+        catalog, case = self.context.catalog, self.context.metrics.definitions.models.case
+        tables = sorted({column.table for column in self._readers})
+        names = (
+            ColumnName(table, case.stored(name).shown) for table in tables for name in catalog.columns(table)
+        )
+        needs = {
+            name: ColumnSample(name.table, catalog.column(name))
+            for name in names
+            if catalog.family(name) in ("text", "integer")
+        }
+        self.measured.take(needs.values())
+        samples = {}
+        for name, need in needs.items():
+            with suppress(EvaluationError):
+                samples[name] = self.measured[need]
+        return samples
+
+    @cached_property
+    def _suggestions(self) -> dict[ColumnName, Suggestion]:
+        return {
+            column: suggestion
+            for column in sorted({*self._readers, *self._samples})
+            if (suggestion := suggest_class(column.table, column.column, self._samples.get(column, ())))
+        }
+
+
+def _compared_with_literals(expression: exp.Expr) -> Iterator[exp.Expr]:
+    for test in expression.find_all(exp.EQ, exp.NEQ, exp.In, exp.Case):
+        sides = list(test.iter_expressions())
+        if isinstance(test, exp.Case) or any(isinstance(side, exp.Literal) for side in sides):
+            yield from sides
+
+
+def _is_closed(counts: dict[str, int]) -> bool:
+    """Where many values occur only once, the next load will bring more."""
+    seen_once = sum(count == 1 for count in counts.values())
+    return (
+        0 < len(counts) <= MOST_VALUES
+        and sum(counts.values()) >= 2 * len(counts)
+        and seen_once <= max(1, len(counts) // 4)
+        and all(len(value) <= MAX_VALUE_LENGTH for value in counts)
+    )

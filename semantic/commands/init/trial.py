@@ -1,0 +1,84 @@
+"""Checks a draft as `check` would, from its own text, and drops whatever does not pass now."""
+
+from dataclasses import replace
+
+from semantic.commands.init.draft import Clause, Draft
+from semantic.commands.init.side_files import render
+from semantic.engine.executor import Executor
+from semantic.engine.session import describe_tables
+from semantic.io.yaml_reader import parse_yaml
+from semantic.project.manifest import Manifest
+from semantic.warehouse.base import Warehouse
+from semantic_contracts.evaluate import Evaluation, evaluate, plan_rules
+from semantic_contracts.findings import Kind, Status
+from semantic_contracts.model.context import Context
+from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules.base import RuleKey
+from semantic_contracts.spec.metric import MetricContract, SideContract
+from semantic_contracts.wording import counted
+
+KINDS = {
+    "expected_values": Kind.VALUE_SET,
+    "required": Kind.REQUIRED,
+    "unique": Kind.UNIQUE,
+    "references": Kind.REFERENCE,
+    "value_range": Kind.VALUE_RANGE,
+    "anomaly": Kind.ANOMALY,
+}
+
+
+def keep_what_passes(manifest: Manifest, warehouse: Warehouse, context: Context, draft: Draft) -> None:
+    if not draft.clauses:
+        return
+    evaluation = _evaluate(manifest, warehouse, context, draft)
+    outcomes = {(key.kind, key.subject.lower()): key for key in evaluation.outcomes}
+    for clause in [clause for clause in draft.clauses if clause.key in KINDS]:
+        subject = clause.column or clause.metric
+        key = outcomes.get((KINDS[clause.key], str(subject).lower()))
+        if key and evaluation.outcomes[key] != Status.PASS:
+            draft.clauses.remove(clause)
+            # Too little history for `anomaly` is no news about the data.
+            if evaluation.outcomes[key] != Status.SKIPPED:
+                draft.note(subject, _why_dropped(clause, key, evaluation))
+    for key, status in evaluation.outcomes.items():
+        if key.kind == Kind.FRESHNESS and not key.variant and status not in (Status.PASS, Status.SKIPPED):
+            _exempt(key.metric, key.subject, draft)
+
+
+def _evaluate(manifest: Manifest, warehouse: Warehouse, context: Context, draft: Draft) -> Evaluation:
+    written = parse_yaml(render(draft.clauses), "the proposal", [])[0]["metric_contracts"]
+    sides = {side.metric: side for side in map(SideContract.model_validate, written)}
+    # The team's own contracts stay out of it, so that their breaches are not held against the draft.
+    contracts = {metric: sides.get(metric, MetricContract()) for metric in manifest.contracts}
+    trial = replace(
+        context,
+        metrics=replace(context.metrics, contracts=contracts),
+        selected=tuple(sides),
+        catalog=describe_tables(replace(manifest, contracts=contracts), warehouse),
+    )
+    rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
+    execute = Executor(manifest, warehouse, lambda: context.metrics.definitions.lineage)
+    return evaluate(rules, execute, each=execute.each)
+
+
+def _why_dropped(clause: Clause, key: RuleKey, evaluation: Evaluation) -> str:
+    """Only counts are passed on: a column's values, or an engine's error, may be personal."""
+    what = f"dbt's {clause.dbt_test} test" if clause.dbt_test else f"the proposed {clause.key}"
+    finding = next(
+        (each for each in evaluation.findings if key in evaluation.raised_by.get(each.id, ())), None
+    )
+    if finding is None or finding.level == Status.ERROR:
+        return f"{what} could not be checked, so it was left out"
+    if clause.column:
+        return f"{what} fails today in {counted(finding.observed['rows'], 'row')}, so it was left out"
+    return f"{what} fails today, so it was left out: {finding.message}"
+
+
+def _exempt(metric: str, table: str, draft: Draft) -> None:
+    own = [clause for clause in draft.clauses if clause.metric == metric]
+    exceptions = [clause for clause in own if clause.table == table]
+    if exceptions or any(clause.key == "freshness_sla_hours" for clause in own):
+        reason = "it is older than the limit today"
+        draft.clauses = [clause for clause in draft.clauses if clause not in exceptions]
+        draft.clauses.append(Clause(metric, "freshness_exceptions", None, reason, table=table))
+        draft.note(table, f"no freshness limit: {reason}")

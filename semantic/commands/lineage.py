@@ -1,0 +1,118 @@
+"""What a column, a model or a metric depends on."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from semantic.engine.selection import find_subject
+from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.project.manifest import Manifest
+from semantic_contracts.model.catalog import read
+from semantic_contracts.model.pii_tags import PiiIndex
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import ColumnName, find_name
+from semantic_lineage.trace.lineage import Lineage
+from semantic_lineage.trace.trace import Trace
+
+if TYPE_CHECKING:
+    import networkx
+
+
+@dataclass(frozen=True)
+class LineageResult:
+    node: str | None
+    columns: Sequence[ColumnName]
+    """The model columns that were asked about."""
+    metrics: Mapping[str, Trace]
+    unresolved: Mapping[str, str]
+    """Why each model that could not be traced exactly could not."""
+    lineage: Lineage
+    classes: PiiIndex
+
+    def personal_classes(self, column: ColumnName) -> list[str]:
+        return sorted({classing.pii_class.value for classing in self.classes.personal(column)})
+
+    @property
+    def roots(self) -> list[str]:
+        """Where a picture of it ends: at the node, else at every metric, else at every column."""
+        return list(self.metrics) or list(map(str, self.columns))
+
+    def graph(self) -> "networkx.DiGraph[str]":
+        """From source columns to the roots. Nodes have a `role`, and edges have `kinds`."""
+        from semantic_lineage.analysis.graph import to_graph
+
+        if self.metrics:
+            return to_graph(self.lineage, self.metrics.values())
+        graph = to_graph(self.lineage, (_trace(self.lineage, column) for column in self.columns))
+        graph.remove_nodes_from([""])
+        return graph
+
+    def _entries(self) -> Iterator[tuple[str, dict[str, list[str]]]]:
+        for table, columns in groupby(self.columns, key=lambda column: column.table):
+            listed = self.lineage.source_names(table)
+            for column in columns:
+                sources = listed.get(column.column) or sorted(map(str, self.lineage.sources(column)))
+                classes = self.personal_classes(column)
+                yield str(column), {"sources": sources} | ({"classes": classes} if classes else {})
+
+    def parts(self) -> dict[str, Any]:
+        """The JSON, with its two large mappings as streams of pairs."""
+        return {
+            "columns": self._entries(),
+            "metrics": (
+                (name, {"sources": sorted(map(str, trace.sources))}) for name, trace in self.metrics.items()
+            ),
+            "unresolved": [{"model": model, "reason": reason} for model, reason in self.unresolved.items()],
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: dict(part) if isinstance(part, Iterator) else part for key, part in self.parts().items()}
+
+
+def trace_lineage(manifest: Manifest, node: str | None) -> LineageResult:
+    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    lineage = metrics.definitions.lineage
+    if node is None:
+        columns = [
+            ColumnName(model, column) for model in manifest.models for column in lineage.columns(model)
+        ]
+        traces, unresolved = {}, _open_models(lineage, manifest.models) | lineage.unresolved()
+        for name in manifest.contracts:
+            try:
+                traces[name] = metrics.trace(name)
+            except EvaluationError as error:
+                unresolved[name] = f"the metric cannot be compiled: {error}"
+        return LineageResult(None, columns, traces, unresolved, lineage, metrics.classes)
+
+    if metric := find_name(node, manifest.contracts):
+        trace = metrics.trace(metric)
+        return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage, metrics.classes)
+    subject = find_subject(node.removeprefix("model:"), manifest, lineage)
+    columns = (
+        [subject]
+        if isinstance(subject, ColumnName)
+        else [ColumnName(subject, name) for name in lineage.columns(subject)]
+    )
+    table = subject.table if isinstance(subject, ColumnName) else subject
+    unresolved = {
+        model: why for model, why in lineage.trace("", read(table).select("*")).unresolved.items() if model
+    }
+    if subject in manifest.models:
+        unresolved = _open_models(lineage, [table]) | unresolved
+    return LineageResult(str(subject), columns, {}, unresolved, lineage, metrics.classes)
+
+
+def _open_models(lineage: Lineage, models: Iterable[str]) -> dict[str, str]:
+    reason = "it selects every column of a table whose columns are unknown; declare them, or connect"
+    return {model: reason for model in models if lineage.relation(model).is_open}
+
+
+def _trace(lineage: Lineage, column: ColumnName) -> Trace:
+    spelled = next(
+        (name.key for name, _ in lineage.relation(column.table).fields if name.shown == column.column),
+        column.column,
+    )
+    return lineage.trace("", read(column.table).select(exp.column(spelled, quoted=True)))

@@ -1,0 +1,89 @@
+"""Sets a column's class in the project's YAML, and leaves the rest of the file as it is."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from semantic.engine.selection import find_subject
+from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.io.files import read_text, write_text
+from semantic.io.yaml_reader import scalar
+from semantic.project.manifest import Manifest
+from semantic_contracts.spec.fields import PiiClass
+from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.names import ColumnName, did_you_mean
+
+_FILE = "contracts/pii.yml"
+_HEADER = f"# Each column's class of personal data: {', '.join(PiiClass)}.\n"
+
+
+def classify(manifest: Manifest, typed: str, chosen: str) -> list[str]:
+    """The files that it changed. A class that is set already is changed where it stands."""
+    if chosen not in list(PiiClass):
+        hint = did_you_mean(chosen, PiiClass) or "use one of: " + ", ".join(PiiClass)
+        raise InvalidError(Problem(f"unknown class `{chosen}`", hint=hint))
+    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    column = find_subject(typed, manifest, metrics.definitions.lineage)
+    if not isinstance(column, ColumnName):
+        raise InvalidError(Problem(f"`{typed}` is a table, and a class is set on a column"))
+
+    own = [c for c in metrics.classes.declared(column) if c.column.column.lower() == column.column.lower()]
+    texts: dict[str, str] = {}
+    for classing in (classing for classing in own if classing.pii_class != chosen):
+        place = classing.location or Location(_FILE)
+        text = texts.get(place.file) or read_text(manifest.root, place.file)
+        texts[place.file] = _reclassed(text, place, column, classing.pii_class, chosen)
+    if not own:
+        text = read_text(manifest.root, _FILE) if (manifest.root / _FILE).exists() else _HEADER
+        texts[_FILE] = _with_entry(text, f"{scalar(str(column))}: {chosen}")
+    for file, text in texts.items():
+        write_text(manifest.root, file, text)
+    return list(texts)
+
+
+def _reclassed(text: str, place: Location, column: ColumnName, old: str, new: str) -> str:
+    name = column.column.lower()
+    for mapping in (
+        each for document in yaml.compose_all(text, yaml.SafeLoader) for each in _mappings(document)
+    ):
+        is_its_field = any(
+            key.value in ("name", "column") and str(value.value).lower() == name
+            for key, value in mapping.value
+        )
+        for key, value in mapping.value:
+            names_it = (
+                key.value == "pii_classification" if is_its_field else key.value.lower().endswith(f".{name}")
+            )
+            if names_it and value.value == old and key.start_mark.line + 1 == place.line:
+                return f"{text[: value.start_mark.index]}{new}{text[value.end_mark.index :]}"
+    raise InvalidError(
+        Problem(f"{column} is classed as {old} in a form that cannot be edited for you", place)
+    )
+
+
+def _mappings(node: yaml.Node) -> Iterator[yaml.MappingNode]:
+    if isinstance(node, yaml.MappingNode):
+        yield node
+        yield from (each for _, value in node.value for each in _mappings(value))
+    elif isinstance(node, yaml.SequenceNode):
+        yield from (each for item in node.value for each in _mappings(item))
+
+
+def _with_entry(text: str, entry: str) -> str:
+    document = next(iter(yaml.compose_all(text, yaml.SafeLoader)), None)
+    keys = document.value if isinstance(document, yaml.MappingNode) else ()
+    entries = next((value for key, value in keys if key.value == "pii"), None)
+    if entries is None:
+        if isinstance(document, yaml.MappingNode) and document.flow_style:
+            raise InvalidError(
+                Problem("is one `{...}` mapping", Location(_FILE), f"add `{entry}` under `pii:`")
+            )
+        return f"{text.rstrip()}\npii:\n  {entry}\n".lstrip("\n")
+    start = entries.start_mark.index
+    if not isinstance(entries, yaml.MappingNode):
+        return f"{text[:start]} {{{entry}}}{text[entries.end_mark.index :]}"
+    if entries.flow_style:
+        return f"{text[: start + 1]}{entry}{', ' if entries.value else ''}{text[start + 1 :]}"
+    # After the last entry's whole line, so that its comment stays with it.
+    end = f"{text}\n".index("\n", entries.value[-1][1].end_mark.index)
+    return f"{text[:end]}\n{' ' * entries.start_mark.column}{entry}{text[end:]}"

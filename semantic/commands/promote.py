@@ -1,0 +1,137 @@
+"""Publishes a landed batch in one transaction, or not at all."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from sqlglot import exp
+
+from semantic.commands.check import CheckOptions, NothingToCheckError, check
+from semantic.engine.selection import metrics_matching
+from semantic.engine.session import described_sources, metric_graph
+from semantic.engine.views import as_landed, known_table, models_below, with_stand_ins
+from semantic.project.manifest import Manifest
+from semantic.results.report import Report
+from semantic.warehouse.base import Relation, Warehouse
+from semantic.warehouse.connect import connect
+from semantic_contracts.findings import Check, Finding, Kind, Status, digest
+from semantic_contracts.model.redaction import safe_message
+from semantic_contracts.wording import counted
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.names import find_name
+
+
+def promote(manifest: Manifest, table: str, source: str, options: CheckOptions, fail_on: str) -> Report:
+    """Only what depends on the table has a say. What could not be checked holds the batch back too."""
+    name = known_table(manifest, table)
+    trial, landed = with_stand_ins(manifest, {name: source}), as_landed(manifest, name, source)
+    target, batch = manifest.tables.relation(name), landed.tables.relation(name)
+    with connect(landed.connection) as warehouse:
+        judged = warehouse.checksum(batch)
+        columns = warehouse.describe([target, batch])
+        held, landed_rows = (_count(warehouse, each) if each in columns else 0 for each in (target, batch))
+    report = _check_dependents(trial, name, replace(options, is_trial=True))
+    for column in columns.get(target, ()):
+        if find_name(column, columns.get(batch, ())) is None:
+            report = _with_lacking_column(report, f"{name}.{column.lower()}")
+    dataset = manifest.datasets.get(name)
+    has_a_say = dataset and (dataset.guarantees.row_count or not dataset.level(Kind.VOLUME))
+    if landed_rows * 2 < held and not has_a_say:
+        report = _with_shrinking(report, name, held, landed_rows)
+    if report.exit_code(fail_on):
+        return replace(report, outcome={"promoted": False})
+    try:
+        with connect(replace(landed.connection, is_writable=True)) as warehouse:
+            rows = warehouse.replace_rows(target, batch, judged)
+    except EvaluationError as error:
+        return replace(
+            report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {safe_message(error)}"]
+        )
+    return replace(report, outcome={"promoted": True, "rows": rows, "replaced": held})
+
+
+def _count(warehouse: Warehouse, relation: Relation) -> int:
+    return int(warehouse.run(exp.select("count(*)").from_(warehouse.table(relation)))[0][0])
+
+
+def _check_dependents(trial: Manifest, name: str, options: CheckOptions) -> Report:
+    """A contract that only refers to a changed table is asked about that reference and nothing else."""
+    changed = {name, *models_below(trial, [name])}
+    referring = dict.fromkeys(_references_to(trial, changed))
+    readers = _readers(trial, name, changed)
+    own = replace(options, select=readers or [f"source:{name}"])
+    if not referring:
+        return check(trial, own)
+    selectors, columns = zip(*referring, strict=True)
+    try:
+        others = check(trial, replace(options, select=selectors, kinds=(Kind.REFERENCE, Kind.CARDINALITY)))
+    except NothingToCheckError:  # Their contracts turn those kinds off.
+        return check(trial, own)
+    subjects = {*columns, "warehouse"}
+    report = check(trial, own) if readers else replace(others, metrics={}, findings=[], checks=[])
+    return _joined(
+        report,
+        [finding for finding in others.findings if finding.subject.lower() in subjects],
+        [each for each in others.checks if each.subject.lower() in subjects],
+    )
+
+
+def _readers(trial: Manifest, name: str, changed: Collection[str]) -> list[str]:
+    """Selectors for the metrics that read or declare a changed table, and for the contracts on one."""
+    metrics = metrics_matching(f"source:{name}", trial, metric_graph(trial, described_sources(trial)))
+    metrics |= {
+        metric
+        for metric, contract in trial.contracts.items()
+        if any(column.table in changed for column in contract.source_columns)
+    }
+    tables = (table for table in trial.datasets if table in changed)
+    return [*(f"metric:{metric}" for metric in sorted(metrics)), *(f"source:{table}" for table in tables)]
+
+
+def _references_to(trial: Manifest, changed: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each column that refers to a changed table, after a selector for the contract that says so."""
+    for table, dataset in trial.datasets.items():
+        for path, field in dataset.all_fields():
+            if (field.references or "").rpartition(".")[0] in changed:
+                yield f"source:{table}", f"{table}.{path}".lower()
+    for metric, contract in trial.contracts.items():
+        for rules in contract.source_columns:
+            if (rules.references or "").rpartition(".")[0] in changed:
+                yield f"metric:{metric}", f"{rules.table}.{rules.column}".lower()
+
+
+def _with_lacking_column(report: Report, column: str) -> Report:
+    if any(finding.subject.lower() == column for finding in report.findings):
+        return report
+    finding = Finding(
+        id=digest(Kind.SCHEMA, column, "not in the batch"),
+        kind=Kind.SCHEMA,
+        level=Status.WARN,
+        subject=column,
+        message=f"{column} is not in the batch, so promoting it sets every row to NULL or the default",
+        hint="Add the column to the batch. `--fail-on warn` holds such a batch back.",
+    )
+    return _joined(report, [finding], [Check(finding.kind, column, finding.level, finding.message)])
+
+
+def _with_shrinking(report: Report, table: str, held: int, landed: int) -> Report:
+    """A day's increment, taken for the whole table, would wipe out its history."""
+    finding = Finding(
+        id=digest(Kind.VOLUME, table, "shrinks"),
+        kind=Kind.VOLUME,
+        level=Status.WARN if landed else Status.FAIL,
+        subject=table,
+        message=f"promoting replaces all {counted(held, 'row')} of {table} with the batch's {landed:,}",
+        observed={"rows": landed, "replaced": held},
+        hint="To add rows, promote a view of the table's and the batch's. "
+        "`--fail-on warn` holds such a batch back.",
+    )
+    return _joined(report, [finding], [Check(finding.kind, table, finding.level, finding.message)])
+
+
+def _joined(report: Report, findings: list[Finding], checks: list[Check]) -> Report:
+    by_id = {finding.id: finding for finding in (*findings, *report.findings)}
+    return replace(
+        report,
+        findings=sorted(by_id.values(), key=lambda finding: finding.order),
+        checks=list(dict.fromkeys([*report.checks, *checks])),
+    )

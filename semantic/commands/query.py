@@ -1,0 +1,100 @@
+"""Computes metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlglot import exp
+
+from semantic.engine.executor import Executor
+from semantic.engine.session import describe_tables, metric_graph
+from semantic.project.manifest import Manifest
+from semantic.warehouse.base import Warehouse
+from semantic.warehouse.connect import connect
+from semantic_contracts.wording import json_value, listed
+from semantic_lineage.core.errors import EvaluationError, LimitError
+from semantic_lineage.trace.lineage import Lineage
+from semantic_metrics.compiler import compile_query
+from semantic_metrics.spec.query import Query
+
+_WHOLE_DAYS = ("day", "week", "month", "quarter", "year")
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    columns: tuple[str, ...]
+    """The group-by columns, then the metrics."""
+    rows: list[tuple[Any, ...]]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"columns": list(self.columns), "rows": [list(map(json_value, row)) for row in self.rows]}
+
+
+def run_query(manifest: Manifest, query: Query) -> QueryResult:
+    compiled = compile_query(manifest.layer, query)
+    with connect(manifest.connection) as warehouse:
+        try:
+            rows = _executor(manifest, warehouse)(compiled.tree)
+        except LimitError:
+            raise
+        except EvaluationError as error:
+            if unbuilt := _unbuilt_models(manifest, warehouse, compiled.tree):
+                raise EvaluationError(
+                    f"{listed(unbuilt)} is not built; build it, or pass --virtual"
+                ) from error
+            raise
+    is_date = [compiled.grains.get(column) in _WHOLE_DAYS for column in compiled.columns]
+    return QueryResult(
+        compiled.columns,
+        [
+            tuple(
+                cell.date() if dated and isinstance(cell, datetime) else cell
+                for cell, dated in zip(row, is_date, strict=True)
+            )
+            for row in rows
+        ],
+    )
+
+
+def _unbuilt_models(manifest: Manifest, warehouse: Warehouse, query: exp.Query) -> list[str]:
+    read = {name for _, name in manifest.models.tables_in(query) if name in manifest.models}
+    stored = {name: manifest.tables.relation(name) for name in sorted(read) if not manifest.is_computed(name)}
+    present = {*warehouse.describe(stored.values()), *warehouse.unreadable}
+    return [name for name, relation in stored.items() if relation not in present]
+
+
+def query_sql(manifest: Manifest, query: Query) -> str:
+    compiled = compile_query(manifest.layer, query)
+    with connect(manifest.connection) as warehouse:
+        return warehouse.sql(_executor(manifest, warehouse).bound(compiled.tree))
+
+
+def _executor(manifest: Manifest, warehouse: Warehouse) -> Executor:
+    def lineage() -> Lineage:
+        return metric_graph(manifest, describe_tables(manifest, warehouse).schemas).definitions.lineage
+
+    return Executor(manifest, warehouse, lineage)
+
+
+@dataclass(frozen=True)
+class MetricSummary:
+    name: str
+    type: str
+    label: str | None
+    description: str | None
+    owners: tuple[str, ...]
+    tags: tuple[str, ...]
+
+
+def list_metrics(manifest: Manifest) -> list[MetricSummary]:
+    return [
+        MetricSummary(name, spec.type.value, spec.label, spec.description, manifest.owners[name], spec.tags)
+        for name, spec in sorted(manifest.layer.metrics.items())
+        if not spec.hidden
+    ]
+
+
+def list_dimensions(manifest: Manifest, metrics: Sequence[str]) -> dict[str, str]:
+    groups = [metrics] if metrics else [[metric] for metric in manifest.layer.metrics]
+    return dict(sorted(named for group in groups for named in manifest.layer.group_by_names(group)))

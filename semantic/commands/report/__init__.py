@@ -1,0 +1,1 @@
+"""`semantic report`: how the project stands now."""

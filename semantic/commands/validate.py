@@ -1,0 +1,121 @@
+"""Cross-checks a project that has loaded. It opens no warehouse."""
+
+import fnmatch
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from semantic.engine.selection import metrics_matching, selector_words
+from semantic.engine.session import metric_graph
+from semantic.project.manifest import Manifest
+from semantic_contracts.spec.guarantees import age_limit, deadline, retention
+from semantic_contracts.wording import listed
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.names import did_you_mean
+
+
+@dataclass(frozen=True)
+class Validation:
+    models: int
+    metrics: int
+    contracts: int
+    datasets: int
+    warnings: list[Problem]
+
+
+def validate(manifest: Manifest) -> Validation:
+    manifest.models.upstream(manifest.models)  # A cycle that no metric reads is still a mistake.
+    metrics = metric_graph(manifest, {})
+    problems, warnings = [], []
+    for name in manifest.contracts:
+        try:
+            trace = metrics.trace(name)
+        except EvaluationError as error:
+            warnings.append(Problem(f"`{name}` cannot be checked: {error}", metrics.location(name)))
+            continue
+        for column in sorted(trace.missing):
+            hint = did_you_mean(column.column, metrics.definitions.lineage.columns(column.table))
+            problems.append(
+                Problem(f"`{name}` reads `{column}`, which does not exist", metrics.location(name), hint)
+            )
+    for model, reason in metrics.definitions.lineage.unresolved().items():
+        if _is_unreadable(manifest, model):
+            problem = Problem(reason, Location(manifest.models[model].file))
+            (problems if metrics.reading(model) else warnings).append(problem)
+    if problems:
+        raise InvalidError(problems)
+    with_block = sum(bool(contract.location()) for contract in manifest.contracts.values())
+    return Validation(
+        len(manifest.models),
+        len(manifest.contracts),
+        with_block,
+        len(manifest.datasets),
+        warnings + _unheard(manifest) + _idle_subscriptions(manifest) + list(_likely_slips(manifest)),
+    )
+
+
+def _is_unreadable(manifest: Manifest, model: str) -> bool:
+    """A model that is unresolved only for want of its sources' columns is fine in a run, which has them."""
+    try:
+        manifest.models.tree(model)
+    except EvaluationError:
+        return True
+    return False
+
+
+def _unheard(manifest: Manifest) -> list[Problem]:
+    known = manifest.settings.owners
+    warnings = [
+        Problem(f"the owner `{owner}` is not under `owners:`", _place_of_owner(manifest, metric), hint)
+        for metric, owners in manifest.owners.items()
+        for owner in owners
+        if owner not in known and (hint := did_you_mean(owner, known))
+    ]
+    unheard = [
+        metric
+        for metric, owners in manifest.owners.items()
+        if not any(owner in manifest.recipients for owner in owners)
+    ]
+    if unheard:
+        owners = dict.fromkeys(owner for metric in unheard for owner in manifest.owners[metric])
+        hint = f"give {listed(owners) or 'an owner'} a channel under `owners:` in semantic.yml"
+        if not all(map(manifest.owners.get, unheard)):
+            hint += ", and give each metric an owner or set `default_owner`"
+        warnings.append(Problem(f"nobody would hear about {listed(unheard, most=20)}", hint=hint))
+    return warnings
+
+
+def _place_of_owner(manifest: Manifest, metric: str) -> Location | None:
+    contract = manifest.contracts[metric]
+    return contract.location("owner") if contract.owner else manifest.layer.metrics[metric].location()
+
+
+def _likely_slips(manifest: Manifest) -> Iterator[Problem]:
+    """Each is valid, and leaves something unchecked or untold."""
+    if not manifest.contracts and not manifest.datasets:
+        yield Problem("the project has no metric and no dataset contract")
+    for folder in ("contract", "metric"):
+        if any((manifest.root / folder).glob("*.y*ml")):
+            yield Problem("is not read", Location(folder), f"did you mean `{folder}s`?")
+    wanted = manifest.settings.notify_targets or ()
+    if not manifest.sends_messages and did_you_mean(manifest.target or "", wanted):
+        message = f"`notify_targets` has {listed(wanted)}, so runs on `{manifest.target}` send nothing"
+        yield Problem(message, manifest.settings.location("notify_targets"))
+    for dataset in manifest.datasets.values():
+        written = dataset.guarantees
+        for key, readers in (("freshness", (age_limit, deadline)), ("retention", (retention,))):
+            if (text := getattr(written, key)) and not any(read(text) for read in readers):
+                yield Problem(f'"{text}" has no plain meaning, so it is not checked', written.location(key))
+
+
+def _idle_subscriptions(manifest: Manifest) -> list[Problem]:
+    return [
+        Problem(
+            f"the subscription's `{word}` selects nothing",
+            each.location("select"),
+            did_you_mean(word, manifest.contracts),
+        )
+        for each in manifest.settings.subscriptions
+        for word in selector_words(each.select)
+        if not metrics_matching(word, manifest, None)
+        and not fnmatch.filter(manifest.tables.by_name, manifest.tables.name_of(word.rpartition(":")[2]))
+    ]

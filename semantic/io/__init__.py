@@ -1,0 +1,1 @@
+"""Files, YAML, git and the network, each in one place."""

@@ -1,0 +1,134 @@
+"""A project's files, read and written. No path or link may leave it, since it may be a pull request."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+
+_DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".csv")
+
+
+def is_readable_from(root: Path, file: str) -> bool:
+    """Definitions may also come from the same git repository, or from a dbt package that is linked in."""
+    written, real = root / file, Path(os.path.realpath(root / file))
+    if real == written:
+        if real.is_relative_to(root):
+            return True
+    elif _kind(real) != _kind(written):  # Such as `models/a.sql` for `.env`.
+        return False
+    if real.is_relative_to(root.resolve()):
+        return True
+    is_definition = real.suffix.lower() in _DEFINITIONS or real.name == ".dbtignore" or not real.is_file()
+    return is_definition and any(map(real.is_relative_to, _lenders(root.resolve(), written)))
+
+
+def _kind(path: Path) -> str:
+    return ".yml" if path.suffix == ".yaml" else path.suffix
+
+
+def _lenders(root: Path, written: Path) -> list[Path]:
+    repository = (folder for folder in root.parents if (folder / ".git").exists())
+    linked = (f for f in (written, *written.parents) if f.is_symlink() or f.parent.is_symlink())
+    packages = (folder for folder in linked if (folder / "dbt_project.yml").is_file())
+    return [
+        *([] if (root / ".git").exists() else list(repository)[:1]),
+        *(each.resolve() for each in packages),
+    ]
+
+
+def writable_path(root: Path, file: str) -> Path:
+    path = root / file
+    if not Path(os.path.realpath(path.parent)).is_relative_to(root.resolve()):
+        raise EvaluationError(f"{file} cannot be written: its folder is outside the project")
+    return path
+
+
+_LARGEST_FILE = 20_000_000
+_PASSED_OVER = (".", "~", "#")
+
+
+def read_text(root: Path, file: str) -> str:
+    if not is_readable_from(root, file):
+        raise InvalidError(Problem("is outside the project, or links to a file that is", Location(file)))
+    return read_file(root / file, file)
+
+
+def read_file(path: Path, shown: str) -> str:
+    """Wherever it is, so only for a file that the caller named."""
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(min(path.stat().st_size or _LARGEST_FILE, _LARGEST_FILE) + 1)
+    except OSError as error:
+        raise InvalidError(Problem(f"cannot be read: {error.strerror}", Location(shown))) from None
+    if len(data) > _LARGEST_FILE:
+        raise InvalidError(Problem(f"passes the limit of {_LARGEST_FILE // 10**6} MB", Location(shown)))
+    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(root: Path, file: str, text: str) -> None:
+    """Whole or not at all."""
+    try:
+        write_whole(writable_path(root, file), text)
+    except OSError as error:
+        raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    if len(data) > 1 and data[:2].count(0) == 1:  # UTF-16 without its mark, starting with a Latin letter
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[str]:
+    """Paths relative to the root, in a stable order. Hidden files and editors' leftovers are passed over."""
+    found = set()
+    for folder in folders:
+        if not is_readable_from(root, folder):
+            raise InvalidError(
+                Problem("is outside the project, or links to a folder that is", Location(folder))
+            )
+        for place, inner, names in os.walk(root / folder):
+            inner[:] = [name for name in inner if not name.startswith(_PASSED_OVER)]
+            prefix = "" if Path(place) == root else f"{Path(place).relative_to(root).as_posix()}/"
+            found |= {
+                prefix + name
+                for name in names
+                if name.lower().endswith(suffixes) and not name.startswith(_PASSED_OVER)
+            }
+    return sorted(found)
+
+
+OWN_FOLDER = ".semantic"
+
+
+def own_folder(root: Path) -> Path:
+    folder = writable_path(root, f"{OWN_FOLDER}/.gitignore").parent
+    make_ignored_folder(folder)
+    return folder
+
+
+def make_ignored_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader sees the old file or the new one, and a link in its place is replaced, not followed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        draft.replace(path)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

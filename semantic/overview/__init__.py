@@ -1,1 +1,0 @@
-"""What `report` and `history` show: the past runs, and how the project stands now."""

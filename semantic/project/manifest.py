@@ -1,0 +1,105 @@
+"""A loaded project."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from sqlglot import exp
+
+from semantic.project.cache import Cache
+from semantic.project.layout import Layout, LoadOptions
+from semantic.project.owners import Owner, find_recipients
+from semantic.project.settings import Settings
+from semantic_contracts.model.graph import Exposure
+from semantic_contracts.model.locks import LockEntry
+from semantic_contracts.model.pii_tags import PiiTag
+from semantic_contracts.spec.dataset import DatasetContract
+from semantic_contracts.spec.metric import MetricContract
+from semantic_lineage.core.models import Model, Models
+from semantic_metrics.layer import SemanticLayer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest(Layout):
+    root: Path
+    cache: Cache
+    options: LoadOptions
+    settings: Settings
+    layer: SemanticLayer
+    contracts: Mapping[str, MetricContract]
+    datasets: Mapping[str, DatasetContract]
+    """By table."""
+    classes: Sequence[PiiTag]
+    """Those under `pii:`."""
+    owners: Mapping[str, tuple[str, ...]]
+    """Of each metric."""
+    exposures: Sequence[Exposure]
+    lock: Mapping[str, LockEntry]
+    blocked: Mapping[str, str] = field(default_factory=dict)
+    """Models that must not be read, and why."""
+
+    @property
+    def scope_name(self) -> str:
+        return f"{self.name}:{self.target}" if self.target else self.name
+
+    @property
+    def scope(self) -> str:
+        """Keeps apart what shares a state. One inside the project outlives a renaming of its folder."""
+        is_own = self.settings.state.startswith("sqlite:///") and (
+            self.root / self.settings.state.removeprefix("sqlite:///")
+        ).resolve().is_relative_to(self.root)
+        return f":{self.target or ''}" if is_own else self.scope_name
+
+    @property
+    def sends_messages(self) -> bool:
+        wanted = self.settings.notify_targets
+        return wanted is None or self.target is None or self.target in wanted
+
+    @property
+    def watched_tables(self) -> frozenset[str]:
+        return frozenset({*self.tables.sources.values(), *self.datasets})
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.timezone)
+
+    @cached_property
+    def contacts(self) -> dict[str, str]:
+        """How to reach the owner of each dbt group."""
+        contacts = {}
+        for group in self.documents.groups:
+            if details := [
+                value for key in ("name", "email") if isinstance(value := group.owner.get(key), str)
+            ]:
+                contacts[group.name] = ", ".join(details)
+        return contacts
+
+    @cached_property
+    def recipients(self) -> dict[str, Owner]:
+        """Everyone who can be told."""
+        addresses = {group.name: group.owner.get("email") for group in self.documents.groups}
+        named = {owner for owners in self.owners.values() for owner in owners} | {
+            *self.settings.default_owner
+        }
+        named |= {owner for dataset in self.datasets.values() for owner in dataset.owner}
+        named |= {subscription.owner for subscription in self.settings.subscriptions}
+        return find_recipients(
+            self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}
+        )
+
+    def is_computed(self, table: str, *, afresh: bool = False) -> bool:
+        """Whether it is computed from its SQL. With `afresh` every model is, if it can be."""
+        if table not in self.models:
+            return False
+        storage = self.tables.by_name[table].storage
+        return storage == "computed" or (storage == "either" and (self.is_virtual or afresh))
+
+    def executable(self, model: str) -> exp.Query:
+        return (self._exact_models if model in self.exact_sql else self.models).tree(model)
+
+    @cached_property
+    def _exact_models(self) -> Models:
+        exact = (Model(name, sql, self.models[name].file) for name, sql in self.exact_sql.items())
+        return Models(exact, self.models.dialect)

@@ -1,0 +1,34 @@
+"""A report as GitHub Actions annotations. GitHub shows ten of each level, so the worst come first."""
+
+from collections.abc import Iterator
+
+from semantic.results.report import Report
+from semantic.results.stories import finding_details, without_consequences
+from semantic_contracts.findings import Status
+from semantic_contracts.wording import listed
+
+
+def annotations(report: Report, folder: str) -> Iterator[str]:
+    """`folder` is the project's path in its repository, where GitHub looks for the files."""
+    for error in report.errors:
+        yield f"::error::{_data(error)}"
+    for finding in without_consequences(report.findings):
+        properties = {"title": f"{finding.kind}: {finding.subject}"}
+        if finding.location:
+            properties = {
+                "file": folder + finding.location.file,
+                "line": str(finding.location.line),
+                **properties,
+            }
+        details = [("metrics", listed(finding.metrics, most=20)), ("owners", listed(finding.owners, most=20))]
+        details += [detail for detail in finding_details(finding, report.findings) if detail[0] != "at"]
+        message = "\n".join([finding.message, *(f"{label}: {text}" for label, text in details if text)])
+        written = ",".join(
+            f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
+            for key, value in properties.items()
+        )
+        yield f"::{'warning' if finding.level == Status.WARN else 'error'} {written}::{_data(message)}"
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -1,0 +1,142 @@
+"""A report for the terminal: problems first, by incident and metric, then one line of totals."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from semantic.render.comparisons import comparison_rows
+from semantic.render.lines import BLANK, Line, Span, table, wrapped
+from semantic.results.report import Notification, Report
+from semantic.results.stories import Story, details_in, stories
+from semantic_contracts.findings import Check, Kind, Status
+from semantic_contracts.wording import counted, listed, number
+
+STYLES = {
+    Status.FAIL: "bold red",
+    Status.ERROR: "bold magenta",
+    Status.WARN: "bold yellow",
+    Status.PASS: "bold green",
+    Status.SKIPPED: "dim",
+}
+_CALLS_FOR = ": compatible, and calls for "
+
+
+def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
+    yield from _problems(report, width)
+    if rows := list(comparison_rows(report)):
+        yield from [*table([["metric", "before", "after", "difference"], *rows], frozenset({1, 2})), BLANK]
+    if verbose:
+        yield from _every_check(report, width)
+    else:
+        for advice in version_advice(report.checks):
+            yield from wrapped([Span("note: ", "bold")], advice, width)
+    for error in report.errors:
+        yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
+    yield from notification_lines(report.notifications, width)
+    if not report.errors and (first := [c.subject for c in report.checks if "no baseline" in c.message]):
+        which = f" for {listed(first)}" if report.run.baseline else ""
+        yield from wrapped(
+            [], f"No baseline yet{which}: later runs report changes against this one.", width, "dim"
+        )
+    if outcome := _outcome(report):
+        yield from wrapped([], outcome, width, "bold")
+    yield from wrapped([_badge(report.status)], totals(report), width)
+
+
+def version_advice(checks: Sequence[Check]) -> list[str]:
+    """For each contract that passed but has yet to take the version that its change calls for."""
+    return [
+        f"{check.subject}: {check.message}"
+        for check in checks
+        if (check.kind, check.status) == (Kind.COMPATIBILITY, Status.PASS) and _CALLS_FOR in check.message
+    ]
+
+
+def notification_lines(notifications: Sequence[Notification], width: int) -> Iterator[Line]:
+    told = dict.fromkeys(
+        notification.owner for notification in notifications if notification.status == "sent"
+    )
+    if told:
+        yield from wrapped([], f"Told {listed(told, most=8)}.", width)
+    unsent = Counter(notification for notification in notifications if notification.status != "sent")
+    for notification, count in unsent.items():
+        messages = f"{counted(count, 'message')} to {notification.owner}'s {notification.channel}"
+        texts = {
+            "waiting": f"{messages} waiting: {notification.error or 'run `semantic notify`'}",
+            "refused": f"{messages} refused: {notification.error}. Mend it, then `semantic notify --retry`.",
+            "unreachable": f"{notification.owner} was not told, having no channel: {notification.error}",
+        }
+        yield from wrapped([], texts[notification.status], width, "yellow")
+
+
+def _problems(report: Report, width: int) -> Iterator[Line]:
+    for story in stories(report.findings):
+        yield from _heading(story, report.contacts, width)
+        if story.shared_cause:
+            yield from _hanging([Span("  "), Span("cause", "bold"), Span(" ")], story.shared_cause, width)
+        for finding in story.findings:
+            lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
+            yield from _hanging(lead, f"{finding.message} ({finding.id})", width)
+            for label, text in details_in(story, finding, report.findings):
+                yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
+        yield BLANK
+
+
+def _heading(story: Story, contacts: Mapping[str, str], width: int) -> Iterator[Line]:
+    owners = [f"{name} ({contacts[name]})" if name in contacts else name for name in story.owners]
+    title, badge = listed(story.metrics, most=6) or story.findings[0].subject, _badge(story.level)
+    ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(owners) or 'nobody'}"
+    if len(badge.text + title + ownership) + 2 <= width:
+        yield [badge, Span(title, "bold"), Span(f"  {ownership}")]
+    else:
+        yield from wrapped([badge], title, width, "bold")
+        yield from wrapped([Span(" " * len(badge.text))], ownership, width)
+
+
+def _hanging(lead: Line, text: str, width: int) -> Iterator[Line]:
+    """Like `wrapped`, but later lines come back to a small indent."""
+    label = "".join(span.text for span in lead).lstrip()
+    first, *rest = wrapped([Span("    ")], label + text, width)
+    yield [*lead, Span(first[-1].text[len(label) :])]
+    yield from rest
+
+
+def _outcome(report: Report) -> str:
+    match report.outcome:
+        case {"stage": "sources"}:
+            return "Stopped at the sources stage: the command was not run."
+        case {"stage": "command", "command_status": status}:
+            ending = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
+            return f"Failed at the command stage: it {ending}."
+        case {"promoted": True, "rows": rows, "replaced": replaced}:
+            return f"Promoted {counted(rows, 'row')}, in place of the table's {replaced:,}."
+        case {"promoted": False}:
+            return "Not promoted: the table is as it was."
+    return ""
+
+
+def _every_check(report: Report, width: int) -> Iterator[Line]:
+    for check in report.checks:
+        result = report.metrics.get(check.subject)
+        value = result.value if result and check.kind == Kind.VALUE_RANGE else None
+        note = check.message or ("" if value is None else number(value))
+        lead = [Span(f"{check.status:<8}", STYLES[check.status]), Span(f"{check.kind:<17}")]
+        yield from wrapped(lead, check.subject + (f": {note}" if note else ""), width)
+    yield BLANK
+
+
+def _badge(status: Status) -> Span:
+    return Span(f"{status.upper():<5} ", STYLES[status])
+
+
+def totals(report: Report) -> str:
+    words = {
+        Status.FAIL: "failed",
+        Status.ERROR: "not checked",
+        Status.WARN: "warned",
+        Status.PASS: "passed",
+        Status.SKIPPED: "skipped",
+    }
+    checks = Counter(check.status for check in report.checks)
+    outcomes = ", ".join(f"{checks[status]:,} {word}" for status, word in words.items() if checks[status])
+    metrics = f"{counted(len(report.metrics), 'metric')}, " if report.metrics else ""
+    return f"{metrics}{counted(len(report.checks), 'check')}: {outcomes}"

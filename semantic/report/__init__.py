@@ -1,1 +1,0 @@
-"""What a run found, and the forms in which it is shown."""

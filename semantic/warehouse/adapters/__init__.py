@@ -1,0 +1,1 @@
+"""One adapter for each way of reaching a warehouse."""

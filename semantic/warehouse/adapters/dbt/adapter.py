@@ -1,0 +1,154 @@
+"""Runs queries through dbt's own connection, in a process of dbt's own environment."""
+
+import json
+import math
+import os
+import re
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from sqlglot import exp
+
+from semantic.warehouse.adapters.catalogs import from_catalog
+from semantic.warehouse.adapters.dbt.program import dbt_python
+from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value, timed_out
+from semantic.warehouse.adapters.server import Server, Tables
+from semantic.warehouse.base import Relation, Rows
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_lineage.core.errors import EvaluationError, LimitError
+
+SESSIONS = {
+    "postgres": [
+        "set time zone {zone}",
+        "set statement_timeout = {milliseconds}",
+        "set standard_conforming_strings = on",
+        "commit",
+    ],
+    "redshift": ["set time zone {zone}", "set statement_timeout = {milliseconds}", "set query_group = {tag}"],
+    "snowflake": [
+        "alter session set timezone = {zone}, week_start = 1, query_tag = {tag}, "
+        "statement_timeout_in_seconds = {seconds}"
+    ],
+    "databricks": ["set time zone {zone}"],
+    "trino": ["set time zone {zone}", "set session query_max_run_time = '{seconds}s'"],
+    "bigquery": [],
+    "athena": [],
+}
+"""How each adapter's session is set up. Those with no statement have no session, and work in UTC."""
+
+_TYPES: dict[str, Callable[[str], Any]] = {
+    "datetime": datetime.fromisoformat,
+    "date": date.fromisoformat,
+    "Decimal": Decimal,
+    "str": str,
+}
+_GONE = re.compile(
+    r"connection (already closed|reset|refused|aborted)|closed the connection|terminating conn", re.I
+)
+_PLAIN = re.compile(r"access denied|permission|not found|unrecognized name|does not exist|syntax error", re.I)
+
+
+class DbtLink(Connection):
+    def __init__(self, connection: ConnectionSettings) -> None:
+        seconds = math.ceil(connection.timeout.total_seconds()) + 1
+        self._opening = f"/* {TAG} */ rollback; begin read only; " if connection.engine == "postgres" else ""
+        self._worker = subprocess.Popen(
+            [dbt_python(), str(Path(__file__).with_name("worker.py"))],
+            cwd=connection.root,
+            env={**os.environ, "DO_NOT_TRACK": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            encoding="utf-8",
+        )
+        try:
+            self._ask(**connection.dbt_target, credentials=credentials(connection, seconds), is_login=True)
+            zone, tag = (
+                exp.Literal.string(text).sql(connection.dialect) for text in (connection.timezone, TAG)
+            )
+            for statement in SESSIONS[connection.engine] or ["select 1"]:
+                sql = statement.format(zone=zone, tag=tag, seconds=seconds, milliseconds=seconds * 1000)
+                self._ask(ask="rows", sql=sql, is_login=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def rows(self, sql: str) -> Rows:
+        return [tuple(row) for row in self._ask(ask="rows", sql=self._opening + sql)]
+
+    def columns(self, sql: str) -> dict[str, str]:
+        return dict(self._ask(ask="columns", sql=sql))
+
+    def cancel(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """At the end of its input, the worker cancels what it is running and exits."""
+        assert self._worker.stdin
+        with suppress(OSError):
+            self._worker.stdin.close()
+        try:
+            self._worker.wait(10)
+        except subprocess.TimeoutExpired:
+            self._worker.kill()
+
+    def _ask(self, *, is_login: bool = False, **request: Any) -> Any:
+        assert self._worker.stdin and self._worker.stdout
+        try:
+            print(json.dumps(request), file=self._worker.stdin, flush=True)
+            answer = json.loads(self._worker.stdout.readline(), object_hook=_untagged)
+        except (OSError, ValueError):
+            raise DroppedError("dbt's adapter ended without an answer") from None
+        if "error" in answer:
+            raise _translated(" ".join(answer["error"].split()), answer["kind"], answer["sqlstate"], is_login)
+        return answer["result"]
+
+
+class DbtWarehouse(Server[DbtLink]):
+    def __init__(self, connection: ConnectionSettings) -> None:
+        if connection.engine == "spark":
+            raise EvaluationError("Spark is reached through Spark Connect; set `warehouse: sc://host:port`")
+        if connection.engine not in SESSIONS:
+            raise EvaluationError(
+                f"dbt's `{connection.engine}` adapter is not supported; these are: {', '.join(SESSIONS)}"
+            )
+        if not SESSIONS[connection.engine] and connection.timezone != "UTC":
+            raise EvaluationError(f"{connection.engine} cuts days in UTC, so `timezone` must be UTC")
+        super().__init__(replace(connection, threads=connection.threads or 1))  # Each is a process of dbt.
+
+    def open(self) -> DbtLink:
+        return DbtLink(self.connection)
+
+    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
+        return from_catalog(self._fetch, self.dialect, catalog, relations)
+
+
+def credentials(connection: ConnectionSettings, seconds: int) -> dict[str, int]:
+    """The limits that an adapter takes from its profile. Those that the profile sets itself hold too."""
+    if connection.engine != "bigquery":
+        return {}
+    limits = {"job_execution_timeout_seconds": seconds, "maximum_bytes_billed": connection.max_bytes_scanned}
+    own = connection.login
+    return {name: min(limit, int(own.get(name) or limit)) for name, limit in limits.items() if limit}
+
+
+def _untagged(value: dict[str, Any]) -> Any:
+    return _TYPES[value["$type"]](value["text"]) if "$type" in value else value
+
+
+def _translated(message: str, kind: str, sqlstate: str | None, is_login: bool) -> EvaluationError:
+    if _GONE.search(message):
+        return DroppedError(message)
+    if "statement timeout" in message.lower():
+        return timed_out()
+    if "bytes billed" in message:
+        return LimitError(message)
+    is_plain = sqlstate.startswith(("42", "25", "28", "0A", "3")) if sqlstate else _PLAIN.search(message)
+    message = message.partition(" LINE 1:")[0]
+    return EvaluationError(message) if is_login or is_plain else about_a_value(message, kind)

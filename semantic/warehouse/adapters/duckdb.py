@@ -1,0 +1,160 @@
+"""DuckDB as a warehouse: a database file or none, with the project's files as further tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlglot import exp
+
+from semantic.warehouse.adapters import duckdb_publishing
+from semantic.warehouse.base import Relation, Warehouse
+from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_lineage.core.errors import EvaluationError
+
+Address = tuple[str, str, str]
+"""A catalog, schema and name, with no part left to a default."""
+
+
+class DuckDBWarehouse(Warehouse):
+    dialect = "duckdb"
+
+    def __init__(self, connection: ConnectionSettings) -> None:
+        super().__init__()
+        self._session = DuckDBConnection(connection)
+        self._schema = connection.schema or "main"
+        self._catalogs = {name.lower() for name in (self._session.catalog, *connection.attach)}
+        self._files = {_file_address(key, self._schema): file for key, file in connection.files.items()}
+        stand_ins = {_file_address(key, self._schema): file for key, file in connection.stand_ins.items()}
+        built = self._catalog_entries({name for _, _, name in stand_ins})[0] if stand_ins else {}
+        for address, file in stand_ins.items():
+            if _folded((self._session.catalog, *address[1:])) not in built:
+                self._files.setdefault(address, file)
+        # For each file table that was asked for: None once it is loaded, else why it is not.
+        self._outcomes: dict[Address, str | None] = {}
+        self._schemas = {
+            (catalog.lower(), schema.lower())
+            for catalog, schema in self._session.execute(
+                "SELECT database_name, schema_name FROM duckdb_schemas()"
+            )
+        }
+
+    def describe(self, relations: Iterable[Relation]) -> dict[Relation, dict[str, str]]:
+        addresses = {relation: self._address(relation) for relation in relations}
+        for relation, address in addresses.items():
+            if reason := self._load(address):
+                self.unreadable[relation] = reason
+        tables, views = self._catalog_entries({name for _, _, name in addresses.values()})
+        described = {}
+        for relation, address in addresses.items():
+            if _folded(address) in views:
+                # The catalog keeps a view's columns as they were when it was created.
+                try:
+                    described[relation] = self._session.columns(identifier(*address))
+                except EvaluationError as error:
+                    self.unreadable[relation] = f"the view {relation} cannot be read: {error}"
+            elif _folded(address) in tables:
+                described[relation] = tables[_folded(address)]
+                self.with_statistics.add(relation)
+        return described
+
+    def table(self, relation: Relation) -> exp.Table:
+        """Always with its schema, so that no CTE can shadow it. Raises for a file that cannot be read."""
+        catalog, schema, name = address = self._address(relation)
+        if reason := self._load(address):
+            self.unreadable[relation] = reason
+            raise EvaluationError(reason)
+        # `a.b` is ambiguous to DuckDB where `a` is both a schema and a catalog.
+        implied = catalog.lower() == self._session.catalog.lower() and schema.lower() not in self._catalogs
+        return exp.Table(
+            this=_quoted(name), db=_quoted(schema), catalog=None if implied else _quoted(catalog)
+        )
+
+    def modified_at(self, relation: Relation) -> datetime | None:
+        file = self._files.get(_folded(self._address(relation)))
+        if file is None:
+            return None
+        from semantic.warehouse.files.loading import find_files
+
+        try:
+            newest = max(path.stat().st_mtime for path in find_files(file, self._session))
+        except (EvaluationError, OSError):
+            return None
+        return datetime.fromtimestamp(newest, UTC)
+
+    def checksum(self, relation: Relation) -> str:
+        return duckdb_publishing.checksum(self._session, self.table(relation).sql(self.dialect))
+
+    def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
+        if self._address(target)[0] == FILES_CATALOG:
+            raise EvaluationError("it is read from a file, and only a database's table can be promoted to")
+        names = (self.table(relation).sql(self.dialect) for relation in (target, batch))
+        return duckdb_publishing.replace_rows(self._session, next(names), next(names), checksum)
+
+    def apply(self, statements: Sequence[exp.Expr]) -> None:
+        with self._session.transaction():
+            for statement in statements:
+                self._session.execute(self.sql(statement))
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _result_columns(self, sql: str) -> dict[str, str]:
+        return {name: kind for name, kind, *_ in self._session.select(f"DESCRIBE {sql}")}
+
+    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._session.select(sql)
+
+    def _address(self, relation: Relation) -> Address:
+        default = self._session.catalog
+        catalog, schema = relation.catalog or default, relation.schema or self._schema
+        as_file = (FILES_CATALOG, schema, relation.name)
+        if catalog.lower() == default.lower() and _folded(as_file) in self._files:
+            return as_file
+        names_a_catalog = relation.catalog is None and schema.lower() in self._catalogs
+        if names_a_catalog and (default.lower(), schema.lower()) not in self._schemas:
+            return schema, "main", relation.name
+        return catalog, schema, relation.name
+
+    def _load(self, address: Address) -> str | None:
+        """Read a file table the first time that it is asked for. Returns why it cannot be read, if so."""
+        key = _folded(address)
+        if key in self._files and key not in self._outcomes:
+            from semantic.warehouse.files.loading import load_table
+
+            try:
+                self._session.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(*address[:2])}")
+                load_table(self._session, self._files[key], identifier(*address))
+                self._outcomes[key] = None
+            except EvaluationError as error:
+                self._outcomes[key] = str(error)
+        return self._outcomes.get(key)
+
+    def _catalog_entries(self, names: set[str]) -> tuple[dict[Address, dict[str, str]], set[Address]]:
+        """The columns of the tables with these names, in any schema, and the addresses of all views."""
+        tables: dict[Address, dict[str, str]] = defaultdict(dict)
+        for catalog, schema, name, column, kind in self._session.execute(f"""
+            SELECT database_name, schema_name, table_name, column_name, data_type
+            FROM duckdb_columns()
+            WHERE list_contains({literal([name.lower() for name in names])}, lower(table_name))
+            ORDER BY column_index
+        """):
+            tables[_folded((catalog, schema, name))][column] = kind
+        views = self._session.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
+        return tables, {_folded(view) for view in views}
+
+
+def _file_address(key: str, default_schema: str) -> Address:
+    schema, _, name = key.rpartition(".")
+    return _folded((FILES_CATALOG, schema or default_schema, name))
+
+
+def _folded(address: Address) -> Address:
+    catalog, schema, name = address
+    return catalog.lower(), schema.lower(), name.lower()
+
+
+def _quoted(name: str) -> exp.Identifier:
+    # DuckDB ignores letter case even in quotes, so quoting everything changes no meaning.
+    return exp.Identifier(this=name, quoted=True)

@@ -1,0 +1,132 @@
+"""What every warehouse on a server does alike. Its adapter connects, lists columns, runs and cancels."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Generic
+from zoneinfo import ZoneInfo
+
+from sqlglot import exp
+
+from semantic.warehouse.adapters.pool import TAG, AnyConnection, ConnectionPool, DroppedError, Result
+from semantic.warehouse.base import Relation, Rows, Warehouse
+from semantic.warehouse.dialects.engine import Engine
+from semantic.warehouse.dialects.names import exact_name
+from semantic.warehouse.dialects.rewrites import for_engine
+from semantic.warehouse.settings import ConnectionSettings
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.types import family
+
+Tables = dict[Relation, dict[str, str]]
+_DEFAULT_THREADS = 4
+_RUN_CODE = {"reflect", "try_reflect", "java_method"}
+
+
+class Server(Warehouse, Generic[AnyConnection]):
+    catalog: str | None = None
+    schema: str | None = None
+    """Of tables that are named without one."""
+
+    def __init__(self, connection: ConnectionSettings) -> None:
+        super().__init__()
+        self.dialect = connection.dialect
+        if connection.files:
+            raise EvaluationError(
+                f"`files` are read by DuckDB, and this project's warehouse is {self.dialect}"
+            )
+        self.connection = connection
+        self.catalog, self.schema = connection.catalog, connection.schema
+        self.threads = connection.threads or _DEFAULT_THREADS
+        self._links = ConnectionPool(self.open, self.threads, connection.timeout)
+        self._found: dict[Relation, Relation | None] = {}
+        self._zoned: set[str] = set()
+
+    @abstractmethod
+    def open(self) -> AnyConnection: ...
+
+    @abstractmethod
+    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
+        """Of at least these tables, under their stored names, in a few calls however many they are."""
+
+    def ask(self, question: Callable[[AnyConnection], Result]) -> Result:
+        try:
+            return self._links.use(question)
+        except EvaluationError as error:
+            error.args = (self.connection.without_secrets(str(error)),)
+            raise error from None
+
+    def describe(self, relations: Iterable[Relation]) -> Tables:
+        wanted = {relation: self._in_full(relation) for relation in relations}
+        tables: Tables = {}
+        for catalog in dict.fromkeys(full.catalog for full in wanted.values()):
+            there = {relation: full for relation, full in wanted.items() if full.catalog == catalog}
+            try:
+                tables |= self.list_columns(catalog, list(there.values()))
+            except DroppedError:
+                raise
+            except EvaluationError as error:
+                if catalog == self.catalog:
+                    raise
+                self.unreadable |= dict.fromkeys(there, str(error))
+        by_folded = {_folded(stored): stored for stored in tables}
+        for relation, full in wanted.items():
+            # As unquoted SQL would find it, else as it is written, else in any case.
+            spellings = (self._unquoted(full), full, by_folded.get(_folded(full)))
+            self._found[relation] = next((each for each in spellings if each in tables), None)
+            if full in self.unreadable:
+                self.unreadable[relation] = self.unreadable[full]
+        self._zoned |= {stored.name for stored, columns in tables.items() if self._has_zoned_times(columns)}
+        return {relation: tables[stored] for relation in wanted if (stored := self._found[relation])}
+
+    def locate(self, relations: Iterable[Relation]) -> None:
+        self.describe(relation for relation in relations if relation not in self._found)
+
+    def table(self, relation: Relation) -> exp.Table:
+        self.locate([relation])
+        if relation in self.unreadable:
+            raise EvaluationError(self.unreadable[relation])
+        catalog, schema, name = self._found[relation] or self._unquoted(self._in_full(relation))
+        return exp.table_(name, schema, catalog and exact_name(catalog, self.dialect), quoted=True)
+
+    def close(self) -> None:
+        self._links.close()
+
+    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+        if tree.find(exp.QueryTransform) or any(
+            f.name.lower() in _RUN_CODE for f in tree.find_all(exp.Anonymous)
+        ):
+            raise EvaluationError("SQL that runs a program or a Java method is refused")
+        is_zoned = any(table.name in self._zoned for table in tree.find_all(exp.Table))
+        engine = Engine(self.dialect, self.connection.timezone, is_zoned, self._type_of)
+        return super()._render(for_engine(tree, engine), pretty=pretty)
+
+    def _fetch(self, sql: str) -> Rows:
+        zone = ZoneInfo(self.connection.timezone)
+        return [
+            tuple(
+                cell.astimezone(zone) if isinstance(cell, datetime) and cell.tzinfo else cell for cell in row
+            )
+            for row in self.ask(lambda link: link.rows(f"/* {TAG} */ {sql}"))
+        ]
+
+    def _result_columns(self, sql: str) -> dict[str, str]:
+        return self.ask(lambda link: link.columns(f"/* {TAG} */ SELECT * FROM ({sql}) AS described LIMIT 0"))
+
+    def _type_of(self, query: exp.Query) -> str:
+        return next(iter(self.describe_query(query).values()))
+
+    def _in_full(self, relation: Relation) -> Relation:
+        return Relation(relation.catalog or self.catalog, relation.schema or self.schema, relation.name)
+
+    def _unquoted(self, relation: Relation) -> Relation:
+        if self.dialect == "bigquery":
+            return relation
+        fold = str.upper if self.dialect == "snowflake" else str.lower
+        return Relation(relation.catalog, relation.schema and fold(relation.schema), fold(relation.name))
+
+    def _has_zoned_times(self, columns: Mapping[str, str]) -> bool:
+        return any(family(kind, self.dialect) == "timestamptz" for kind in columns.values())
+
+
+def _folded(relation: Relation) -> tuple[str, ...]:
+    return tuple((part or "").lower() for part in relation)

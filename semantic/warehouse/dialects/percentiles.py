@@ -1,0 +1,107 @@
+"""Percentiles. On Trino and Spark, sqlglot silently writes an approximate one for an exact one."""
+
+from sqlglot import exp
+
+from semantic.warehouse.dialects.engine import Engine, call
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.types import family, parse_type
+
+_EXACT = (exp.PercentileCont, exp.PercentileDisc)
+_NOISE = 10_000
+"""Keeps a float's error from costing a whole last place when it is cut."""
+
+
+def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    function: exp.Expr
+    if isinstance(node, exp.WithinGroup) and isinstance(node.this, _EXACT):
+        [order] = node.expression.expressions
+        if order.args.get("desc") and engine.family in ("trino", "spark"):
+            raise EvaluationError(f"a percentile in descending order cannot be exact on {engine.dialect}")
+        if order.args.get("desc"):
+            return None
+        value, fraction, function = order.this, node.this.this, node.this
+    elif isinstance(node, _EXACT) and node.expression:
+        value, fraction, function = node.this, node.expression, node
+    elif isinstance(node, exp.Median):
+        value, fraction, function = node.this, exp.Literal.number(0.5), node
+    elif isinstance(node, exp.ApproxQuantile) and engine.family == "postgres":  # It has only exact ones.
+        return _within_group("percentile_cont", node.this, node.args["quantile"], engine)
+    elif isinstance(node, exp.ApproxQuantile) and engine.family == "trino":  # It takes no decimals.
+        return call("approx_percentile", exp.cast(node.this, "double"), node.args["quantile"])
+    else:
+        return None
+
+    if engine.family == "bigquery" or isinstance(node.parent, exp.Window | exp.Filter):
+        raise EvaluationError(
+            f"a percentile cannot be exact on {engine.dialect}; set `use_approximate_percentile`"
+        )
+    if isinstance(function, exp.PercentileDisc):
+        return _discrete(value, fraction, engine)
+    return _cut_to(_scale(value, engine), _continuous(value, fraction, engine), engine)
+
+
+def _discrete(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
+    if engine.family != "trino":
+        return _within_group("percentile_disc", value, fraction, engine)
+    return _ranked(value, call("greatest", call("ceil", call("count", value) * fraction), 1))
+
+
+def _continuous(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
+    if engine.family != "trino":
+        return _within_group("percentile_cont", value, fraction, engine)
+    value, rank = exp.cast(value, "double"), (call("count", value) - 1) * fraction + 1
+    below, above = (_ranked(value, call(function, rank)) for function in ("floor", "ceil"))
+    return exp.paren(below + (above - below) * call("mod", rank, 1))
+
+
+def _within_group(function: str, value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
+    order = exp.Ordered(this=value.copy(), nulls_first=engine.family == "spark")
+    return exp.WithinGroup(this=call(function, fraction), expression=exp.Order(expressions=[order]))
+
+
+def _ranked(value: exp.Expr, rank: exp.Expr) -> exp.Expr:
+    """NULL sorts last, so it takes no rank."""
+    values = call("array_sort", call("array_agg", value))
+    return call("element_at", values, call("nullif", exp.cast(rank, "bigint"), 0))
+
+
+def _scale(value: exp.Expr, engine: Engine) -> int:
+    """The places that a decimal is declared with, and 0 for any other type."""
+    select = value.find_ancestor(exp.Select)
+    if isinstance(value, exp.Case) and not value.args.get("default"):  # A metric's filter.
+        value = value.args["ifs"][0].args["true"]
+    if select is None:
+        return 0
+    probe = exp.select(value.as_("value"))
+    probe.set("from_", select.args["from_"].copy() if select.args.get("from_") else None)
+    probe.set("joins", [join.copy() for join in select.args.get("joins") or ()])
+    probe.set("with_", _ctes_in_sight(select))
+    kind = engine.type_of(probe)
+    parsed = parse_type(kind, engine.dialect)
+    digits = parsed.expressions if parsed and family(kind, engine.dialect) == "decimal" else []
+    return int(digits[1].name) if len(digits) == 2 else 0
+
+
+def _ctes_in_sight(select: exp.Select) -> exp.With | None:
+    ctes: list[exp.Expr] = []
+    node: exp.Expr | None = select
+    inside: set[int] = set()
+    while node is not None:
+        inside.add(id(node))
+        own = node.args["with_"].expressions if node.args.get("with_") else []
+        ctes[:0] = own[: next((at for at, cte in enumerate(own) if id(cte) in inside), None)]
+        node = node.parent
+    return exp.With(expressions=[cte.copy() for cte in ctes]) if ctes else None
+
+
+def _cut_to(scale: int, value: exp.Expr, engine: Engine) -> exp.Expr:
+    """DuckDB gives a percentile of decimals no more places than they have."""
+    if not scale:
+        return value
+    whole = call("round", exp.cast(value, "double") * (10**scale * _NOISE))
+    units = exp.Div(this=whole, expression=exp.Literal.number(_NOISE), typed=True)
+    if engine.family == "spark":
+        cut: exp.Expr = exp.cast(exp.cast(units, "bigint"), "double")
+    else:
+        cut = call("truncate" if engine.family == "trino" else "trunc", units)
+    return exp.paren(exp.cast(cut, "double") / 10**scale)

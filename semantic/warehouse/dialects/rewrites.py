@@ -1,0 +1,34 @@
+"""Applies every rewrite to a query."""
+
+from sqlglot import exp
+
+from semantic.warehouse.dialects import arithmetic, names, patterns, percentiles, text, times
+from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine
+
+_REWRITES = (
+    percentiles.exact_percentile,
+    arithmetic.unrounded_average,
+    arithmetic.guarded_division,
+    patterns.same_matches,
+    times.period_start,
+    times.date_part,
+    times.time_cast,
+    times.time_beside_text,
+    times.moved_by_months,
+    text.lenient_cast,
+    text.hash_of_text,
+    text.json_member,
+    text.joined_text,
+    names.unreserved_name,
+)
+
+
+def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
+    tree = tree.copy()
+    nodes = list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))
+    for node in reversed(nodes):  # Children first, so that a rewrite never sees its own output.
+        for rewrite in _REWRITES:
+            if (rewritten := rewrite(node, engine)) is not None:
+                node.replace(rewritten).meta.update(node.meta)
+                break
+    return tree

@@ -1,0 +1,83 @@
+"""`history`, and what `report` says, without a browser."""
+
+import re
+
+import pytest
+
+from semantic.commands.report.trends import Sample
+from semantic.render.html.charts import Chart
+
+EMPTY_DAY = "delete from raw.orders where ordered_at >= '2026-03-30'"
+
+
+def headline(store, **options):
+    return " ".join(
+        re.search("<h1>(.*)</h1>", store.project().report(**options).read_text(), re.DOTALL)[1].split()
+    )
+
+
+def test_history_follows_a_metric_through_its_runs(store):
+    store.check(now="2026-03-31T11:10:00Z")
+    store.sql("update raw.orders set amount = amount * 10")
+    store.check(now="2026-03-31T11:20:00Z")
+    store.check("web_orders", now="2026-03-31T11:30:00Z")
+    store.sql("update raw.orders set amount = amount / 10")
+    store.check(now="2026-03-31T11:40:00Z")
+
+    assert [run["adherence"] for run in store.json("history")["runs"]] == [1, 0.8, 1, 1]
+    revenue = store.json("history revenue")["metrics"]["revenue"]
+    assert [reading["status"] for reading in revenue["readings"]] == ["pass", "fail", "pass"]
+    assert [(event["what"], event["at"][11:16]) for event in revenue["events"]] == [
+        ("opened", "11:20"),
+        ("resolved", "11:40"),
+    ]
+    assert re.search(r"revenue +3,857 +▁█▁ +\.F\.", store.run("history").output)
+    assert len(store.json("history --runs 2")["runs"]) == 2
+
+
+def test_an_approval_ends_the_review_and_joins_the_history(store):
+    store.check()
+    store.edit("metrics/metrics.yml", "= 'web'", "in ('web', 'app')")
+    store.check()
+    assert headline(store) == "1 of 5 metrics needs attention"
+    store.project().approve("web_orders", by="marketing")
+    assert headline(store) == "All 5 metrics are healthy"
+    assert "marketing approved the change to web_orders" in store.run("history web_orders").output
+
+
+def test_a_partial_run_hides_no_open_finding(store):
+    store.sql(EMPTY_DAY)
+    store.check()
+    store.check("stock_value")
+    assert headline(store, owner="FINANCE") == "1 of 1 metric needs attention"
+
+
+def test_it_is_written_without_the_warehouse(store):
+    store.check()
+    (store.root / "warehouse.duckdb").unlink()
+    assert store.run("report --output out/page.html").exit_code == 0
+    assert "The warehouse could not be read" in store.read("out/page.html")
+
+
+@pytest.mark.parametrize(
+    ("is_checked", "options", "status", "message"),
+    [
+        (False, "", 2, "nothing has been checked yet"),
+        (True, "--owner finanse", 2, "did you mean `finance`"),
+        (True, "--output semantic.yml/page.html", 3, "cannot be written"),
+    ],
+)
+def test_refusals(store, is_checked, options, status, message):
+    if is_checked:
+        store.check()
+    result = store.run(f"report {options}")
+    assert (result.exit_code, message in result.output) == (status, True)
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 0], [5], [-3, None, 2e15], [1e-9, 2e-9], [0.1, 0.1 + 1e-17], [None, None]]
+)
+def test_every_value_is_inside_its_chart(values):
+    chart = Chart.of([Sample("", value, 0, None) for value in values])
+    assert all(chart.bottom <= value <= chart.top for value in values if value is not None)
+    assert len({label for _, label in chart.ticks}) == len(chart.ticks) >= 2
