@@ -1,10 +1,11 @@
 """A project's files, read and written. No path or link may leave it, since it may be a pull request."""
 
-import codecs
 import os
 import uuid
+from io import BytesIO
 from pathlib import Path
 
+from semantic.io.text import NotTextError, find_encoding
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
 
 _DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".csv")
@@ -64,7 +65,11 @@ def read_file(path: Path, shown: str) -> str:
         raise InvalidError(Problem(f"cannot be read: {error.strerror}", Location(shown))) from None
     if len(data) > _LARGEST_FILE:
         raise InvalidError(Problem(f"passes the limit of {_LARGEST_FILE // 10**6} MB", Location(shown)))
-    return _decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        text = data.decode(find_encoding(BytesIO(data)))
+    except NotTextError as error:
+        raise InvalidError(Problem(str(error), Location(shown, error.line), "save it as UTF-8")) from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_text(root: Path, file: str, text: str) -> None:
@@ -73,17 +78,6 @@ def write_text(root: Path, file: str, text: str) -> None:
         write_whole(writable_path(root, file), text)
     except OSError as error:
         raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if len(data) > 1 and data[:2].count(0) == 1:  # UTF-16 without its mark, starting with a Latin letter
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[str]:
