@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import yaml
-
 from semantic.engine.selection import select_metrics, selector_words
 from semantic.engine.session import metric_graph
 from semantic.io.files import read_text, write_text
-from semantic.io.yaml_reader import scalar
+from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
 from semantic.project.settings import SETTINGS_FILE
 from semantic_lineage.core.errors import InvalidError, Problem
@@ -26,38 +24,13 @@ def subscribe(
     words = selector_words(select)
     if others := [word for word in words if manifest.tables.name_of(word) not in manifest.tables.by_name]:
         select_metrics(others, manifest, metric_graph(manifest, {}))
+    wanted = (owner, set(words), set(kinds), digest)
     for known in manifest.settings.subscriptions:
-        if (known.owner, set(known.select), set(known.kinds), known.digest) == (
-            owner,
-            set(words),
-            set(kinds),
-            digest,
-        ):
+        if (known.owner, set(known.select), set(known.kinds), known.digest) == wanted:
             return False
 
-    fields = {"owner": scalar(owner), "select": _list(words), "kinds": _list(kinds), "digest": digest}
-    entry = "{" + ", ".join(f"{key}: {value}" for key, value in fields.items() if value) + "}"
-    write_text(manifest.root, SETTINGS_FILE, _with_entry(read_text(manifest.root, SETTINGS_FILE), entry))
+    fields = {"owner": owner, "select": list(words), "kinds": list(kinds), "digest": digest}
+    entry = {key: value for key, value in fields.items() if value}
+    text = read_text(manifest.root, SETTINGS_FILE)
+    write_text(manifest.root, SETTINGS_FILE, with_entry(text, SETTINGS_FILE, "subscriptions", [entry]))
     return True
-
-
-def _with_entry(text: str, entry: str) -> str:
-    document = yaml.compose(text, yaml.SafeLoader)
-    if not isinstance(document, yaml.MappingNode) or document.flow_style:
-        raise InvalidError(
-            Problem(f"{SETTINGS_FILE} is one `{{...}}` mapping", hint=f"add {entry} under `subscriptions:`")
-        )
-    entries = next((value for key, value in document.value if key.value == "subscriptions"), None)
-    if entries is None:
-        return f"{text.rstrip()}\nsubscriptions:\n  - {entry}\n"
-    start, end = entries.start_mark.index, entries.end_mark.index
-    if not isinstance(entries, yaml.SequenceNode):
-        return f"{text[:start]} [{entry}]{text[end:]}"
-    # It goes first, where the list's start is known exactly and no comment can be in the way.
-    if entries.flow_style:
-        return f"{text[: start + 1]}{entry}{', ' if entries.value else ''}{text[start + 1 :]}"
-    return f"{text[:start]}- {entry}\n{' ' * entries.start_mark.column}{text[start:]}"
-
-
-def _list(words: Sequence[str]) -> str:
-    return f"[{', '.join(map(scalar, words))}]" if words else ""

@@ -73,9 +73,11 @@ def read_file(path: Path, shown: str) -> str:
 
 
 def write_text(root: Path, file: str, text: str) -> None:
-    """Whole or not at all."""
+    """Whole or not at all. A file with Windows line ends keeps them, so that an edit stays a small diff."""
+    path = writable_path(root, file)
     try:
-        write_whole(writable_path(root, file), text)
+        is_from_windows = path.is_file() and not path.is_symlink() and b"\r" in path.read_bytes()
+        write_whole(path, text.replace("\n", "\r\n") if is_from_windows else text)
     except OSError as error:
         raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
 

@@ -3,8 +3,6 @@
 Every scalar but null stays text: YAML 1.1 would turn `NO` into false, `010` into 8 and `12:30` into 750.
 """
 
-import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -152,12 +150,6 @@ def typed(value: Any) -> Any:
             else value
         )
     return value
-
-
-def scalar(text: str) -> str:
-    """Text as YAML that reads back the same."""
-    is_plain = re.fullmatch(r"\w[\w.-]*", text) and text.lower() != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
 MOST_VALUES = 500_000

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from semantic.io.files import write_text
 from semantic.io.validation import validate
-from semantic.io.yaml_reader import read_mapping, scalar
+from semantic.io.yaml_reader import read_mapping
+from semantic.io.yaml_writer import inline
 from semantic_contracts.model.locks import LockEntry
 from semantic_lineage.core.errors import InvalidError, Location, Problem
 from semantic_metrics.spec.base import LocatedDict
@@ -34,11 +35,11 @@ def read_lock(root: Path, problems: list[Problem]) -> dict[str, LockEntry]:
 def write_lock(root: Path, entries: Mapping[str, LockEntry], metrics: Iterable[str]) -> None:
     """Every metric has a line, set apart by blank ones, so that git merges different approvals."""
     lines = [
-        f"{scalar(metric)}:{_flow(entries[metric]) if metric in entries else ''}"
+        f"{inline(metric)}:{_flow(entries[metric]) if metric in entries else ''}"
         for metric in sorted(metrics)
     ]
     write_text(root, LOCK_FILE, "\n\n".join([_HEADER, *lines]) + "\n")
 
 
 def _flow(entry: LockEntry) -> str:
-    return f" {{by: {scalar(entry.by)}, on: {entry.on}, logic: {entry.logic}, text: {entry.text}}}"
+    return f" {{by: {inline(entry.by)}, on: {entry.on}, logic: {entry.logic}, text: {entry.text}}}"

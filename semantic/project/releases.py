@@ -6,15 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-import yaml
-
 from semantic.io.files import files_under, write_text
 from semantic.io.git import write_project_at
 from semantic.io.validation import validate
 from semantic.io.yaml_reader import read_mapping
+from semantic.io.yaml_writer import contract_yaml
 from semantic.project.manifest import Manifest
 from semantic_contracts.spec.dataset import DatasetContract
-from semantic_contracts.spec.serialize import as_written
 from semantic_contracts.versions.revision import Releases
 from semantic_contracts.versions.semver import Version
 from semantic_lineage.core.errors import InvalidError, Location, Problem
@@ -52,6 +50,5 @@ def release_file(contract: DatasetContract) -> str:
 
 
 def write_release(root: Path, contract: DatasetContract, now: datetime) -> None:
-    file = release_file(contract)
     header = f"# Published on {now:%Y-%m-%d} by `semantic contract publish`. Do not edit.\n"
-    write_text(root, file, header + yaml.safe_dump(as_written(contract), sort_keys=False, allow_unicode=True))
+    write_text(root, release_file(contract), header + contract_yaml(contract))

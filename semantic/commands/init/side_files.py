@@ -1,21 +1,14 @@
 """Clauses as commented YAML, laid out for the people who will own it."""
 
-import re
-import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
-
-import yaml
+from collections.abc import Iterator, Mapping, Sequence
 
 from semantic.commands.init.draft import Clause, Value
+from semantic.io.yaml_writer import inline, unquoted
 
 _WIDTH = 110
 _ORDER = ("value_range", "anomaly", "freshness_sla_hours")
 _COLUMN_ORDER = ("required", "unique", "references", "expected_values", "pii_classification")
-_PLAIN = re.compile(r"[A-Za-z_][\w.-]*( [\w.-]+)*|0|[1-9][0-9]*( hours?)?", re.ASCII)
-# Other YAML readers take these for flags.
-_KEYWORDS = frozenset({"null", "true", "false", "yes", "no", "on", "off", "y", "n"})
 
 
 def render(clauses: Sequence[Clause], header: str = "") -> str:
@@ -27,21 +20,21 @@ def render(clauses: Sequence[Clause], header: str = "") -> str:
 
 
 def _block(metric: str, clauses: list[Clause]) -> Iterator[str]:
-    yield f"  - metric: {_scalar(metric)}"
+    yield f"  - metric: {inline(metric)}"
     for key in _ORDER:
         for clause in (clause for clause in clauses if clause.key == key):
             yield from _setting(key, clause, 4)
     if exceptions := [clause for clause in clauses if clause.table]:
         yield "    freshness_exceptions:"
         for clause in exceptions:
-            yield from _setting(_scalar(clause.table), clause, 6)
+            yield from _setting(inline(clause.table), clause, 6)
     for clause in (clause for clause in clauses if clause.key == "severity"):
         yield from _setting("severity", clause, 4)
     if columns := sorted({clause.column for clause in clauses if clause.column}):
         yield "    source_columns:"
     for column in columns:
-        yield f"      - table: {_scalar(column.table)}"
-        yield f"        column: {_scalar(column.column)}"
+        yield f"      - table: {inline(column.table)}"
+        yield f"        column: {inline(column.column)}"
         own = (clause for clause in clauses if clause.column == column)
         for clause in sorted(own, key=lambda clause: _COLUMN_ORDER.index(clause.key)):
             yield from _setting(clause.key, clause, 8)
@@ -58,30 +51,15 @@ def _setting(key: str, clause: Clause, indent: int) -> Iterator[str]:
     yield from _comment(clause.evidence, indent)
     if len(line) > _WIDTH and isinstance(clause.value, tuple):
         yield f"{margin}{key}:"
-        yield from (f"{margin}  - {_scalar(value)}" for value in clause.value)
+        yield from (f"{margin}  - {inline(value)}" for value in clause.value)
     else:
         yield line
 
 
-def _flow(value: Value | Decimal) -> str:
-    match value:
-        case None:
-            return '"off"'
-        case bool() | int():
-            return str(value).lower()
-        case Decimal():
-            return f"{value.normalize():f}"
-        case str():
-            return _scalar(value)
-        case tuple():
-            return "[" + ", ".join(map(_scalar, value)) + "]"
-    return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
-
-
-def _scalar(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS:
-        return text
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
+def _flow(value: Value) -> str:
+    if isinstance(value, Mapping):
+        return inline({key: "off" if item is None else unquoted(item) for key, item in value.items()})
+    return inline("off" if value is None else value)
 
 
 def _comment(text: str, indent: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ import yaml
 from semantic.engine.selection import find_subject
 from semantic.engine.session import best_known_schemas, metric_graph
 from semantic.io.files import read_text, write_text
-from semantic.io.yaml_reader import scalar
+from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
 from semantic_contracts.spec.fields import PiiClass
 from semantic_lineage.core.errors import InvalidError, Location, Problem
@@ -35,7 +35,7 @@ def classify(manifest: Manifest, typed: str, chosen: str) -> list[str]:
         texts[place.file] = _reclassed(text, place, column, classing.pii_class, chosen)
     if not own:
         text = read_text(manifest.root, _FILE) if (manifest.root / _FILE).exists() else _HEADER
-        texts[_FILE] = _with_entry(text, f"{scalar(str(column))}: {chosen}")
+        texts[_FILE] = with_entry(text, _FILE, "pii", {str(column): chosen})
     for file, text in texts.items():
         write_text(manifest.root, file, text)
     return list(texts)
@@ -67,23 +67,3 @@ def _mappings(node: yaml.Node) -> Iterator[yaml.MappingNode]:
         yield from (each for _, value in node.value for each in _mappings(value))
     elif isinstance(node, yaml.SequenceNode):
         yield from (each for item in node.value for each in _mappings(item))
-
-
-def _with_entry(text: str, entry: str) -> str:
-    document = next(iter(yaml.compose_all(text, yaml.SafeLoader)), None)
-    keys = document.value if isinstance(document, yaml.MappingNode) else ()
-    entries = next((value for key, value in keys if key.value == "pii"), None)
-    if entries is None:
-        if isinstance(document, yaml.MappingNode) and document.flow_style:
-            raise InvalidError(
-                Problem("is one `{...}` mapping", Location(_FILE), f"add `{entry}` under `pii:`")
-            )
-        return f"{text.rstrip()}\npii:\n  {entry}\n".lstrip("\n")
-    start = entries.start_mark.index
-    if not isinstance(entries, yaml.MappingNode):
-        return f"{text[:start]} {{{entry}}}{text[entries.end_mark.index :]}"
-    if entries.flow_style:
-        return f"{text[: start + 1]}{entry}{', ' if entries.value else ''}{text[start + 1 :]}"
-    # After the last entry's whole line, so that its comment stays with it.
-    end = f"{text}\n".index("\n", entries.value[-1][1].end_mark.index)
-    return f"{text[:end]}\n{' ' * entries.start_mark.column}{entry}{text[end:]}"
