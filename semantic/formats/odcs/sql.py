@@ -1,31 +1,29 @@
-"""SQL for the rules that ODCS states as options. It is plain, since the dialect is unknown here."""
+"""SQL for the rules that ODCS states as options. It is plain, since the dialect is unknown here.
+
+Its text goes into the ids of findings, so a new spelling would reopen them.
+"""
 
 import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from sqlglot.dialects.duckdb import DuckDB
+from sqlglot import exp
 
 THIS = "{{ this }}"
 COUNT_OF_BREACHES = "SELECT COUNT(*) FROM {object} WHERE NOT (%s)"
 SHARE_OF_BREACHES = "SELECT COALESCE(AVG(CASE WHEN NOT (%s) THEN 100.0 ELSE 0 END), 0) FROM {object}"
 """The two queries in which a row condition is exported, and from which it is read back."""
 STARTS_WITH_OPERATOR = re.compile(r"\s*([<>=!]|(not\s+)?(between|in|like|ilike|is)\b)", re.IGNORECASE)
-_RESERVED = {"ORDER", "GROUP", "USER", "TO", "CHECK", "COLUMN", "DEFAULT", "END", "TABLE"}
-_RESERVED |= set(DuckDB.Generator.RESERVED_KEYWORDS)
 
 
 def identifier(*parts: str) -> str:
-    return ".".join(
-        part
-        if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", part) and not {part.upper(), part.lower()} & _RESERVED
-        else '"' + part.replace('"', '""') + '"'
-        for part in parts
-    )
+    """DuckDB's writer also quotes reserved words."""
+    names = (exp.to_identifier(part, quoted=not (part.isascii() and part.isidentifier())) for part in parts)
+    return ".".join(name.sql("duckdb") for name in names)
 
 
 def string(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    return exp.Literal.string(text).sql()
 
 
 def number(written: object) -> Decimal | None:
@@ -36,11 +34,13 @@ def number(written: object) -> Decimal | None:
 def among(column: str, values: Iterable[str | None], *, is_numeric: bool) -> str:
     """NULL for a NULL. Numbers are compared as numbers only in a column of numbers."""
     listed = [str(value) for value in values if value is not None]
+    subject: exp.Expr = exp.var(column)
     if is_numeric:
-        subject, literals = column, [value for value in listed if number(value) is not None]
+        # Not `Literal.number`, which respells a negative one.
+        literals = [exp.Literal(this=each, is_string=False) for each in listed if number(each) is not None]
     else:
-        subject, literals = f"CAST({column} AS TEXT)", [string(value) for value in listed]
-    return f"{subject} IN ({', '.join(literals)})" if literals else f"{column} <> {column}"
+        subject, literals = exp.cast(subject, "text"), [exp.Literal.string(each) for each in listed]
+    return (subject.isin(*literals) if literals else exp.var(column).neq(exp.var(column))).sql()
 
 
 def condition_in(query: str, template: str) -> str | None:

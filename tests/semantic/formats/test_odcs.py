@@ -10,6 +10,8 @@ import yaml
 from semantic.formats.odcs import read_odcs, reader
 from semantic.formats.odcs.export import stated
 from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.spec.serialize import document_of
+from tests.support.workspace import FIXTURES
 
 HEAD = """\
 apiVersion: {api}
@@ -213,3 +215,9 @@ def test_floating_point_noise_does_not_break_a_multiple():
     [rule] = column("logicalType: number, logicalTypeOptions: {multipleOf: 0.01}").fields[0].constraints
     rows = duckdb.sql(f"select {rule} from (select unnest([4135.6, 0.3, 0.305]::double[]) a)").fetchall()
     assert rows == [(True,), (True,), (False,)]
+
+
+def test_generated_sql_is_spelt_as_the_first_release_spelt_it():
+    contracts, problems = read((FIXTURES / "odcs/generated_sql.odcs.yaml").read_text("utf-8"))
+    released = parse_yaml((FIXTURES / "odcs/generated_sql.imported.yml").read_text("utf-8"), "a.yml", [])
+    assert (list(map(document_of, contracts)), problems) == (released, [])
