@@ -9,7 +9,7 @@ from semantic_lineage.core.errors import InvalidError
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WESTERN = ["plain", "é", "ÅÄÖ åäö", "€5", "„groß“ …", "naïve ½ ° ±"]
-LAYOUTS = ["a: {}", "a,b\n1,{}\n", "a,b\n1,{}x\n", "a,b\n" + "1,abc\n" * 12_000 + "2,{}\n"]
+LAYOUTS = ["a: {}", "select {}", "a,b\n1,{}\n", "a,b\n1,{}x\n", "a,b\n" + "1,abc\n" * 12_000 + "2,{}\n"]
 
 
 @pytest.mark.parametrize(
@@ -22,12 +22,17 @@ def test_a_file_reads_as_it_was_typed(tmp_path, encoding, words):
         assert read_file(tmp_path / "a", "a") == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("row", ["1,Zürich\0\n", "12,Zürich\0\n\n", "1\0,Zürich\n"])
+def test_a_stray_nul_does_not_make_a_file_utf_16(encoding, row):
+    assert find_encoding(BytesIO(f"id,city\n{row}".encode(encoding))) == encoding
+
+
 REFUSED = {
     "Windows text after UTF-8": ("a: é\n".encode() + "b: é\n".encode("cp1252"), 2),
     "UTF-8 after Windows text": ("\n\na: é\n".encode("cp1252") + "b: é\n".encode(), 3),
     "another alphabet": ("a: 1\nb: Привет\n".encode("cp1251"), 2),
     "a byte of no encoding": (b"a: 1\n" * 20_000 + b"b: \x81\n", 20_001),
-    "a NUL": (b"a: 1\nb: \0x\n", 2),
     "UTF-32": ("a: 1\n".encode("utf-32"), 1),
 }
 
