@@ -101,7 +101,7 @@ def with_entry(text: str, file: str, key: str, entry: list[Any] | dict[str, Any]
     """`text` with one more item or pair under the top-level `key`. Every other character stays as it is."""
     first, *others = parse_yaml(text, file, []) or [None]
     before = first or {}
-    known = before.get(key) or type(entry)()
+    known: Any = before.get(key) or type(entry)()
     # Anchors and the like can mislead the splice, so it counts only if it reads back as intended.
     with suppress(InvalidError):
         edited = _spliced(text, key, entry)

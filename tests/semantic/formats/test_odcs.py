@@ -8,7 +8,6 @@ import sqlglot
 import yaml
 
 from semantic.formats.odcs import read_odcs, reader
-from semantic.formats.odcs.export import stated
 from semantic.io.yaml_reader import parse_yaml
 from semantic_contracts.spec.serialize import document_of
 from tests.support.workspace import FIXTURES
@@ -53,10 +52,10 @@ def invalid(arguments, limit="mustBe: 0"):
     [
         ("v3.1.0", "logicalType: number, physicalType: 'DECIMAL(9,2)'", {"type": "decimal(9,2)"}),
         ("v3.1.0", "logicalType: timestamp, logicalTypeOptions: {timezone: true}", {"type": "timestamptz"}),
-        ("v3.1.0", "physicalName: b, primaryKey: true", {"name": "b", "required": True, "unique": True}),
+        ("v3.1.0", "physicalName: b, primaryKey: true", {"name": "b", "required": "true", "unique": "true"}),
         ("v3.1.0", invalid("validValues: [NO, 010, 1.50]"), {"enum": ["NO", "010", "1.50"]}),
-        ("v3.1.0", invalid("pattern: ^x", "mustBeLessThan: 5"), {"tolerance": {"rows": 4}, "pattern": "^x"}),
-        ("v3.2.0", "enum: [{value: NO}], deprecated: true", {"enum": ["NO"], "deprecated": {}}),
+        ("v3.1.0", invalid("pattern: ^x", "mustBeLessThan: 5"), {"tolerance": "4", "pattern": "^x"}),
+        ("v3.2.0", "enum: [{value: NO}], deprecated: true", {"enum": ["NO"], "deprecated": "true"}),
         ("v3.0.2", "quality: [{rule: validValues, validValues: [x]}]", {"enum": ["x"]}),
         (
             "v3.0.2",
@@ -71,7 +70,7 @@ def invalid(arguments, limit="mustBe: 0"):
         (
             "v3.1.0",
             "quality: [{metric: nullValues, mustBeLessOrEqualTo: 0.5, unit: percent}]",
-            {"required": True, "tolerance": {"percent": "0.5"}},
+            {"required": "true", "tolerance": "0.5%"},
         ),
         (
             "v3.1.0",
@@ -83,7 +82,7 @@ def invalid(arguments, limit="mustBe: 0"):
     ],
 )
 def test_a_property_becomes_a_field(api, keys, expected):
-    field = stated(column(keys, api).fields[0])
+    field = document_of(column(keys, api).fields[0])
     assert {key: field.get(key) for key in expected} == expected
 
 
@@ -99,7 +98,7 @@ def test_the_table_takes_its_name_owners_and_guarantees():
         "  - {property: latency, value: 4, unit: h, element: orders.loaded}\n",
     )
     assert (found.dataset, found.owner, found.loaded_at_field) == ("raw.orders_v2", ("shop", "ann"), "loaded")
-    assert stated(found.guarantees) == {
+    assert document_of(found.guarantees) == {
         "freshness": "4 hours",
         "retention": "2 years",
         "uniqueness": ["a", "b"],

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from semantic.formats.odcs import read_odcs, write_odcs
-from semantic.formats.odcs.export import stated
 from semantic.io.yaml_reader import parse_yaml
 from semantic_contracts.spec.dataset import DatasetContract
+from semantic_contracts.spec.serialize import document_of
 
 SCOPES = {"where": ["id > 0"], "window": ["7 days", "90 minutes"], "tolerance": ["0", "3", "0.1%"]}
 FIELD = {
@@ -105,8 +105,8 @@ def test_what_is_written_reads_back_the_same(seed):
         }
     )
     # The standard demands these two of every document.
-    expected = stated(contract) | {"meta": contract.meta | {"id": contract.dataset, "status": "active"}}
-    assert unordered(stated(read_back(write_odcs(contract)[0]))) == unordered(expected)
+    expected = document_of(contract) | {"meta": contract.meta | {"id": contract.dataset, "status": "active"}}
+    assert unordered(document_of(read_back(write_odcs(contract)[0]))) == unordered(expected)
 
 
 def test_usual_rules_use_the_standards_own_keys():
@@ -123,4 +123,4 @@ def test_a_rule_on_some_rows_is_not_promised_of_all():
     field = {"name": "paid_at", "required": True, "where": "is_paid"}
     document, [loss] = write_odcs(DatasetContract.model_validate({"dataset": "orders", "schema": [field]}))
     assert "required" not in document["schema"][0]["properties"][0]
-    assert "`where`, `required` of the field `paid_at`" in loss
+    assert "`required`, `where` of the field `paid_at`" in loss
