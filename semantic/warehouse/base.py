@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
+from semantic.warehouse.files.options import FileTable
 from semantic_lineage.core.errors import EvaluationError
 
 Rows = list[tuple[Any, ...]]
@@ -63,6 +64,10 @@ class Warehouse(ABC):
 
     def locate(self, relations: Iterable[Relation]) -> None:  # noqa: B027
         """Look these up together, where `table` would else ask the engine about each."""
+
+    def add_file(self, name: str, file: FileTable) -> Relation:
+        """Make a further file a table, beside those of `files:`. It is read when it is first asked for."""
+        raise EvaluationError(f"`files` are read by DuckDB, and this project's warehouse is {self.dialect}")
 
     def modified_at(self, relation: Relation) -> datetime | None:
         """When `relation` last changed, where that is known without reading it."""

@@ -10,6 +10,7 @@ from sqlglot import exp
 from semantic.warehouse.adapters import duckdb_publishing
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
+from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
 
@@ -70,6 +71,17 @@ class DuckDBWarehouse(Warehouse):
         return exp.Table(
             this=_quoted(name), db=_quoted(schema), catalog=None if implied else _quoted(catalog)
         )
+
+    def add_file(self, name: str, file: FileTable) -> Relation:
+        relation = Relation(None, "landed_file", name.replace(".", "_"))
+        address = _file_address(str(relation), self._schema)
+        self._files[address] = file
+        self.unreadable.pop(relation, None)
+        if self._outcomes.pop(address, "not loaded") is None:
+            # An earlier file of this name was loaded: Parquet as a view, any other as a table.
+            kind = "VIEW" if address in self._catalog_entries(set())[1] else "TABLE"
+            self._session.execute(f"DROP {kind} {identifier(*address)}")
+        return relation
 
     def modified_at(self, relation: Relation) -> datetime | None:
         file = self._files.get(_folded(self._address(relation)))

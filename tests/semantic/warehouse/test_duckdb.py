@@ -97,6 +97,18 @@ def test_a_file_table_comes_first_and_is_read_only_when_asked_for(root):
             warehouse.table(gone)
 
 
+def test_a_file_added_to_an_open_warehouse_is_read_when_asked_for_and_can_be_replaced(root):
+    write(root / "shop.duckdb", "copy (select 6 as id) to 'b.parquet'")
+    with open_shop(root) as warehouse:
+        landed = warehouse.add_file("raw.Orders", FileTable(path="a.csv"))
+        assert landed == Relation(None, "landed_file", "raw_Orders")
+        (root / "a.csv").write_text("id\n5\n")
+        assert rows(warehouse, landed) == [(5,)]
+        for path, value in (("b.parquet", 6), ("a.csv", 5)):
+            assert rows(warehouse, warehouse.add_file("raw.Orders", FileTable(path=path))) == [(value,)]
+        assert rows(warehouse, ORDERS) == [(1, "a")]
+
+
 def test_the_session_has_the_project_s_time_zone(root):
     with open_shop(root, timezone="Asia/Tokyo") as tokyo, open_shop(root) as utc:
         noon = "select timestamptz '2026-03-31 12:00:00'"
