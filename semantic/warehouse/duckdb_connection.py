@@ -1,5 +1,6 @@
 """A DuckDB session that cannot write to the warehouse, and sees no file outside the project."""
 
+import glob
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -153,8 +154,8 @@ class DuckDBConnection:
             SET TimeZone = {literal(timezone)};
             SET enable_progress_bar = false;
             SET perfect_ht_threshold = 18;
-            SET allowed_paths = {literal([*files, *self.permitted])};
-            SET allowed_directories = {literal([self.root, self.scratch, *directories])};
+            SET allowed_paths = {literal([*files, *_spellings(*self.permitted)])};
+            SET allowed_directories = {literal([*_spellings(self.root), self.scratch, *directories])};
             SET enable_external_access = false;
             SET lock_configuration = true;
         """)
@@ -166,6 +167,11 @@ def _catalog_name(database: str | None) -> str:
         return "memory"
     name = Path(database).name.lstrip(".").split(".")[0]
     return f"{name}_db" if name.lower() in ("main", "system", "temp") else name
+
+
+def _spellings(*paths: Path) -> list[str]:
+    """DuckDB reads a path such as `shop [old]` as a pattern, and asks for permission before it expands it."""
+    return [spelling for path in paths for spelling in (str(path), glob.escape(str(path)))]
 
 
 def _relative_entries(root: Path) -> tuple[Sequence[str], Sequence[str]]:
