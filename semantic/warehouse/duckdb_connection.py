@@ -3,11 +3,11 @@
 import glob
 import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock, Timer
+from threading import Timer
 from typing import Any
 
 import duckdb
@@ -24,7 +24,6 @@ LOCK_WAIT_SECONDS = 3.0
 
 _LOCKED = re.compile("could not set lock|file handle conflict|already open in|used by another process", re.I)
 _ABOUT_VALUES = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
-_WORKING_DIRECTORY = Lock()
 
 
 def identifier(*parts: str) -> str:
@@ -69,10 +68,7 @@ class DuckDBConnection:
 
     def execute(self, sql: str) -> list[tuple[Any, ...]]:
         try:
-            # Views may name files by relative path. DuckDB resolves and permits those against the working
-            # directory whatever `file_search_path` says, and that directory belongs to the whole process.
-            with _WORKING_DIRECTORY, chdir(self.root):
-                return self._duckdb.execute(sql).fetchall()
+            return self._duckdb.execute(sql).fetchall()
         except duckdb.InterruptException:
             raise timed_out() from None
         except RuntimeError as error:  # How DuckDB passes on what a signal's handler raised.
@@ -85,8 +81,7 @@ class DuckDBConnection:
     def select(self, sql: str) -> list[tuple[Any, ...]]:
         """Like `execute`, for SQL that a project had a hand in: permitted files are also writable."""
         try:
-            with _WORKING_DIRECTORY:
-                kinds = [statement.type for statement in self._duckdb.extract_statements(sql)]
+            kinds = [statement.type for statement in self._duckdb.extract_statements(sql)]
         except duckdb.Error as error:
             raise EvaluationError(_one_line(error)) from error
         if kinds != [duckdb.StatementType.SELECT]:
@@ -147,15 +142,14 @@ class DuckDBConnection:
             time.sleep(0.1)
 
     def _confine(self, timezone: str) -> None:
-        directories, files = _relative_entries(self.root)
         # With that threshold, integers in a range of 2^18 are grouped by an array instead of a hash table.
         # The order matters: each of the last three forbids changing what comes before it.
         self.execute(f"""
             SET TimeZone = {literal(timezone)};
             SET enable_progress_bar = false;
             SET perfect_ht_threshold = 18;
-            SET allowed_paths = {literal([*files, *_spellings(*self.permitted)])};
-            SET allowed_directories = {literal([*_spellings(self.root), self.scratch, *directories])};
+            SET allowed_paths = {literal(_spellings(*self.permitted))};
+            SET allowed_directories = {literal([*_spellings(self.root), self.scratch])};
             SET enable_external_access = false;
             SET lock_configuration = true;
         """)
@@ -174,19 +168,13 @@ def _spellings(*paths: Path) -> list[str]:
     return [spelling for path in paths for spelling in (str(path), glob.escape(str(path)))]
 
 
-def _relative_entries(root: Path) -> tuple[Sequence[str], Sequence[str]]:
-    """The folders and files in `root`, for DuckDB 1.4, which permits a path by its spelling."""
-    if not duckdb.__version__.startswith("1.4."):
-        return [], []
-    entries = [entry for entry in root.iterdir() if not entry.is_symlink()]
-    return [e.name for e in entries if e.is_dir()], [e.name for e in entries if e.is_file()]
-
-
 def _one_line(error: duckdb.Error) -> str:
     # What follows these marks is the query, or a row of the user's data.
     message = re.split(r"\n\s*(?:LINE \d+:|Original Line:|Candidate functions:)", str(error))[0]
     if isinstance(error, duckdb.PermissionException):
         message += " (only files inside the project can be read)"
+        if re.search(r'(file|directory) "(?![/\\~]|\w+:)', message):
+            message += "; here a relative path is not taken from the project's root, so write it in full"
     return " ".join(message.split())
 
 

@@ -8,14 +8,12 @@ from typing import Any
 from sqlglot import exp
 
 from semantic.warehouse.adapters import duckdb_publishing
+from semantic.warehouse.adapters.duckdb_paths import Address, ProjectPaths, folded
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
-
-Address = tuple[str, str, str]
-"""A catalog, schema and name, with no part left to a default."""
 
 
 class DuckDBWarehouse(Warehouse):
@@ -24,13 +22,14 @@ class DuckDBWarehouse(Warehouse):
     def __init__(self, connection: ConnectionSettings) -> None:
         super().__init__()
         self._session = DuckDBConnection(connection)
+        self._paths = ProjectPaths(self._session)
         self._schema = connection.schema or "main"
         self._catalogs = {name.lower() for name in (self._session.catalog, *connection.attach)}
         self._files = {_file_address(key, self._schema): file for key, file in connection.files.items()}
         stand_ins = {_file_address(key, self._schema): file for key, file in connection.stand_ins.items()}
         built = self._catalog_entries({name for _, _, name in stand_ins})[0] if stand_ins else {}
         for address, file in stand_ins.items():
-            if _folded((self._session.catalog, *address[1:])) not in built:
+            if folded((self._session.catalog, *address[1:])) not in built:
                 self._files.setdefault(address, file)
         # For each file table that was asked for: None once it is loaded, else why it is not.
         self._outcomes: dict[Address, str | None] = {}
@@ -49,14 +48,14 @@ class DuckDBWarehouse(Warehouse):
         tables, views = self._catalog_entries({name for _, _, name in addresses.values()})
         described = {}
         for relation, address in addresses.items():
-            if _folded(address) in views:
+            if folded(address) in views:
                 # The catalog keeps a view's columns as they were when it was created.
                 try:
-                    described[relation] = self._session.columns(identifier(*address))
+                    described[relation] = self._session.columns(self._source(relation))
                 except EvaluationError as error:
                     self.unreadable[relation] = f"the view {relation} cannot be read: {error}"
-            elif _folded(address) in tables:
-                described[relation] = tables[_folded(address)]
+            elif folded(address) in tables:
+                described[relation] = tables[folded(address)]
                 self.with_statistics.add(relation)
         return described
 
@@ -84,7 +83,7 @@ class DuckDBWarehouse(Warehouse):
         return relation
 
     def modified_at(self, relation: Relation) -> datetime | None:
-        file = self._files.get(_folded(self._address(relation)))
+        file = self._files.get(folded(self._address(relation)))
         if file is None:
             return None
         from semantic.warehouse.files.loading import find_files
@@ -96,13 +95,13 @@ class DuckDBWarehouse(Warehouse):
         return datetime.fromtimestamp(newest, UTC)
 
     def checksum(self, relation: Relation) -> str:
-        return duckdb_publishing.checksum(self._session, self.table(relation).sql(self.dialect))
+        return duckdb_publishing.checksum(self._session, self._source(relation))
 
     def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
         if self._address(target)[0] == FILES_CATALOG:
             raise EvaluationError("it is read from a file, and only a database's table can be promoted to")
-        names = (self.table(relation).sql(self.dialect) for relation in (target, batch))
-        return duckdb_publishing.replace_rows(self._session, next(names), next(names), checksum)
+        own = self.table(target).sql(self.dialect)
+        return duckdb_publishing.replace_rows(self._session, own, self._source(batch), checksum)
 
     def apply(self, statements: Sequence[exp.Expr]) -> None:
         with self._session.transaction():
@@ -111,6 +110,12 @@ class DuckDBWarehouse(Warehouse):
 
     def close(self) -> None:
         self._session.close()
+
+    def _select(self, tree: exp.Query) -> str:
+        return super()._select(self._paths.anchored(tree))
+
+    def _source(self, relation: Relation) -> str:
+        return self._paths.anchored(self.table(relation)).sql(self.dialect)
 
     def _result_columns(self, sql: str) -> dict[str, str]:
         return {name: kind for name, kind, *_ in self._session.select(f"DESCRIBE {sql}")}
@@ -122,7 +127,7 @@ class DuckDBWarehouse(Warehouse):
         default = self._session.catalog
         catalog, schema = relation.catalog or default, relation.schema or self._schema
         as_file = (FILES_CATALOG, schema, relation.name)
-        if catalog.lower() == default.lower() and _folded(as_file) in self._files:
+        if catalog.lower() == default.lower() and folded(as_file) in self._files:
             return as_file
         names_a_catalog = relation.catalog is None and schema.lower() in self._catalogs
         if names_a_catalog and (default.lower(), schema.lower()) not in self._schemas:
@@ -131,7 +136,7 @@ class DuckDBWarehouse(Warehouse):
 
     def _load(self, address: Address) -> str | None:
         """Read a file table the first time that it is asked for. Returns why it cannot be read, if so."""
-        key = _folded(address)
+        key = folded(address)
         if key in self._files and key not in self._outcomes:
             from semantic.warehouse.files.loading import load_table
 
@@ -152,19 +157,14 @@ class DuckDBWarehouse(Warehouse):
             WHERE list_contains({literal([name.lower() for name in names])}, lower(table_name))
             ORDER BY column_index
         """):
-            tables[_folded((catalog, schema, name))][column] = kind
+            tables[folded((catalog, schema, name))][column] = kind
         views = self._session.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
-        return tables, {_folded(view) for view in views}
+        return tables, {folded(view) for view in views}
 
 
 def _file_address(key: str, default_schema: str) -> Address:
     schema, _, name = key.rpartition(".")
-    return _folded((FILES_CATALOG, schema or default_schema, name))
-
-
-def _folded(address: Address) -> Address:
-    catalog, schema, name = address
-    return catalog.lower(), schema.lower(), name.lower()
+    return folded((FILES_CATALOG, schema or default_schema, name))
 
 
 def _quoted(name: str) -> exp.Identifier:

@@ -152,21 +152,6 @@ def test_files_outside_the_project_cannot_be_read(root):
                 warehouse.table(Relation(None, None, name))
 
 
-@pytest.mark.parametrize("path", ["seed.csv", "./seed.csv", "data/*.csv"])
-def test_a_view_over_a_relative_path_reads_the_project_s_file_from_any_folder(root, monkeypatch, path):
-    for folder, value in ((root, 1), (root.parent, 2)):
-        (folder / "data").mkdir()
-        for name in ("seed.csv", "data/seed.csv"):
-            (folder / name).write_text(f"a\n{value}\n")
-    write(root / "shop.duckdb", f"create view seed as from '{path}'")
-    monkeypatch.chdir(root.parent)
-    seed = Relation(None, None, "seed")
-    with open_shop(root) as warehouse:
-        assert warehouse.describe([seed]) == {seed: {"a": "BIGINT"}}
-        assert rows(warehouse, seed) == [(1,)]
-        assert Path.cwd() == root.parent
-
-
 def test_a_missing_database_is_named_and_not_created(tmp_path):
     with pytest.raises(EvaluationError, match=r"shop\.duckdb does not exist"):
         open_shop(tmp_path)
