@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from semantic.io.network import NetworkError
 from semantic_lineage.core.errors import SemanticError
 
 
@@ -24,3 +25,8 @@ class BusyError(DeliveryError):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+def undelivered(error: NetworkError) -> DeliveryError:
+    """A message that may have arrived is not repeated at once."""
+    return (BusyError if error.is_unreached else DeliveryError)(str(error))

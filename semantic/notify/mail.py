@@ -4,13 +4,13 @@ import smtplib
 import socket
 import ssl
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate
 
-from semantic.io.network import Connect, connection_failure, connections_until
-from semantic.notify.errors import BusyError, DeliveryError, RefusedError
+from semantic.io.network import connection_failure, cut_at, seconds_until
+from semantic.notify.errors import BusyError, DeliveryError, RefusedError, undelivered
 from semantic.notify.mail_content import content
 from semantic.notify.message import BREAK
 from semantic.project.owners import Smtp, is_email_address
@@ -33,7 +33,7 @@ def send(message: QueuedMessage, addresses: Sequence[str], smtp: Smtp | None, de
         raise DeliveryError("its username and password must be ASCII")
     mail = _mail(message, sender, recipients)
     try:
-        with connections_until(deadline) as connect, closing(_Client(host.strip(), smtp, connect)) as client:
+        with ExitStack() as cleanup, closing(_Client(host.strip(), smtp, deadline, cleanup)) as client:
             if smtp.security_in_use == "starttls":
                 client.starttls(context=ssl.create_default_context())
             if username:
@@ -43,23 +43,23 @@ def send(message: QueuedMessage, addresses: Sequence[str], smtp: Smtp | None, de
         raise DeliveryError("the server does not offer the STARTTLS or login that `smtp:` asks for") from None
     except smtplib.SMTPAuthenticationError as error:
         raise _failure(error.smtp_code, " to the login") from None
-    except smtplib.SMTPResponseException as error:
-        # A reply that the deadline cut short has no code.
-        is_reply = error.smtp_code >= 400
-        raise (_failure(error.smtp_code) if is_reply else connection_failure(error, deadline)) from None
     except OSError as error:
-        raise connection_failure(error, deadline) from None
+        # A reply that the deadline cut short has no code.
+        if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 400:
+            raise _failure(error.smtp_code) from None
+        raise undelivered(connection_failure(error, deadline)) from None
 
 
 class _Client(smtplib.SMTP):
-    def __init__(self, host: str, smtp: Smtp, connect: Connect) -> None:
-        self._connect = connect
+    def __init__(self, host: str, smtp: Smtp, deadline: float, cleanup: ExitStack) -> None:
+        self._deadline, self._cleanup = deadline, cleanup
         self._starts_encrypted = smtp.security_in_use == "tls"
         # Left to itself, smtplib asks DNS for this machine's name, which can take longer than we have.
         super().__init__(host, smtp.port_in_use, local_hostname=socket.gethostname())
 
     def _get_socket(self, host: str, port: int, _timeout: object) -> socket.socket:
-        connection = self._connect((host, port))
+        connection = socket.create_connection((host, port), seconds_until(self._deadline))
+        self._cleanup.enter_context(cut_at(self._deadline, self._cleanup.enter_context(connection)))
         if self._starts_encrypted:
             return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
         return connection

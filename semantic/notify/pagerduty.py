@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from semantic.notify.errors import DeliveryError
-from semantic.notify.http import encoded, post
 from semantic.notify.message import AMPLE, entry, inert
+from semantic.notify.posting import encoded, post
 from semantic.project.owners import PagerDuty
 from semantic.project.settings import expand
 from semantic.results.stories import finding_details

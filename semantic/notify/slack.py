@@ -4,8 +4,8 @@ import html
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from semantic.notify.http import encoded, post
 from semantic.notify.message import HEADINGS, Message, fitted
+from semantic.notify.posting import encoded, post
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Status
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from semantic.notify.http import encoded, post
 from semantic.notify.message import BREAK, HEADINGS, Message, fitted
+from semantic.notify.posting import encoded, post
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Status
 

@@ -5,7 +5,7 @@ import hmac
 import time
 
 from semantic.notify.errors import DeliveryError
-from semantic.notify.http import encoded, post
+from semantic.notify.posting import encoded, post
 from semantic.project.owners import Webhook
 from semantic.project.settings import expand
 from semantic.state.outbox import QueuedMessage

@@ -3,10 +3,10 @@ import socket
 
 import pytest
 
-from semantic.formats.registry import Registry
-from semantic.formats.registry_http import TOKEN_VARIABLE, USER_INFO_VARIABLE
+from semantic.formats.registry import TOKEN_VARIABLE, USER_INFO_VARIABLE, Registry
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_lineage.core.errors import EvaluationError
+from tests.semantic.notify.services import trickling
 from tests.support.inbox import serving
 from tests.support.registry import RegistryServer
 
@@ -100,3 +100,28 @@ def test_a_malformed_url_is_not_repeated(server, start):
 def test_a_silent_registry_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(EvaluationError, match="in time"):
         Registry(f"http://127.0.0.1:{silent.getsockname()[1]}", timeout_seconds=0.05).publish(orders())
+
+
+@pytest.mark.parametrize("rest", [b"", b"\r\n", b"Content-Length: 99999\r\n\r\n"])
+def test_a_trickling_registry_is_cut_off(rest):
+    with (
+        trickling(b"HTTP/1.1 200 OK\r\n" + rest) as (port, _),
+        pytest.raises(EvaluationError, match="in time"),
+    ):
+        Registry(f"http://127.0.0.1:{port}", timeout_seconds=0.5).publish(orders())
+
+
+def test_an_endless_answer_is_not_kept(server, monkeypatch):
+    monkeypatch.setattr("semantic.formats.registry._MOST_BYTES", 100)
+    server.add("a", "A" * 100)
+    with pytest.raises(EvaluationError, match="too large"):
+        Registry(server.url).fetch("a")
+
+
+@pytest.mark.parametrize("token", ["s3cret\nx", "s3cret\N{EM DASH}"])
+def test_a_malformed_token_is_not_repeated(server, monkeypatch, caplog, token):
+    caplog.set_level("DEBUG")
+    monkeypatch.setenv(TOKEN_VARIABLE, token)
+    with pytest.raises(EvaluationError, match="malformed") as raised:
+        Registry(server.url).fetch("a")
+    assert "s3cret" not in f"{raised.value}{caplog.text}"

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from email.utils import formatdate
 
+import httpx
 import pytest
 import trustme
 
@@ -75,6 +77,42 @@ def test_https_is_verified(outbox, serve, authority):
     )
     assert "certificate is not trusted" in tell(outbox, {"webhook": unknown.url})[0].error
     assert again(outbox, {"webhook": trusted.url})[0].status == "sent"
+
+
+def test_a_host_program_logs_its_own_requests_and_none_of_ours(outbox, hook, caplog):
+    caplog.set_level("DEBUG")
+    hook.script = [(307, "", {"Location": hook.url})]
+    assert tell(outbox, hook.channels)[0].error == "it answered HTTP 307"
+    assert again(outbox, hook.channels)[0].status == "sent"
+    assert len(hook.requests) == 2
+    assert not any(secret in caplog.text for secret in ("secret-path", "127.0.0.1"))
+    httpx.post(hook.url, json={})
+    assert {"httpx", "httpcore.connection"} <= {record.name for record in caplog.records}
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(outbox, serve, hook, monkeypatch):
+    proxy = serve(services.webhook)
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{proxy.server_port}")
+    for exempt, expected in (("127.0.0.1", (1, 0)), ("other.test", (1, 1))):
+        monkeypatch.setenv("no_proxy", exempt)
+        tell(outbox, hook.channels)
+        assert (len(hook.accepted), len(proxy.accepted)) == expected
+
+
+def test_a_trickling_proxy_is_cut_off(outbox, hook, monkeypatch):
+    with services.trickling(b"HTTP/1.1 ") as (port, hung_up):
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
+        monkeypatch.setenv("no_proxy", "other.test")
+        (message,) = tell(outbox, {"webhook": hook.url.replace("http", "https")}, seconds=1)
+        assert message.error == "it did not answer in time"
+        assert hung_up.wait(60)
+
+
+def test_a_refused_connection_is_retried_within_the_run(outbox):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        (message,) = tell(outbox, {"webhook": f"http://127.0.0.1:{deaf.getsockname()[1]}/secret-path"})
+    assert (message.attempts, message.error) == (3, "it could not be reached: Connection refused")
 
 
 def test_concurrent_runs_send_each_message_once_and_in_order(store, outbox, inbox):
