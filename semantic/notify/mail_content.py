@@ -28,36 +28,36 @@ class Content(NamedTuple):
 def content(body: Mapping[str, Any]) -> Content:
     return fitted(
         body,
-        lambda letter: Content(letter.title, "\n".join(_lines(letter)), _page(letter)),
+        lambda message: Content(message.title, "\n".join(_lines(message)), _page(message)),
         lambda made: len(made.html.encode()) <= _MOST_BYTES,
         _MOST_FINDINGS,
     )
 
 
-def _lines(letter: Message) -> Iterator[str]:
-    for section in letter.sections:
+def _lines(message: Message) -> Iterator[str]:
+    for section in message.sections:
         yield from (f"{HEADINGS[section.level].upper()}: {section.title}", "")
         for entry in section.entries:
             yield f"  {entry.label}: {entry.message}"
             yield from (f"      {label + ':':<10} {text}" for label, text in entry.details)
             yield ""
-    if letter.left_out:
-        yield from (letter.left_out, "")
-    yield from ("-- ", letter.footer)
+    if message.left_out:
+        yield from (message.left_out, "")
+    yield from ("-- ", message.footer)
 
 
-def _page(letter: Message) -> str:
-    left_out = f"<p>{_with_commands(letter.left_out)}</p>" if letter.left_out else ""
+def _page(message: Message) -> str:
+    left_out = f"<p>{_with_commands(message.left_out)}</p>" if message.left_out else ""
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta name="format-detection" content="telephone=no,date=no,address=no,email=no,url=no">
-<title>{escape(letter.title)}</title></head>
+<title>{escape(message.title)}</title></head>
 <body style="margin:0;padding:24px 12px;background:#f2f4f7">
 <div style="max-width:680px;margin:0 auto;{_FONT};overflow-wrap:anywhere">
-<h1 style="margin:0 0 16px;font-size:19px;line-height:1.3">{escape(letter.title)}</h1>
-{"".join(map(_card, letter.sections))}{left_out}
-<p style="{_QUIET}">{escape(letter.footer)}</p>
+<h1 style="margin:0 0 16px;font-size:19px;line-height:1.3">{escape(message.title)}</h1>
+{"".join(map(_card, message.sections))}{left_out}
+<p style="{_QUIET}">{escape(message.footer)}</p>
 </div></body></html>"""
 
 

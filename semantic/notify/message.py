@@ -63,15 +63,15 @@ def fitted(
     """The fullest rendering that fits. Long texts give way first, then the least severe findings."""
     news = _News(body)
     most = min(news.count, most_findings)
-    if fits(whole := render(news.letter(most, AMPLE))):
+    if fits(whole := render(news.message(most, AMPLE))):
         return whole
 
     def overflows(count: int) -> bool:
-        return not fits(render(news.letter(count, _TIGHT)))
+        return not fits(render(news.message(count, _TIGHT)))
 
     if count := bisect_left(range(1, most + 1), True, key=overflows):
-        return render(news.letter(count, _TIGHT))
-    return one if fits(one := render(news.letter(1, _LEAST))) else render(news.letter(0, _LEAST))
+        return render(news.message(count, _TIGHT))
+    return one if fits(one := render(news.message(1, _LEAST))) else render(news.message(0, _LEAST))
 
 
 def inert(text: str, length: int) -> str:
@@ -82,20 +82,20 @@ def inert(text: str, length: int) -> str:
     return _LINK_OR_MENTION.sub(lambda found: found[0] + BREAK, printable)
 
 
-def entry(finding: Finding, details: Sequence[tuple[str, str]], room: SizeLimits) -> Entry:
+def entry(finding: Finding, details: Sequence[tuple[str, str]], limits: SizeLimits) -> Entry:
     if finding.kind == Kind.LINEAGE_CHANGE:
         # Whoever approves a change needs its way to each metric, where one example serves elsewhere.
-        paths = [("path", " → ".join(path)) for path in list(finding.paths.values())[: room.names]]
+        paths = [("path", " → ".join(path)) for path in list(finding.paths.values())[: limits.names]]
         if further := len(finding.paths) - len(paths):
             paths.append(("path", f"and to {counted(further, 'more metric')}"))
         closing = [detail for detail in details if detail[0] in ("at", "next")]
         details = [*(d for d in details if d[0] != "path" and d not in closing), *paths, *closing]
     return Entry(
         _spoken(finding.kind),
-        inert(finding.message, room.characters),
-        # Half a command is of no use, so advice keeps its room.
+        inert(finding.message, limits.characters),
+        # Half a command is of no use, so advice has a higher limit.
         [
-            (_spoken(label), inert(text, _LONGEST_ADVICE if label == "next" else room.characters))
+            (_spoken(label), inert(text, _LONGEST_ADVICE if label == "next" else limits.characters))
             for label, text in details
         ],
     )
@@ -119,13 +119,13 @@ class _News:
         self._told = [finding for story in self._stories for finding in story.findings]
         self.count = len(self._told) + len(self._resolved)
 
-    def letter(self, count: int, room: SizeLimits) -> Message:
+    def message(self, count: int, limits: SizeLimits) -> Message:
         level = worst(finding.level for finding in self._told)
         origin = f" from {self._body['source']}" if self._body.get("source") else ""
         return Message(
             title=inert(self._title(level), 500),
             level=level,
-            sections=list(self._sections(count, room)),
+            sections=list(self._sections(count, limits)),
             left_out=self._left_out(count),
             footer=inert(f"For {self._body['owner']}{origin}, by metric-contracts", 300),
         )
@@ -140,24 +140,26 @@ class _News:
         title = f"{prefix}{HEADINGS[level]}: {_concerned(self._told or self._resolved, 3)}"
         return f"{title}; {resolved}" if self._told and self._resolved else title
 
-    def _sections(self, count: int, room: SizeLimits) -> Iterator[Section]:
+    def _sections(self, count: int, limits: SizeLimits) -> Iterator[Section]:
         for story in self._stories:
             if count <= 0:
                 return
-            yield self._section(story, count, room)
+            yield self._section(story, count, limits)
             count -= len(story.findings)
         if shown := self._resolved[: max(count, 0)]:
             entries = [
-                Entry(_spoken(finding.kind), inert(f"No longer so: {finding.message}", room.characters))
+                Entry(_spoken(finding.kind), inert(f"No longer so: {finding.message}", limits.characters))
                 for finding in shown
             ]
-            yield Section(Status.PASS, inert(_concerned(shown, room.names), room.characters), entries)
+            yield Section(Status.PASS, inert(_concerned(shown, limits.names), limits.characters), entries)
 
-    def _section(self, story: Story, count: int, room: SizeLimits) -> Section:
-        entries = [Entry("Cause", inert(story.shared_cause, room.characters))] if story.shared_cause else []
+    def _section(self, story: Story, count: int, limits: SizeLimits) -> Section:
+        entries = [Entry("Cause", inert(story.shared_cause, limits.characters))] if story.shared_cause else []
         for finding in story.findings[:count]:
-            entries.append(entry(finding, details_in(story, finding, self._opened), room))
-        return Section(story.level, inert(_concerned(story.findings, room.names), room.characters), entries)
+            entries.append(entry(finding, details_in(story, finding, self._opened), limits))
+        return Section(
+            story.level, inert(_concerned(story.findings, limits.names), limits.characters), entries
+        )
 
     def _left_out(self, shown: int) -> str:
         opened = max(len(self._told) - shown, 0)

@@ -39,28 +39,28 @@ def _fits(payload: dict[str, Any]) -> bool:
     return len(payload["blocks"]) <= _MOST_BLOCKS and len(encoded(payload)) <= _MOST_BYTES
 
 
-def _payload(letter: Message) -> dict[str, Any]:
+def _payload(message: Message) -> dict[str, Any]:
     return {
-        "text": _escaped(letter.title),
+        "text": _escaped(message.title),
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
-        "blocks": list(_blocks(letter)),
+        "blocks": list(_blocks(message)),
     }
 
 
-def _blocks(letter: Message) -> Iterator[dict[str, Any]]:
-    yield {"type": "header", "text": _text(_shortened(_escaped(letter.title), _HEADER_LENGTH))}
-    for section in letter.sections:
-        if len(letter.sections) > 1:
+def _blocks(message: Message) -> Iterator[dict[str, Any]]:
+    yield {"type": "header", "text": _text(_shortened(_escaped(message.title), _HEADER_LENGTH))}
+    for section in message.sections:
+        if len(message.sections) > 1:
             yield {"type": "divider"}
         yield from _paragraphs([f"{_MARKS[section.level]} {HEADINGS[section.level]}: {section.title}"])
         for entry in section.entries:
             details = (f"    • {label}: {text}" for label, text in entry.details)
             yield from _paragraphs([f"{entry.label}: {entry.message}", *details])
-    if letter.left_out:
-        yield from _paragraphs([letter.left_out])
-    yield {"type": "context", "elements": [_text(_escaped(letter.footer))]}
+    if message.left_out:
+        yield from _paragraphs([message.left_out])
+    yield {"type": "context", "elements": [_text(_escaped(message.footer))]}
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

@@ -21,29 +21,29 @@ def send(message: QueuedMessage, url: str, deadline: float) -> None:
     post(url, fitted(message.body, _card, lambda card: len(card) <= _MOST_BYTES, _MOST_FINDINGS), deadline)
 
 
-def _card(letter: Message) -> bytes:
+def _card(message: Message) -> bytes:
     card = {
         "type": "AdaptiveCard",
         "version": "1.4",
         "msteams": {"width": "Full"},
-        "body": list(_elements(letter)),
+        "body": list(_elements(message)),
     }
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return encoded({"type": "message", "attachments": [attachment]})
 
 
-def _elements(letter: Message) -> Iterator[dict[str, Any]]:
-    yield _line(_run(letter.title, size="Large", weight="Bolder"))
-    for section in letter.sections:
+def _elements(message: Message) -> Iterator[dict[str, Any]]:
+    yield _line(_run(message.title, size="Large", weight="Bolder"))
+    for section in message.sections:
         badge = _run(f"{HEADINGS[section.level]}: ", weight="Bolder", color=_COLOURS[section.level])
         yield _line(badge, _run(section.title, weight="Bolder"), separator=True, spacing="Medium")
         for entry in section.entries:
             yield _line(_run(f"{entry.label}: ", weight="Bolder"), _run(entry.message))
             for label, text in entry.details:
                 yield _line(_run(f"{label}: ", isSubtle=True), _run(text), spacing="None")
-    if letter.left_out:
-        yield _line(_run(letter.left_out), separator=True)
-    yield _line(_run(letter.footer, isSubtle=True, size="Small"))
+    if message.left_out:
+        yield _line(_run(message.left_out), separator=True)
+    yield _line(_run(message.footer, isSubtle=True, size="Small"))
 
 
 def _line(*runs: dict[str, Any], **style: object) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Relation(NamedTuple):
 
 
 class Warehouse(ABC):
-    """A read-only session. Leave its `with` block early: an open session can keep a pipeline out."""
+    """A read-only connection. Leave its `with` block early: an open one can keep a pipeline out."""
 
     dialect: str
     threads = 1

@@ -9,31 +9,31 @@ from semantic_lineage.core.errors import EvaluationError
 _DRIVERS = {"postgres": "psycopg", "trino": "trino", "spark": "pyspark"}
 
 
-def connect(connection: ConnectionSettings) -> Warehouse:
-    engine = connection.engine
-    if connection.problem:
-        raise EvaluationError(connection.problem)
-    if connection.max_bytes_scanned and engine != ("bigquery" if connection.dbt_target else "trino"):
+def connect(settings: ConnectionSettings) -> Warehouse:
+    engine = settings.engine
+    if settings.problem:
+        raise EvaluationError(settings.problem)
+    if settings.max_bytes_scanned and engine != ("bigquery" if settings.dbt_target else "trino"):
         raise EvaluationError(f"`max_bytes_scanned` is for BigQuery and Trino; {engine} cannot enforce it")
-    if connection.dbt_target:
+    if settings.dbt_target:
         from semantic.warehouse.adapters.dbt.adapter import DbtWarehouse
 
-        return DbtWarehouse(connection)
+        return DbtWarehouse(settings)
     if engine in _DRIVERS and not find_spec(_DRIVERS[engine]):
         raise EvaluationError(f"{engine} needs its driver: pip install 'metric-contracts[{engine}]'")
     match engine:
         case "postgres":
             from semantic.warehouse.adapters.postgres import PostgresWarehouse
 
-            return PostgresWarehouse(connection)
+            return PostgresWarehouse(settings)
         case "trino":
             from semantic.warehouse.adapters.trino import TrinoWarehouse
 
-            return TrinoWarehouse(connection)
+            return TrinoWarehouse(settings)
         case "spark":
             from semantic.warehouse.adapters.spark import SparkWarehouse
 
-            return SparkWarehouse(connection)
+            return SparkWarehouse(settings)
     from semantic.warehouse.adapters.duckdb import DuckDBWarehouse
 
-    return DuckDBWarehouse(connection)
+    return DuckDBWarehouse(settings)

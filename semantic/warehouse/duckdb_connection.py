@@ -1,4 +1,4 @@
-"""A DuckDB session that cannot write to the warehouse, and sees no file outside the project."""
+"""A DuckDB connection that cannot write to the warehouse, and sees no file outside the project."""
 
 import glob
 import re
@@ -40,12 +40,12 @@ def literal(value: object) -> str:
 class DuckDBConnection:
     """Starts in memory and attaches the warehouse, so that its settings are its own even in one process."""
 
-    def __init__(self, connection: ConnectionSettings) -> None:
-        self.root = connection.root.resolve()
-        self.permitted = connection.permitted
-        self._timeout = connection.timeout
-        self._mode = "" if connection.is_writable else ", READ_ONLY"
-        self.catalog = _catalog_name(connection.database)
+    def __init__(self, settings: ConnectionSettings) -> None:
+        self.root = settings.root.resolve()
+        self.permitted = settings.permitted
+        self._timeout = settings.timeout
+        self._mode = "" if settings.is_writable else ", READ_ONLY"
+        self.catalog = _catalog_name(settings.database)
         self._scratch = ExitStack()
         self.scratch = self.root / ".semantic" / "no room"  # Most checks need none, so a full disk stops few.
         with suppress(OSError):
@@ -56,12 +56,12 @@ class DuckDBConnection:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": str(self.scratch / "spill"),
-                **({"threads": connection.threads} if connection.threads else {}),
+                **({"threads": settings.threads} if settings.threads else {}),
             }
         )
         try:
-            self._attach_all(connection)
-            self._confine(connection.timezone)
+            self._attach_all(settings)
+            self._confine(settings.timezone)
         except BaseException:
             self.close()
             raise
@@ -112,13 +112,13 @@ class DuckDBConnection:
         self._duckdb.close()
         self._scratch.close()
 
-    def _attach_all(self, connection: ConnectionSettings) -> None:
+    def _attach_all(self, settings: ConnectionSettings) -> None:
         self.execute(f"ATTACH ':memory:' AS {FILES_CATALOG}")
-        if connection.database is not None:
+        if settings.database is not None:
             self.execute(f"USE {FILES_CATALOG}; DETACH memory")
-            self._attach(connection.database, self.catalog)
+            self._attach(settings.database, self.catalog)
             self.execute(f"USE {identifier(self.catalog, 'main')}")
-        for alias, file in connection.attach.items():
+        for alias, file in settings.attach.items():
             self._attach(file, alias)
 
     def _attach(self, file: str, alias: str) -> None:

@@ -12,7 +12,7 @@ TRINO_OPTIONS = ("http_scheme", "jwt_token", "cert")
 
 
 def parse_url(url: str) -> dict[str, Any]:
-    """The `Connection` fields that it sets."""
+    """The `ConnectionSettings` fields that it sets."""
     parts = re.fullmatch(r"([a-z][a-z0-9+]*)://(.*)", url.strip(), re.IGNORECASE)
     if not parts:
         raise ValueError(f"the warehouse must be a URL: {_FORMS}")

@@ -169,13 +169,13 @@ def test_schemas_are_read_in_one_call_and_in_any_case(remote, monkeypatch):
 
 @pytest.mark.parametrize(("engine", "threads"), [on("postgres", count, id=str(count)) for count in (1, 3)])
 def test_no_more_connections_are_opened_than_threads(remote, threads, monkeypatch):
-    from semantic.warehouse.adapters.postgres import PostgresLink, PostgresWarehouse
+    from semantic.warehouse.adapters.postgres import PostgresConnection, PostgresWarehouse
 
-    opened, rows = [], PostgresLink.rows
+    opened, rows = [], PostgresConnection.rows
     monkeypatch.setattr(
-        PostgresWarehouse, "open", lambda self: opened.append(1) or PostgresLink(self.connection)
+        PostgresWarehouse, "open", lambda self: opened.append(1) or PostgresConnection(self.settings)
     )
-    monkeypatch.setattr(PostgresLink, "rows", lambda self, sql: time.sleep(0.3) or rows(self, sql))
+    monkeypatch.setattr(PostgresConnection, "rows", lambda self, sql: time.sleep(0.3) or rows(self, sql))
     assert remote.run(f"check --now {NOW} --threads {threads}").exit_code == 0
     assert len(opened) == threads
 

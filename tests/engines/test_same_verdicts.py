@@ -35,7 +35,7 @@ def asked_once(site, monkeypatch):
                 for table, mark in site.contents.items()
                 if table[1].lower() in repr(question).lower()
             }
-            key = repr((site.url, self.connection.timezone, method.__name__, question, sorted(named.items())))
+            key = repr((site.url, self.settings.timezone, method.__name__, question, sorted(named.items())))
             if key not in _ANSWERS:
                 answer = method(self, *question)
                 if self.unreadable:

@@ -19,23 +19,23 @@ from semantic_lineage.core.errors import EvaluationError
 class DuckDBWarehouse(Warehouse):
     dialect = "duckdb"
 
-    def __init__(self, connection: ConnectionSettings) -> None:
+    def __init__(self, settings: ConnectionSettings) -> None:
         super().__init__()
-        self._session = DuckDBConnection(connection)
-        self._paths = ProjectPaths(self._session)
-        self._schema = connection.schema or "main"
-        self._catalogs = {name.lower() for name in (self._session.catalog, *connection.attach)}
-        self._files = {_file_address(key, self._schema): file for key, file in connection.files.items()}
-        stand_ins = {_file_address(key, self._schema): file for key, file in connection.stand_ins.items()}
+        self._connection = DuckDBConnection(settings)
+        self._paths = ProjectPaths(self._connection)
+        self._schema = settings.schema or "main"
+        self._catalogs = {name.lower() for name in (self._connection.catalog, *settings.attach)}
+        self._files = {_file_address(key, self._schema): file for key, file in settings.files.items()}
+        stand_ins = {_file_address(key, self._schema): file for key, file in settings.stand_ins.items()}
         built = self._catalog_entries({name for _, _, name in stand_ins})[0] if stand_ins else {}
         for address, file in stand_ins.items():
-            if folded((self._session.catalog, *address[1:])) not in built:
+            if folded((self._connection.catalog, *address[1:])) not in built:
                 self._files.setdefault(address, file)
         # For each file table that was asked for: None once it is loaded, else why it is not.
         self._outcomes: dict[Address, str | None] = {}
         self._schemas = {
             (catalog.lower(), schema.lower())
-            for catalog, schema in self._session.execute(
+            for catalog, schema in self._connection.execute(
                 "SELECT database_name, schema_name FROM duckdb_schemas()"
             )
         }
@@ -51,7 +51,7 @@ class DuckDBWarehouse(Warehouse):
             if folded(address) in views:
                 # The catalog keeps a view's columns as they were when it was created.
                 try:
-                    described[relation] = self._session.columns(self._source(relation))
+                    described[relation] = self._connection.columns(self._source(relation))
                 except EvaluationError as error:
                     self.unreadable[relation] = f"the view {relation} cannot be read: {error}"
             elif folded(address) in tables:
@@ -66,7 +66,7 @@ class DuckDBWarehouse(Warehouse):
             self.unreadable[relation] = reason
             raise EvaluationError(reason)
         # `a.b` is ambiguous to DuckDB where `a` is both a schema and a catalog.
-        implied = catalog.lower() == self._session.catalog.lower() and schema.lower() not in self._catalogs
+        implied = catalog.lower() == self._connection.catalog.lower() and schema.lower() not in self._catalogs
         return exp.Table(
             this=_quoted(name), db=_quoted(schema), catalog=None if implied else _quoted(catalog)
         )
@@ -79,7 +79,7 @@ class DuckDBWarehouse(Warehouse):
         if self._outcomes.pop(address, "not loaded") is None:
             # An earlier file of this name was loaded: Parquet as a view, any other as a table.
             kind = "VIEW" if address in self._catalog_entries(set())[1] else "TABLE"
-            self._session.execute(f"DROP {kind} {identifier(*address)}")
+            self._connection.execute(f"DROP {kind} {identifier(*address)}")
         return relation
 
     def modified_at(self, relation: Relation) -> datetime | None:
@@ -89,27 +89,27 @@ class DuckDBWarehouse(Warehouse):
         from semantic.warehouse.files.loading import find_files
 
         try:
-            newest = max(path.stat().st_mtime for path in find_files(file, self._session))
+            newest = max(path.stat().st_mtime for path in find_files(file, self._connection))
         except (EvaluationError, OSError):
             return None
         return datetime.fromtimestamp(newest, UTC)
 
     def checksum(self, relation: Relation) -> str:
-        return duckdb_publishing.checksum(self._session, self._source(relation))
+        return duckdb_publishing.checksum(self._connection, self._source(relation))
 
     def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
         if self._address(target)[0] == FILES_CATALOG:
             raise EvaluationError("it is read from a file, and only a database's table can be promoted to")
         own = self.table(target).sql(self.dialect)
-        return duckdb_publishing.replace_rows(self._session, own, self._source(batch), checksum)
+        return duckdb_publishing.replace_rows(self._connection, own, self._source(batch), checksum)
 
     def apply(self, statements: Sequence[exp.Expr]) -> None:
-        with self._session.transaction():
+        with self._connection.transaction():
             for statement in statements:
-                self._session.execute(self.sql(statement))
+                self._connection.execute(self.sql(statement))
 
     def close(self) -> None:
-        self._session.close()
+        self._connection.close()
 
     def _select(self, tree: exp.Query) -> str:
         return super()._select(self._paths.anchored(tree))
@@ -118,13 +118,13 @@ class DuckDBWarehouse(Warehouse):
         return self._paths.anchored(self.table(relation)).sql(self.dialect)
 
     def _result_columns(self, sql: str) -> dict[str, str]:
-        return {name: kind for name, kind, *_ in self._session.select(f"DESCRIBE {sql}")}
+        return {name: kind for name, kind, *_ in self._connection.select(f"DESCRIBE {sql}")}
 
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._session.select(sql)
+        return self._connection.select(sql)
 
     def _address(self, relation: Relation) -> Address:
-        default = self._session.catalog
+        default = self._connection.catalog
         catalog, schema = relation.catalog or default, relation.schema or self._schema
         as_file = (FILES_CATALOG, schema, relation.name)
         if catalog.lower() == default.lower() and folded(as_file) in self._files:
@@ -141,8 +141,8 @@ class DuckDBWarehouse(Warehouse):
             from semantic.warehouse.files.loading import load_table
 
             try:
-                self._session.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(*address[:2])}")
-                load_table(self._session, self._files[key], identifier(*address))
+                self._connection.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(*address[:2])}")
+                load_table(self._connection, self._files[key], identifier(*address))
                 self._outcomes[key] = None
             except EvaluationError as error:
                 self._outcomes[key] = str(error)
@@ -151,14 +151,14 @@ class DuckDBWarehouse(Warehouse):
     def _catalog_entries(self, names: set[str]) -> tuple[dict[Address, dict[str, str]], set[Address]]:
         """The columns of the tables with these names, in any schema, and the addresses of all views."""
         tables: dict[Address, dict[str, str]] = defaultdict(dict)
-        for catalog, schema, name, column, kind in self._session.execute(f"""
+        for catalog, schema, name, column, kind in self._connection.execute(f"""
             SELECT database_name, schema_name, table_name, column_name, data_type
             FROM duckdb_columns()
             WHERE list_contains({literal([name.lower() for name in names])}, lower(table_name))
             ORDER BY column_index
         """):
             tables[folded((catalog, schema, name))][column] = kind
-        views = self._session.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
+        views = self._connection.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
         return tables, {folded(view) for view in views}
 
 

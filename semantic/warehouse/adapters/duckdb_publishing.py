@@ -9,28 +9,30 @@ from semantic_lineage.core.errors import EvaluationError
 _COPY = identifier("temp", "main", "batch being promoted")
 
 
-def checksum(session: DuckDBConnection, table: str) -> str:
-    return str(session.execute(f"SELECT count(*), sum(hash(each_row)::HUGEINT) FROM {table} AS each_row")[0])
+def checksum(connection: DuckDBConnection, table: str) -> str:
+    return str(
+        connection.execute(f"SELECT count(*), sum(hash(each_row)::HUGEINT) FROM {table} AS each_row")[0]
+    )
 
 
-def replace_rows(session: DuckDBConnection, target: str, batch: str, judged: str) -> int:
-    columns = paired_columns(session.columns(target), session.columns(batch))
-    with session.transaction():
+def replace_rows(connection: DuckDBConnection, target: str, batch: str, judged: str) -> int:
+    columns = paired_columns(connection.columns(target), connection.columns(batch))
+    with connection.transaction():
         # The batch may be a view of the target, and a file may change while it is read.
-        session.execute(f"CREATE TEMPORARY TABLE {_COPY} AS FROM {batch}")
-        if checksum(session, _COPY) != judged:
+        connection.execute(f"CREATE TEMPORARY TABLE {_COPY} AS FROM {batch}")
+        if checksum(connection, _COPY) != judged:
             raise EvaluationError("the batch changed after it was checked")
         for name, (own_type, batch_type) in columns.items():
             if own_type != batch_type:
-                _refuse_loss(session, name, own_type, batch_type)
+                _refuse_loss(connection, name, own_type, batch_type)
         names = ", ".join(map(identifier, columns))
-        session.execute(f"DELETE FROM {target}")
-        [(rows,)] = session.execute(f"INSERT INTO {target} ({names}) SELECT {names} FROM {_COPY}")
-        session.execute(f"DROP TABLE {_COPY}")
+        connection.execute(f"DELETE FROM {target}")
+        [(rows,)] = connection.execute(f"INSERT INTO {target} ({names}) SELECT {names} FROM {_COPY}")
+        connection.execute(f"DROP TABLE {_COPY}")
     return int(rows)
 
 
-def _refuse_loss(session: DuckDBConnection, name: str, own_type: str, batch_type: str) -> None:
+def _refuse_loss(connection: DuckDBConnection, name: str, own_type: str, batch_type: str) -> None:
     """The rows that are published must be the rows that were judged."""
     column = identifier(name)
     stored = f"TRY_CAST({column} AS {own_type})"
@@ -40,7 +42,7 @@ def _refuse_loss(session: DuckDBConnection, name: str, own_type: str, batch_type
         is_altered = f"{stored} IS NULL OR TRY_CAST({stored} AS {finer}) <> TRY_CAST({column} AS {finer})"
     else:
         is_altered = f"{stored} IS NULL"
-    [(rows, merged)] = session.execute(f"""
+    [(rows, merged)] = connection.execute(f"""
         SELECT count(*) FILTER ({is_altered}), count(DISTINCT {column}) - count(DISTINCT {stored})
         FROM {_COPY} WHERE {column} IS NOT NULL
     """)

@@ -62,12 +62,12 @@ class ConnectionPool(Generic[AnyConnection]):
     def use(self, ask: Callable[[AnyConnection], Result]) -> Result:
         """`ask` must be safe to repeat."""
         for wait in _WAITS_BEFORE_RECONNECTING:
-            with suppress(DroppedError), self.one() as link:
-                return ask(link)
+            with suppress(DroppedError), self.one() as connection:
+                return ask(connection)
             time.sleep(0 if self._ended else wait)
         try:
-            with self.one() as link:
-                return ask(link)
+            with self.one() as connection:
+                return ask(connection)
         except DroppedError as error:
             self._ended = str(error)  # Else each remaining check would wait for the same refusal.
             raise
@@ -75,28 +75,28 @@ class ConnectionPool(Generic[AnyConnection]):
     @contextmanager
     def one(self) -> Iterator[AnyConnection]:
         with self._places:
-            link, is_late, is_sound = self._take(), Event(), False
+            connection, is_late, is_sound = self._take(), Event(), False
 
             def stop() -> None:
                 is_late.set()
-                _cancel(link)
+                _cancel(connection)
 
             watchdog = Timer(self._timeout.total_seconds(), stop)
             watchdog.daemon = True
             watchdog.start()
             try:
-                yield link
+                yield connection
                 is_sound = True
             except EvaluationError as error:
                 is_sound = not isinstance(error, DroppedError)
                 if not is_late.is_set():
                     raise
             except BaseException:
-                _cancel(link)
+                _cancel(connection)
                 raise
             finally:
                 watchdog.cancel()
-                self._give_back(link, is_sound and not is_late.is_set())
+                self._give_back(connection, is_sound and not is_late.is_set())
             if is_late.is_set():  # Even without an error: a cancelled query may give some of its rows.
                 raise timed_out()
 
@@ -104,32 +104,32 @@ class ConnectionPool(Generic[AnyConnection]):
         with self._lock:
             self._ended = "the run was stopped"
             busy, idle, self._idle = list(self._busy), self._idle, []
-        for link in busy:
-            _cancel(link)
-        for link in idle:
-            link.close()
+        for connection in busy:
+            _cancel(connection)
+        for connection in idle:
+            connection.close()
 
     def _take(self) -> AnyConnection:
         with self._lock:
             idle = self._idle.pop() if self._idle else None
-        link = idle or (None if self._ended else self._open())
+        connection = idle or (None if self._ended else self._open())
         with self._lock:
-            if link and not self._ended:
-                self._busy.add(link)
-                return link
-        if link:
-            link.close()
+            if connection and not self._ended:
+                self._busy.add(connection)
+                return connection
+        if connection:
+            connection.close()
         raise EvaluationError(self._ended)
 
-    def _give_back(self, link: AnyConnection, is_sound: bool) -> None:
+    def _give_back(self, connection: AnyConnection, is_sound: bool) -> None:
         with self._lock:
-            self._busy.discard(link)
+            self._busy.discard(connection)
             if is_sound and not self._ended:
-                self._idle.append(link)
+                self._idle.append(connection)
                 return
-        link.close()
+        connection.close()
 
 
-def _cancel(link: Connection) -> None:
+def _cancel(connection: Connection) -> None:
     with suppress(EvaluationError):
-        link.cancel()
+        connection.cancel()

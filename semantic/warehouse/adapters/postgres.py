@@ -25,63 +25,63 @@ _TYPE_NAMES = """select format_type(kind, nullif(size, -1))
     from unnest($1::oid[], $2::int[]) with ordinality as given(kind, size, place) order by place"""
 
 
-class PostgresLink(Connection):
-    def __init__(self, connection: ConnectionSettings) -> None:
-        given = dict(connection.login)
+class PostgresConnection(Connection):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        given = dict(settings.login)
         from_url = read_url(given.pop("url", ""), of="warehouse")
         login: dict[str, Any] = _DEFAULTS | from_url | given | {"client_encoding": "utf8"}
-        self._settings = [connection.timezone, str(round(connection.timeout.total_seconds() * 1000))]
+        self._session_values = [settings.timezone, str(round(settings.timeout.total_seconds() * 1000))]
         try:
-            self._link = psycopg.connect(prepare_threshold=None, cursor_factory=psycopg.RawCursor, **login)
+            self._driver = psycopg.connect(prepare_threshold=None, cursor_factory=psycopg.RawCursor, **login)
         except psycopg.Error as error:
             # Repeating a wrong password can lock an account.
             is_refused = any(word in str(error) for word in ("FATAL", "password"))
             raise (EvaluationError if is_refused else DroppedError)(_message(error)) from None
-        self._link.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+        self._driver.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
 
     def rows(self, sql: str) -> Rows:
-        with self.transaction() as link:
-            return link.execute(sql).fetchall()
+        with self.transaction() as connection:
+            return connection.execute(sql).fetchall()
 
     def columns(self, sql: str) -> dict[str, str]:
-        with self.transaction() as link:
-            result = link.execute(sql).pgresult
+        with self.transaction() as connection:
+            result = connection.execute(sql).pgresult
             assert result
             places = range(result.nfields)
             given = [result.ftype(at) for at in places], [result.fmod(at) for at in places]
-            kinds = link.execute(_TYPE_NAMES, given).fetchall()
+            kinds = connection.execute(_TYPE_NAMES, given).fetchall()
             return {(result.fname(at) or b"").decode(): kinds[at][0] for at in places}
 
     def cancel(self) -> None:
         with suppress(psycopg.Error):
-            self._link.cancel_safe(timeout=5)
+            self._driver.cancel_safe(timeout=5)
 
     def close(self) -> None:
-        self._link.close()
+        self._driver.close()
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[psycopg.Connection[Any]]:
         try:
-            self._link.read_only = not writes
-            self._link.execute(_SETTINGS, self._settings)
-            yield self._link
+            self._driver.read_only = not writes
+            self._driver.execute(_SETTINGS, self._session_values)
+            yield self._driver
             if writes:
-                self._link.commit()
+                self._driver.commit()
         except psycopg.Error as error:
-            raise (DroppedError(_message(error)) if self._link.closed else _translated(error)) from None
+            raise (DroppedError(_message(error)) if self._driver.closed else _translated(error)) from None
         finally:
             with suppress(psycopg.Error):
-                self._link.rollback()
+                self._driver.rollback()
 
 
-class PostgresWarehouse(Server[PostgresLink]):
-    def __init__(self, connection: ConnectionSettings) -> None:
-        super().__init__(connection)
+class PostgresWarehouse(Server[PostgresConnection]):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        super().__init__(settings)
         [(self.catalog, schema)] = self._fetch("select current_database(), current_schema()")
         self.schema = self.schema or schema or "public"
 
-    def open(self) -> PostgresLink:
-        return PostgresLink(self.connection)
+    def open(self) -> PostgresConnection:
+        return PostgresConnection(self.settings)
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         if str(catalog).lower() != str(self.catalog).lower():
@@ -99,17 +99,20 @@ class PostgresWarehouse(Server[PostgresLink]):
     def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
         columns = self.describe([target, batch])
         own, landed = ((self.sql(self.table(each)), columns.get(each, {})) for each in (target, batch))
-        with self._writing() as link:
-            return replace_rows(link, own, landed, checksum)
+        with self._writing() as connection:
+            return replace_rows(connection, own, landed, checksum)
 
     def apply(self, statements: Sequence[exp.Expr]) -> None:
-        with self._writing() as link:
+        with self._writing() as connection:
             for statement in statements:
-                link.execute(self.sql(statement))
+                connection.execute(self.sql(statement))
 
     @contextmanager
     def _writing(self) -> Iterator[psycopg.Connection[Any]]:
-        with self._links.one() as link, link.transaction(writes=self.connection.is_writable) as transaction:
+        with (
+            self._pool.one() as connection,
+            connection.transaction(writes=self.settings.is_writable) as transaction,
+        ):
             yield transaction
 
 
@@ -135,11 +138,11 @@ def checksum_query(table: str) -> str:
     return f"select count(*), sum(hashtextextended(row(each_row.*)::text, 0)) from {table} as each_row"
 
 
-def replace_rows(link: psycopg.Connection[Any], target: Table, batch: Table, judged: str) -> int:
+def replace_rows(connection: psycopg.Connection[Any], target: Table, batch: Table, judged: str) -> int:
     columns = paired_columns(target[1], batch[1])
     # The batch may be a view of the target, and may change while it is read.
-    link.execute(f"create temporary table {_COPY} on commit drop as select * from {batch[0]}")
-    if str(link.execute(checksum_query(_COPY)).fetchone()) != judged:
+    connection.execute(f"create temporary table {_COPY} on commit drop as select * from {batch[0]}")
+    if str(connection.execute(checksum_query(_COPY)).fetchone()) != judged:
         raise EvaluationError("the batch changed after it was checked")
     values = []
     for name, (own_type, batch_type), stored in zip(columns, columns.values(), batch[1], strict=True):
@@ -148,16 +151,18 @@ def replace_rows(link: psycopg.Connection[Any], target: Table, batch: Table, jud
         is_altered = f"cast({values[-1]} as {batch_type}) is distinct from {column}"
         if (
             own_type != batch_type
-            and link.execute(f"select from {_COPY} where {is_altered} limit 1").rowcount
+            and connection.execute(f"select from {_COPY} where {is_altered} limit 1").rowcount
         ):
             raise EvaluationError(
                 f"`{name}` does not fit the table's {own_type}; give the batch's column that type"
             )
     # Not TRUNCATE, which shows an empty table to a reader with an older snapshot.
-    link.execute(f"lock table {target[0]} in exclusive mode")
-    link.execute(f"delete from {target[0]}")
+    connection.execute(f"lock table {target[0]} in exclusive mode")
+    connection.execute(f"delete from {target[0]}")
     names = ", ".join(map(_quoted, columns))
-    return link.execute(f"insert into {target[0]} ({names}) select {', '.join(values)} from {_COPY}").rowcount
+    return connection.execute(
+        f"insert into {target[0]} ({names}) select {', '.join(values)} from {_COPY}"
+    ).rowcount
 
 
 def _quoted(name: str) -> str:

@@ -27,17 +27,17 @@ class Server(Warehouse, Generic[AnyConnection]):
     schema: str | None = None
     """Of tables that are named without one."""
 
-    def __init__(self, connection: ConnectionSettings) -> None:
+    def __init__(self, settings: ConnectionSettings) -> None:
         super().__init__()
-        self.dialect = connection.dialect
-        if connection.files:
+        self.dialect = settings.dialect
+        if settings.files:
             raise EvaluationError(
                 f"`files` are read by DuckDB, and this project's warehouse is {self.dialect}"
             )
-        self.connection = connection
-        self.catalog, self.schema = connection.catalog, connection.schema
-        self.threads = connection.threads or _DEFAULT_THREADS
-        self._links = ConnectionPool(self.open, self.threads, connection.timeout)
+        self.settings = settings
+        self.catalog, self.schema = settings.catalog, settings.schema
+        self.threads = settings.threads or _DEFAULT_THREADS
+        self._pool = ConnectionPool(self.open, self.threads, settings.timeout)
         self._found: dict[Relation, Relation | None] = {}
         self._zoned: set[str] = set()
 
@@ -50,9 +50,9 @@ class Server(Warehouse, Generic[AnyConnection]):
 
     def ask(self, question: Callable[[AnyConnection], Result]) -> Result:
         try:
-            return self._links.use(question)
+            return self._pool.use(question)
         except EvaluationError as error:
-            error.args = (self.connection.without_secrets(str(error)),)
+            error.args = (self.settings.without_secrets(str(error)),)
             raise error from None
 
     def describe(self, relations: Iterable[Relation]) -> Tables:
@@ -89,7 +89,7 @@ class Server(Warehouse, Generic[AnyConnection]):
         return exp.table_(name, schema, catalog and exact_name(catalog, self.dialect), quoted=True)
 
     def close(self) -> None:
-        self._links.close()
+        self._pool.close()
 
     def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
         if tree.find(exp.QueryTransform) or any(
@@ -97,20 +97,22 @@ class Server(Warehouse, Generic[AnyConnection]):
         ):
             raise EvaluationError("SQL that runs a program or a Java method is refused")
         is_zoned = any(table.name in self._zoned for table in tree.find_all(exp.Table))
-        engine = Engine(self.dialect, self.connection.timezone, is_zoned, self._type_of)
+        engine = Engine(self.dialect, self.settings.timezone, is_zoned, self._type_of)
         return super()._render(for_engine(tree, engine), pretty=pretty)
 
     def _fetch(self, sql: str) -> Rows:
-        zone = ZoneInfo(self.connection.timezone)
+        zone = ZoneInfo(self.settings.timezone)
         return [
             tuple(
                 cell.astimezone(zone) if isinstance(cell, datetime) and cell.tzinfo else cell for cell in row
             )
-            for row in self.ask(lambda link: link.rows(f"/* {TAG} */ {sql}"))
+            for row in self.ask(lambda connection: connection.rows(f"/* {TAG} */ {sql}"))
         ]
 
     def _result_columns(self, sql: str) -> dict[str, str]:
-        return self.ask(lambda link: link.columns(f"/* {TAG} */ SELECT * FROM ({sql}) AS described LIMIT 0"))
+        return self.ask(
+            lambda connection: connection.columns(f"/* {TAG} */ SELECT * FROM ({sql}) AS described LIMIT 0")
+        )
 
     def _type_of(self, query: exp.Query) -> str:
         return next(iter(self.describe_query(query).values()))

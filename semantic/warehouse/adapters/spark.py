@@ -24,13 +24,13 @@ PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True
 warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED\]")
 
 
-class SparkLink(Connection):
-    def __init__(self, connection: ConnectionSettings) -> None:
+class SparkConnection(Connection):
+    def __init__(self, settings: ConnectionSettings) -> None:
         # Not through the builder, which would make it the default session of a program that calls us.
-        self._session = SparkSession(connection.login["url"])
+        self._session = SparkSession(settings.login["url"])
         # Its own policy keeps trying for ten minutes.
         self._session.client.set_retry_policies([DefaultPolicy(max_retries=2)])
-        self._session.conf.set("spark.sql.session.timeZone", connection.timezone)
+        self._session.conf.set("spark.sql.session.timeZone", settings.timezone)
         # Else Spark evaluates a failed cast to NULL, where the other engines say so.
         self._session.conf.set("spark.sql.ansi.enabled", "true")
 
@@ -60,15 +60,17 @@ class SparkLink(Connection):
         self._session.stop()
 
 
-class SparkWarehouse(Server[SparkLink]):
-    def open(self) -> SparkLink:
+class SparkWarehouse(Server[SparkConnection]):
+    def open(self) -> SparkConnection:
         with _translating_errors():
-            return SparkLink(self.connection)
+            return SparkConnection(self.settings)
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         names = [exp.table_(each.name, each.schema, catalog, quoted=True).sql("spark") for each in relations]
         try:
-            return dict(zip(relations, self.ask(lambda link: link.columns_of_each(names)), strict=True))
+            return dict(
+                zip(relations, self.ask(lambda connection: connection.columns_of_each(names)), strict=True)
+            )
         except DroppedError:
             raise
         except EvaluationError as error:

@@ -20,35 +20,35 @@ _ABOUT_THE_QUERY = ("_NOT_FOUND", "PERMISSION_DENIED", "TYPE_MISMATCH", "SYNTAX_
 """How the names of the errors end that quote no value."""
 
 
-class TrinoLink(Connection):
-    def __init__(self, connection: ConnectionSettings) -> None:
-        login = connection.login
-        limits = {"query_max_run_time": f"{math.ceil(connection.timeout.total_seconds()) + 1}s"}
-        if connection.max_bytes_scanned:
-            limits["query_max_scan_physical_bytes"] = f"{connection.max_bytes_scanned}B"
+class TrinoConnection(Connection):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        login = settings.login
+        limits = {"query_max_run_time": f"{math.ceil(settings.timeout.total_seconds()) + 1}s"}
+        if settings.max_bytes_scanned:
+            limits["query_max_scan_physical_bytes"] = f"{settings.max_bytes_scanned}B"
         auth: Any = None
         if "jwt_token" in login:
             auth = trino.auth.JWTAuthentication(login["jwt_token"])
         elif "password" in login:
             auth = trino.auth.BasicAuthentication(login.get("user", ""), login["password"])
-        self._link = trino.dbapi.Connection(
+        self._driver = trino.dbapi.Connection(
             login["host"],
             port=int(login["port"]) if "port" in login else None,
             user=login.get("user") or (None if auth else TAG),
             auth=auth,
             http_scheme=login.get("http_scheme") or ("https" if auth else None),
             verify=login.get("cert", True),
-            catalog=connection.catalog,
-            schema=connection.schema,
+            catalog=settings.catalog,
+            schema=settings.schema,
             source=TAG,
-            timezone=connection.timezone,
+            timezone=settings.timezone,
             session_properties=limits,
         )
-        self._cursor = self._link.cursor()
+        self._cursor = self._driver.cursor()
 
     def rows(self, sql: str) -> Rows:
         with _translating_errors():
-            self._cursor = self._link.cursor()
+            self._cursor = self._driver.cursor()
             return [tuple(row) for row in self._cursor.execute(sql).fetchall()]
 
     def columns(self, sql: str) -> dict[str, str]:
@@ -60,13 +60,13 @@ class TrinoLink(Connection):
             self._cursor.cancel()
 
     def close(self) -> None:
-        self._link.close()
+        self._driver.close()
 
 
-class TrinoWarehouse(Server[TrinoLink]):
-    def open(self) -> TrinoLink:
+class TrinoWarehouse(Server[TrinoConnection]):
+    def open(self) -> TrinoConnection:
         with _translating_errors():
-            return TrinoLink(self.connection)
+            return TrinoConnection(self.settings)
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         return from_catalog(self._fetch, self.dialect, catalog, relations)

@@ -2,13 +2,13 @@
 
 from sqlglot import exp
 
-from semantic.warehouse.dialects import arithmetic, names, patterns, percentiles, text, times
+from semantic.warehouse.dialects import names, numbers, patterns, text, times
 from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine
 
 _REWRITES = (
-    percentiles.exact_percentile,
-    arithmetic.unrounded_average,
-    arithmetic.guarded_division,
+    numbers.exact_percentile,
+    numbers.unrounded_average,
+    numbers.guarded_division,
     patterns.same_matches,
     times.period_start,
     times.date_part,

@@ -29,7 +29,7 @@ class Misread(Exception):
 
 @dataclass(frozen=True)
 class _Column:
-    session: DuckDBConnection
+    connection: DuckDBConnection
     staging: str
     name: str
     null_values: tuple[str, ...]
@@ -48,13 +48,13 @@ class _Column:
         if not conditions:
             return []
         counts = ", ".join(f"count(*) FILTER ({condition})" for condition in conditions)
-        [(total, *met)] = self.session.execute(
+        [(total, *met)] = self.connection.execute(
             f"SELECT count(*), {counts} FROM ({self._cells()} {f'LIMIT {limit}' if limit else ''})"
         )
         return [count / total if total else 0.0 for count in met]
 
     def first(self, condition: str) -> str | None:
-        found = self.session.execute(f"FROM ({self._cells()}) WHERE {condition} LIMIT 1")
+        found = self.connection.execute(f"FROM ({self._cells()}) WHERE {condition} LIMIT 1")
         return found[0][0] if found else None
 
     def refuse(self, condition: str, reason: str) -> NoReturn:
@@ -65,12 +65,12 @@ class _Column:
 
 
 def typed_columns(
-    session: DuckDBConnection, staging: str, table: FileTable, readings: list[CellFormat]
+    connection: DuckDBConnection, staging: str, table: FileTable, readings: list[CellFormat]
 ) -> str:
     """A select list that gives each column of `staging` its type."""
-    staged = session.columns(staging)
-    declared = _types_of_empty(session, staging, table, staged) | declared_types(session, table, staged)
-    texts = [_Column(session, staging, n, table.null_values) for n, k in staged.items() if k == "VARCHAR"]
+    staged = connection.columns(staging)
+    declared = _types_of_empty(connection, staging, table, staged) | declared_types(connection, table, staged)
+    texts = [_Column(connection, staging, n, table.null_values) for n, k in staged.items() if k == "VARCHAR"]
     fitting = {column: _fitting(column, readings, declared.get(column.name)) for column in texts}
     # One column with `12,50` or `25/04/2026` shows how the whole file is written.
     proven = {found[0].option for found in fitting.values() if len(found) == 1}
@@ -86,7 +86,9 @@ def typed_columns(
     return ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
 
 
-def declared_types(session: DuckDBConnection, table: FileTable, columns: Collection[str]) -> dict[str, str]:
+def declared_types(
+    connection: DuckDBConnection, table: FileTable, columns: Collection[str]
+) -> dict[str, str]:
     """The entry's `types`, with columns as the file spells them and types as DuckDB does."""
     declared = {}
     usual = {name: kind for name, kind in table.usual_types.items() if find_name(name, columns)}
@@ -99,20 +101,20 @@ def declared_types(session: DuckDBConnection, table: FileTable, columns: Collect
             )
         try:
             kind = exp.DataType.build(written, dialect="duckdb").sql("duckdb")
-            [(declared[name],)] = session.select(f"SELECT typeof(CAST(NULL AS {kind}))")
+            [(declared[name],)] = connection.select(f"SELECT typeof(CAST(NULL AS {kind}))")
         except (SqlglotError, EvaluationError) as error:
             raise EvaluationError(f"`types` gives `{typed}` the unknown type `{written}`") from error
     return declared
 
 
 def _types_of_empty(
-    session: DuckDBConnection, staging: str, table: FileTable, staged: Mapping[str, str]
+    connection: DuckDBConnection, staging: str, table: FileTable, staged: Mapping[str, str]
 ) -> dict[str, str]:
     known = {name: table.type_if_empty(name) for name, kind in staged.items() if kind in _UNTYPED}
     return {
         name: kind
         for name, kind in known.items()
-        if kind != "VARCHAR" and _Column(session, staging, name, table.null_values).first("true") is None
+        if kind != "VARCHAR" and _Column(connection, staging, name, table.null_values).first("true") is None
     }
 
 

@@ -28,8 +28,8 @@ _STAGING = identifier(FILES_CATALOG, "main", "file being read")
 _GUESSED_FROM_JSON_TEXT = ("DATE", "TIME", "UUID")
 
 
-def find_files(table: FileTable, session: DuckDBConnection) -> list[Path]:
-    root = session.root
+def find_files(table: FileTable, connection: DuckDBConnection) -> list[Path]:
+    root = connection.root
     # A name such as `stock [1].csv` is a file before it is a pattern.
     pattern = glob.escape(table.path) if (root / table.path).is_file() else table.path
     # Unlike `Path.glob`, this takes an absolute pattern and passes over hidden files.
@@ -37,23 +37,25 @@ def find_files(table: FileTable, session: DuckDBConnection) -> list[Path]:
     paths = [root / match for match in sorted(matches) if (root / match).is_file()]
     if not paths:
         raise EvaluationError(f"{table.path}: no such file; `path` is relative to the project's root")
-    if not all(path.resolve().is_relative_to(root) or path.resolve() in session.permitted for path in paths):
+    if not all(
+        path.resolve().is_relative_to(root) or path.resolve() in connection.permitted for path in paths
+    ):
         raise EvaluationError(f"{table.path}: only files inside the project can be read")
     return paths
 
 
-def load_table(session: DuckDBConnection, table: FileTable, target: str) -> None:
+def load_table(connection: DuckDBConnection, table: FileTable, target: str) -> None:
     """Create `target`, or raise an `EvaluationError` that names the file and what would settle it."""
     try:
-        paths = find_files(table, session)
+        paths = find_files(table, connection)
         suffix = Path(paths[0].name.lower().removesuffix(".gz")).suffix
         match table.format or _FORMATS.get(suffix):
             case "csv":
-                _load_csv(session, table, paths, target)
+                _load_csv(connection, table, paths, target)
             case "json":
-                _load_json(session, table, paths, target)
+                _load_json(connection, table, paths, target)
             case "parquet":
-                _load_parquet(session, table, paths, target)
+                _load_parquet(connection, table, paths, target)
             case _:
                 raise EvaluationError(
                     f"{table.path}: its name does not tell its format; set `format` to csv, parquet or json"
@@ -61,52 +63,52 @@ def load_table(session: DuckDBConnection, table: FileTable, target: str) -> None
     except OSError as error:
         raise EvaluationError(f"{table.path}: {error.strerror or error}") from error
     finally:
-        session.execute(f"DROP TABLE IF EXISTS {_STAGING}")
+        connection.execute(f"DROP TABLE IF EXISTS {_STAGING}")
 
 
-def _load_csv(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_csv(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """Every cell is staged as text, so that a column's type is chosen with all of its values in view."""
-    files = [CsvFile.open(path, session.root, table.encoding) for path in paths]
+    files = [CsvFile.open(path, connection.root, table.encoding) for path in paths]
     layouts = [find_layout(file, table) for file in files]
-    stage(session, layouts, _STAGING)
+    stage(connection, layouts, _STAGING)
     readings = [*time_readings(table), *number_readings(table, {layout.delimiter for layout in layouts})]
     try:
         with _naming(table):
-            selected = typed_columns(session, _STAGING, table, readings)
-            session.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
+            selected = typed_columns(connection, _STAGING, table, readings)
+            connection.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
     except Misread as misread:
         places = (layout.place_of(misread.column, misread.value) for layout in layouts)
         raise EvaluationError(f"{next(filter(None, places), table.path)}: {misread}") from misread
     if len(layouts) == 1:
-        refuse_total_row(session, layouts[0], target)
+        refuse_total_row(connection, layouts[0], target)
 
 
-def _load_json(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_json(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """JSON has numbers and flags of its own, but its dates are text, and as open to misreading as a CSV's."""
     files = _file_list(paths)
     try:
         with _naming(table):
-            guessed = session.columns(f"read_json({files}, sample_size = -1, union_by_name = true)")
+            guessed = connection.columns(f"read_json({files}, sample_size = -1, union_by_name = true)")
             columns = ", ".join(
                 f"{literal(name)}: {literal('VARCHAR' if kind.startswith(_GUESSED_FROM_JSON_TEXT) else kind)}"
                 for name, kind in guessed.items()
             )
-            session.execute(f"CREATE TABLE {_STAGING} AS FROM read_json({files}, columns = {{{columns}}})")
-            selected = typed_columns(session, _STAGING, table, time_readings(table))
-            session.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
+            connection.execute(f"CREATE TABLE {_STAGING} AS FROM read_json({files}, columns = {{{columns}}})")
+            selected = typed_columns(connection, _STAGING, table, time_readings(table))
+            connection.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
     except Misread as misread:
         raise EvaluationError(f"{table.path}: {misread}") from misread
 
 
-def _load_parquet(session: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
+def _load_parquet(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """Parquet carries its types, so a view will do, and each query reads only the columns that it needs."""
     source = f"read_parquet({_file_list(paths)}, union_by_name = true)"
     with _naming(table):
         casts = ", ".join(
             f"CAST({identifier(name)} AS {kind}) AS {identifier(name)}"
-            for name, kind in declared_types(session, table, session.columns(source)).items()
+            for name, kind in declared_types(connection, table, connection.columns(source)).items()
         )
-        session.execute(f"CREATE VIEW {target} AS SELECT * {casts and f'REPLACE ({casts})'} FROM {source}")
+        connection.execute(f"CREATE VIEW {target} AS SELECT * {casts and f'REPLACE ({casts})'} FROM {source}")
 
 
 def _file_list(paths: list[Path]) -> str:

@@ -54,13 +54,13 @@ _GONE = re.compile(
 _PLAIN = re.compile(r"access denied|permission|not found|unrecognized name|does not exist|syntax error", re.I)
 
 
-class DbtLink(Connection):
-    def __init__(self, connection: ConnectionSettings) -> None:
-        seconds = math.ceil(connection.timeout.total_seconds()) + 1
-        self._opening = f"/* {TAG} */ rollback; begin read only; " if connection.engine == "postgres" else ""
+class DbtConnection(Connection):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        seconds = math.ceil(settings.timeout.total_seconds()) + 1
+        self._opening = f"/* {TAG} */ rollback; begin read only; " if settings.engine == "postgres" else ""
         self._worker = subprocess.Popen(
             [dbt_python(), str(Path(__file__).with_name("worker.py"))],
-            cwd=connection.root,
+            cwd=settings.root,
             env={**os.environ, "DO_NOT_TRACK": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -68,11 +68,9 @@ class DbtLink(Connection):
             encoding="utf-8",
         )
         try:
-            self._ask(**connection.dbt_target, credentials=credentials(connection, seconds), is_login=True)
-            zone, tag = (
-                exp.Literal.string(text).sql(connection.dialect) for text in (connection.timezone, TAG)
-            )
-            for statement in SESSIONS[connection.engine] or ["select 1"]:
+            self._ask(**settings.dbt_target, credentials=credentials(settings, seconds), is_login=True)
+            zone, tag = (exp.Literal.string(text).sql(settings.dialect) for text in (settings.timezone, TAG))
+            for statement in SESSIONS[settings.engine] or ["select 1"]:
                 sql = statement.format(zone=zone, tag=tag, seconds=seconds, milliseconds=seconds * 1000)
                 self._ask(ask="rows", sql=sql, is_login=True)
         except BaseException:
@@ -110,31 +108,31 @@ class DbtLink(Connection):
         return answer["result"]
 
 
-class DbtWarehouse(Server[DbtLink]):
-    def __init__(self, connection: ConnectionSettings) -> None:
-        if connection.engine == "spark":
+class DbtWarehouse(Server[DbtConnection]):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        if settings.engine == "spark":
             raise EvaluationError("Spark is reached through Spark Connect; set `warehouse: sc://host:port`")
-        if connection.engine not in SESSIONS:
+        if settings.engine not in SESSIONS:
             raise EvaluationError(
-                f"dbt's `{connection.engine}` adapter is not supported; these are: {', '.join(SESSIONS)}"
+                f"dbt's `{settings.engine}` adapter is not supported; these are: {', '.join(SESSIONS)}"
             )
-        if not SESSIONS[connection.engine] and connection.timezone != "UTC":
-            raise EvaluationError(f"{connection.engine} cuts days in UTC, so `timezone` must be UTC")
-        super().__init__(replace(connection, threads=connection.threads or 1))  # Each is a process of dbt.
+        if not SESSIONS[settings.engine] and settings.timezone != "UTC":
+            raise EvaluationError(f"{settings.engine} cuts days in UTC, so `timezone` must be UTC")
+        super().__init__(replace(settings, threads=settings.threads or 1))  # Each is a process of dbt.
 
-    def open(self) -> DbtLink:
-        return DbtLink(self.connection)
+    def open(self) -> DbtConnection:
+        return DbtConnection(self.settings)
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         return from_catalog(self._fetch, self.dialect, catalog, relations)
 
 
-def credentials(connection: ConnectionSettings, seconds: int) -> dict[str, int]:
+def credentials(settings: ConnectionSettings, seconds: int) -> dict[str, int]:
     """The limits that an adapter takes from its profile. Those that the profile sets itself hold too."""
-    if connection.engine != "bigquery":
+    if settings.engine != "bigquery":
         return {}
-    limits = {"job_execution_timeout_seconds": seconds, "maximum_bytes_billed": connection.max_bytes_scanned}
-    own = connection.login
+    limits = {"job_execution_timeout_seconds": seconds, "maximum_bytes_billed": settings.max_bytes_scanned}
+    own = settings.login
     return {name: min(limit, int(own.get(name) or limit)) for name, limit in limits.items() if limit}
 
 

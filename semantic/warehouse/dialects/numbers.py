@@ -1,4 +1,4 @@
-"""Percentiles. On Trino and Spark, sqlglot silently writes an approximate one for an exact one."""
+"""Averages, division and percentiles. Whole-number division is sqlglot's to translate."""
 
 from sqlglot import exp
 
@@ -11,7 +11,27 @@ _NOISE = 10_000
 """Keeps a float's error from costing a whole last place when it is cut."""
 
 
+def unrounded_average(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    """Most engines round the average of integers or decimals to about the precision of the input."""
+    if isinstance(node, exp.Avg) and engine.family != "postgres" and not isinstance(node.this, exp.Distinct):
+        return exp.Avg(this=exp.cast(node.this, "double"))
+    return None
+
+
+def guarded_division(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    """A zero divisor gives no value, not an error that costs every other group its answer."""
+    if not isinstance(node, exp.Div):
+        return None
+    dividend, divisor, is_typed = node.this.copy(), node.expression.copy(), node.args.get("typed")
+    if not is_typed and engine.family in ("spark", "snowflake"):  # They round a quotient of decimals.
+        dividend = exp.cast(dividend, "double")
+    if not (isinstance(divisor, exp.Nullif) or divisor.is_number):
+        divisor = call("NULLIF", divisor, 0)
+    return exp.Div(this=dividend, expression=divisor, typed=is_typed)
+
+
 def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    """On Trino and Spark, sqlglot silently writes an approximate percentile for an exact one."""
     function: exp.Expr
     if isinstance(node, exp.WithinGroup) and isinstance(node.this, _EXACT):
         [order] = node.expression.expressions
