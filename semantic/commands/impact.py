@@ -9,6 +9,7 @@ from semantic.engine.selection import find_subject
 from semantic.engine.session import best_known_schemas, metric_graph
 from semantic.project.manifest import Manifest
 from semantic_contracts.model.graph import MetricGraph
+from semantic_lineage.analysis.graph import build_graph, metrics_below, nodes_of
 from semantic_lineage.analysis.impact import broken_without, models_below
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import ColumnName
@@ -47,20 +48,24 @@ def find_impact(manifest: Manifest, typed: str) -> Impact:
     below = models_below(lineage, table)
     metrics = _only_below(manifest, metrics, {table, *below})
     broken = (
-        broken_without(lineage, subject, metrics.definitions.schemas)
+        broken_without(lineage, subject, below, metrics.definitions.schemas)
         if isinstance(subject, ColumnName)
         else below
     )
     computed = (ColumnName(model, name) for model in below for name in lineage.columns(model))
     is_column = isinstance(subject, ColumnName)
     flows_to = tuple(str(column) for column in computed if is_column and subject in lineage.origins(column))
-    affected = metrics.reading(subject)
+    graph = build_graph(metrics.traces(metrics.contracts))
+    start = subject
+    if isinstance(subject, ColumnName) and not nodes_of(graph, subject):
+        start = ColumnName(table, subject.column.partition(".")[0])  # A member counts as its column.
+    affected = tuple(metrics_below(graph, start))
     return Impact(
         subject=str(subject),
         metrics=affected,
         owners=metrics.owners_of(affected),
         exposures=metrics.exposures.below(str(subject), affected),
-        paths=metrics.paths(subject, affected),
+        paths=metrics.paths(start, affected),
         metric_owners={metric: manifest.owners[metric] for metric in affected},
         classes=tuple(metrics.classes.of(subject)) if isinstance(subject, ColumnName) else (),
         flows_to=flows_to,

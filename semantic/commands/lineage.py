@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from sqlglot import exp
-
 from semantic.engine.selection import find_subject
 from semantic.engine.session import best_known_schemas, metric_graph
 from semantic.project.manifest import Manifest
@@ -14,6 +12,7 @@ from semantic_contracts.model.catalog import read
 from semantic_contracts.model.pii_tags import PiiIndex
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import ColumnName, find_name
+from semantic_lineage.core.walks import inputs_first
 from semantic_lineage.trace.lineage import Lineage
 from semantic_lineage.trace.trace import Trace
 
@@ -41,14 +40,15 @@ class LineageResult:
         return list(self.metrics) or list(map(str, self.columns))
 
     def graph(self) -> "networkx.DiGraph[str]":
-        """From source columns to the roots. Nodes have a `role`, and edges have `kinds`."""
-        from semantic_lineage.analysis.graph import to_graph
+        """What a tree or a diagram shows: the columns from the sources to the roots."""
+        from semantic_lineage.analysis.graph import build_graph, without_tables
 
-        if self.metrics:
-            return to_graph(self.lineage, self.metrics.values())
-        graph = to_graph(self.lineage, (_trace(self.lineage, column) for column in self.columns))
-        graph.remove_nodes_from([""])
-        return graph
+        nodes = (
+            node
+            for column in (() if self.metrics else self.columns)
+            for node in (*self.lineage.values(column), self.lineage.relation(column.table).rows)
+        )
+        return without_tables(build_graph(self.metrics.values(), nodes))
 
     def _entries(self) -> Iterator[tuple[str, dict[str, list[str]]]]:
         for table, columns in groupby(self.columns, key=lambda column: column.table):
@@ -105,14 +105,18 @@ def trace_lineage(manifest: Manifest, node: str | None) -> LineageResult:
     return LineageResult(str(subject), columns, {}, unresolved, lineage, metrics.classes)
 
 
+def lineage_graph(manifest: Manifest) -> "networkx.DiGraph[str]":
+    """Every metric, table and column, whether or not a metric reads it."""
+    from semantic_lineage.analysis.graph import build_graph
+
+    result = trace_lineage(manifest, None)
+    tables = inputs_first([*manifest.models, *manifest.tables.by_name], manifest.models.inputs)
+    nodes = (node for table in map(result.lineage.relation, tables) for node in (table.rows, *table.values))
+    graph = build_graph(result.metrics.values(), nodes)
+    graph.graph["unresolved"] = dict(result.unresolved)
+    return graph
+
+
 def _open_models(lineage: Lineage, models: Iterable[str]) -> dict[str, str]:
     reason = "it selects every column of a table whose columns are unknown; declare them, or connect"
     return {model: reason for model in models if lineage.relation(model).is_open}
-
-
-def _trace(lineage: Lineage, column: ColumnName) -> Trace:
-    spelled = next(
-        (name.key for name, _ in lineage.relation(column.table).fields if name.shown == column.column),
-        column.column,
-    )
-    return lineage.trace("", read(column.table).select(exp.column(spelled, quoted=True)))

@@ -7,11 +7,10 @@ from typing import Any
 
 from semantic.commands.lineage import LineageResult
 from semantic_lineage.core.names import ColumnName
-from semantic_lineage.resolve.nodes import Edge, EdgeKind, Node, boundary_inputs
+from semantic_lineage.resolve.nodes import DIRECT_KINDS, Edge, EdgeKind, Node, boundary_inputs
 
 PRODUCER = "urn:metric-contracts"
 _EVENT_SCHEMA = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent"
-_DIRECT = (EdgeKind.IDENTITY, EdgeKind.TRANSFORMATION, EdgeKind.AGGREGATION)
 Json = dict[str, Any]
 
 
@@ -27,10 +26,10 @@ def lineage_events(result: LineageResult, namespace: str, now: datetime) -> Iter
         edges = boundary_inputs(trace.root)
         inputs = sorted({node.place.table for node, _ in edges if node.place})
         value = [
-            Edge(node, EdgeKind.AGGREGATION if kind in _DIRECT else kind)
+            Edge(node, EdgeKind.AGGREGATION if kind in DIRECT_KINDS else kind)
             for node, kind in _value_inputs(trace.root)
         ]
-        rows = [edge for edge in edges if edge.kind not in _DIRECT]
+        rows = [edge for edge in edges if edge.kind not in DIRECT_KINDS]
         yield _event(f"metric.{name}", inputs, {name: value}, rows, namespace, now)
 
 
@@ -88,7 +87,7 @@ def _input_fields(edges: Iterable[Edge], namespace: str) -> list[Json]:
             "name": column.table,
             "field": column.column,
             "transformations": [
-                {"type": "DIRECT" if kind in _DIRECT else "INDIRECT", "subtype": kind.upper()}
+                {"type": "DIRECT" if kind in DIRECT_KINDS else "INDIRECT", "subtype": kind.upper()}
                 for kind in sorted(kinds[column])
             ],
         }

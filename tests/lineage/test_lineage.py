@@ -6,7 +6,7 @@ import pytest
 import sqlglot
 
 from semantic_lineage.analysis.changes import changes
-from semantic_lineage.analysis.graph import to_graph
+from semantic_lineage.analysis.graph import build_graph, without_tables
 from semantic_lineage.core.models import Model, Models
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.trace.lineage import Lineage
@@ -183,7 +183,7 @@ def test_how_columns_are_spelled(dialect, stored, shown):
 def test_the_graph_says_how_each_column_matters(shop):
     lineage = shop.lineage()
     query = sqlglot.parse_one("select sum(net) from _ref.fct where channel = 'web' group by country")
-    graph = to_graph(lineage, [lineage.trace("revenue", query)])
+    graph = without_tables(build_graph([lineage.trace("revenue", query)]))
     expected = {
         ("raw.orders.discount", "stg_orders.net"): {"transformation"},
         ("stg_orders.net", "fct.net"): {"identity"},

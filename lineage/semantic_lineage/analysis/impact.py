@@ -1,6 +1,6 @@
 """The models that would stop building without a column. They need not depend on it, only name it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.core.walks import inputs_first
@@ -18,11 +18,10 @@ def models_below(lineage: Lineage, table: str) -> list[str]:
 
 
 def broken_without(
-    lineage: Lineage, column: ColumnName, schemas: Mapping[str, Mapping[str, str]]
+    lineage: Lineage, column: ColumnName, below: Sequence[str], schemas: Mapping[str, Mapping[str, str]]
 ) -> list[str]:
-    """Found by tracing the models below it again with the column gone."""
+    """Found by tracing the models `below` it again with the column gone."""
     relation = lineage.relation(column.table)
-    below = models_below(lineage, column.table)
     # Where a table's columns are unknown, those that are read from it stand in.
     read = (
         source.column

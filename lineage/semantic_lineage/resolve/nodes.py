@@ -28,13 +28,13 @@ class EdgeKind(StrEnum):
 
     def then(self, inner: "EdgeKind") -> "EdgeKind":
         """The kind of two edges in a row: what is summed inside a filter matters as a filter."""
-        if self is EdgeKind.ROWS or (self in _DIRECT and inner not in _DIRECT):
+        if self is EdgeKind.ROWS or (self in DIRECT_KINDS and inner not in DIRECT_KINDS):
             return inner
-        return max(self, inner, key=_DIRECT.index) if self in _DIRECT else self
+        return max(self, inner, key=DIRECT_KINDS.index) if self in DIRECT_KINDS else self
 
 
-_DIRECT = (EdgeKind.IDENTITY, EdgeKind.TRANSFORMATION, EdgeKind.AGGREGATION)
-VALUE_KINDS = frozenset({*_DIRECT, EdgeKind.CONDITIONAL, EdgeKind.WINDOW})
+DIRECT_KINDS = (EdgeKind.IDENTITY, EdgeKind.TRANSFORMATION, EdgeKind.AGGREGATION)
+VALUE_KINDS = frozenset({*DIRECT_KINDS, EdgeKind.CONDITIONAL, EdgeKind.WINDOW})
 
 
 class Edge(NamedTuple):

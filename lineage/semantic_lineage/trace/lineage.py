@@ -63,7 +63,7 @@ class Lineage:
 
     def sources(self, column: ColumnName) -> frozenset[ColumnName]:
         """The leaf columns behind a column: by its value, or by the rows of its table."""
-        return self._leaves(self.relation(column.table).rows).union(*map(self._leaves, self._value(column)))
+        return self._leaves(self.relation(column.table).rows).union(*map(self._leaves, self.values(column)))
 
     def source_names(self, model: str) -> dict[str, list[str]]:
         """`sources` of each of its columns, as sorted names. Columns that have the same ones share a list."""
@@ -77,7 +77,7 @@ class Lineage:
 
     def origins(self, column: ColumnName) -> frozenset[ColumnName]:
         """The column, and the source and model columns that its value is computed from."""
-        return frozenset([column]).union(*map(origins, self._value(column)))
+        return frozenset([column]).union(*map(origins, self.values(column)))
 
     def unresolved(self, models: Collection[str] | None = None) -> dict[str, str]:
         """Why each of these models, by default all, that could not be traced exactly could not."""
@@ -103,6 +103,15 @@ class Lineage:
             self._resolve([table])
         return self._relations[table]
 
+    def values(self, column: ColumnName) -> list[Node]:
+        """The column's node, or none if its table cannot have it."""
+        relation = self.relation(column.table)
+        listed = {name.shown: node for name, node in relation.fields}
+        if shown := find_name(column.column, listed):
+            return [listed[shown]]
+        guess = relation.guess(self.models.case.stored(column.column))
+        return [guess.node] if guess else []
+
     def _leaves(self, root: Node) -> frozenset[ColumnName]:
         known, asked = self._sources, root
         for _ in range(_USUAL_COPIES):  # Most columns are copies of one that is known by now.
@@ -116,14 +125,6 @@ class Lineage:
                     known[node] = behind[0] if len(behind) == 1 else frozenset(own).union(*behind)
         known[asked] = known[root]
         return known[root]
-
-    def _value(self, column: ColumnName) -> list[Node]:
-        relation = self.relation(column.table)
-        listed = {name.shown: node for name, node in relation.fields}
-        if shown := find_name(column.column, listed):
-            return [listed[shown]]
-        guess = relation.guess(self.models.case.stored(column.column))
-        return [guess.node] if guess else []
 
     def _resolve(self, tables: Iterable[str]) -> None:
         done = self._relations

@@ -6,79 +6,49 @@ from typing import Any
 from fast_sugiyama import from_edges
 
 from semantic_contracts.findings import Finding, Status, worst
-from semantic_lineage.resolve.nodes import VALUE_KINDS, Node, Place, boundary_inputs
+from semantic_lineage.analysis.graph import build_graph
+from semantic_lineage.resolve.nodes import VALUE_KINDS, Place
 from semantic_lineage.trace.trace import Trace
 
 
-def lineage_graph(
+def lineage_cards(
     traces: Iterable[Trace], findings: Sequence[Finding], labels: Mapping[str, str], states: Mapping[str, str]
 ) -> dict[str, Any]:
-    """Nodes are numbered. A table's own node stands for its rows, so a filter or a join leads to that."""
-    graph = _Graph()
-    for trace in traces:
-        graph.add(trace)
+    """Nodes are numbered. A card's first is its metric, or its table, to which a filter or a join leads."""
+    graph = build_graph(traces)
     levels: dict[str, Status] = {}
     for finding in findings:
-        levels[finding.subject.lower()] = worst(
-            [finding.level, levels.get(finding.subject.lower(), Status.PASS)]
-        )
-    cards: list[dict[str, Any]] = [{"role": role, "nodes": []} for role in graph.roles.values()]
-    card_of = {table: at for at, table in enumerate(graph.roles)}
+        subject = finding.subject.lower()
+        levels[subject] = worst([finding.level, levels.get(subject, Status.PASS)])
+    heads = {node["table"]: key for key, node in graph.nodes.items() if node["role"].endswith("_table")}
+    head_of = {key: heads.get(node.get("table"), key) for key, node in graph.nodes.items()}
+    card_of = {head: at for at, head in enumerate(dict.fromkeys(head_of.values()))}
+    numbers = {
+        key: at for at, key in enumerate(dict.fromkeys(k for key in graph for k in (head_of[key], key)))
+    }
+    cards = [{"role": graph.nodes[head]["role"].removesuffix("_table"), "nodes": []} for head in card_of]
     nodes: list[dict[str, Any]] = []
-    for number, ((table, is_metric), column) in enumerate(graph.numbers):
-        name = str(Place(table, column))
-        node = {
-            "name": name,
-            "label": column or (labels[table] if is_metric else table),
-            "card": card_of[table, is_metric],
-        }
-        if level := (states[table] if is_metric else levels.get(name.lower())):
-            node["state"] = level
-        nodes.append(node)
-        cards[card_of[table, is_metric]]["nodes"].append(number)
-    between = {(nodes[start]["card"], nodes[end]["card"]) for start, end in graph.edges}
+    for key, number in numbers.items():
+        table, column = graph.nodes[key].get("table"), graph.nodes[key].get("column")
+        name = str(Place(table, column)) if table else key
+        state = levels.get(name.lower()) if table else states[name]
+        node = {"name": name, "label": column or table or labels[name], "card": card_of[head_of[key]]}
+        nodes.append(node | ({"state": state} if state else {}))
+        cards[card_of[head_of[key]]]["nodes"].append(number)
+    edges = [
+        [
+            numbers[start],
+            numbers[end],
+            int("column" in graph.nodes[start] and bool(edge["kinds"] & VALUE_KINDS)),
+        ]
+        for end in graph
+        for start, edge in graph.pred[end].items()
+        if start != head_of[end]  # The card itself shows that a column belongs to its table.
+    ]
+    between = {(nodes[start]["card"], nodes[end]["card"]) for start, end, _ in edges}
     for card, (layer, order) in zip(cards, _layout(len(cards), between), strict=True):
         card |= {"layer": layer, "order": order}
-    return {
-        "nodes": nodes,
-        "cards": cards,
-        "edges": [[*ends, int(kind)] for ends, kind in graph.edges.items()],
-    }
-
-
-Card = tuple[str, bool]
-"""A name, and whether it is a metric's. A metric may be named like a model."""
-
-
-class _Graph:
-    def __init__(self) -> None:
-        self.numbers: dict[tuple[Card, str | None], int] = {}
-        self.roles: dict[Card, str] = {}
-        self.edges: dict[tuple[int, int], bool] = {}
-        """Whether the value flows along it. If not, it decides which rows count."""
-        self._linked: set[Node] = set()
-
-    def add(self, trace: Trace) -> None:
-        for node in trace.boundaries:
-            if node not in self._linked:
-                self._linked.add(node)
-                self._link(node, self._number(node))
-        self.roles[trace.name, True] = "metric"
-        self._link(trace.root, self.numbers.setdefault(((trace.name, True), None), len(self.numbers)))
-
-    def _number(self, node: Node) -> int:
-        assert node.place
-        card = node.place.table, False
-        self.roles.setdefault(card, "source" if node.is_source else "model")
-        self.numbers.setdefault((card, None), len(self.numbers))
-        return self.numbers.setdefault((card, node.place.column), len(self.numbers))
-
-    def _link(self, node: Node, end: int) -> None:
-        for parent, kind in boundary_inputs(node):
-            ends = self._number(parent), end
-            self.edges[ends] = self.edges.get(ends, False) or (
-                kind in VALUE_KINDS and parent.column is not None
-            )
+    return {"nodes": nodes, "cards": cards, "edges": edges}
 
 
 def _layout(count: int, edges: Iterable[tuple[int, int]]) -> list[tuple[int, float]]:
