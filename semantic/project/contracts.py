@@ -1,6 +1,7 @@
 """Gives each metric its one contract and its owners."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 from semantic.formats.dbt_properties import owners_in
@@ -27,7 +28,7 @@ def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables)
         if metric is None and typed not in disabled:
             hint = did_you_mean(typed, layer.metrics)
             documents.references.append(
-                Problem(f"unknown metric `{typed}`", contract.location("metric"), hint)
+                Problem(f"unknown metric `{typed}`", contract.location("metric"), hint, unknown_name=typed)
             )
         elif metric in declared:
             message = f"`{metric}` already has contracts, at {declared[metric].location()}"
@@ -69,7 +70,7 @@ def unknown_tables(contracts: Mapping[str, MetricContract], known: set[str]) -> 
             (table, contract.location("freshness_exceptions")) for table in contract.freshness_exceptions
         )
         problems += [
-            Problem(f"unknown table `{table}`", location, did_you_mean(table, known))
+            Problem(f"unknown table `{table}`", location, did_you_mean(table, known), unknown_name=table)
             for table, location in (*tables_read_by(contract), *excepted)
             if table not in known
         ]
@@ -88,7 +89,10 @@ def gather_classes(documents: Documents, tables: Tables, known: set[str]) -> lis
             classes.append(PiiTag(column, pii_class, location))
         else:
             hint = did_you_mean(name.rpartition(".")[0], known) or "write `schema.table.column`"
-            documents.references.append(Problem(f"`{name}` is not a column of a known table", location, hint))
+            message = f"`{name}` is not a column of a known table"
+            documents.references.append(
+                Problem(message, location, hint, unknown_name=name.rpartition(".")[0])
+            )
     return classes
 
 
@@ -119,7 +123,7 @@ def _refusals(layer: SemanticLayer, query: Query, here: Location | None) -> list
         else:
             resolve_query(layer.resolver, query)
     except InvalidError as error:
-        return [Problem(p.message, p.location or here, p.hint) for p in error.problems]
+        return [replace(problem, location=problem.location or here) for problem in error.problems]
     return []
 
 

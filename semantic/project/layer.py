@@ -41,10 +41,10 @@ def unknown_models(layer: SemanticLayer, layout: Layout) -> list[Problem]:
     known = layout.tables.by_name
     return [
         Problem(
-            f"unknown model `{spec.model_name}`", spec.location("model"), did_you_mean(spec.model_name, known)
+            f"unknown model `{name}`", spec.location("model"), did_you_mean(name, known), unknown_name=name
         )
         for spec in layer.semantic_models.values()
-        if spec.model_name not in known
+        if (name := spec.model_name) not in known
     ]
 
 

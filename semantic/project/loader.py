@@ -134,6 +134,5 @@ def _unknown_subscribers(settings: Settings) -> list[Problem]:
 
 def _follows_from(documents: Documents, problem: Problem) -> bool:
     """Whether a name is unknown only because the entry that declares it has a mistake of its own."""
-    quoted = re.findall(r"`([^`]+)`", problem.message.lower())
-    names = {part for name in quoted for part in re.split(r"\.|__", name)}
-    return not documents.is_complete or bool(names & documents.unreadable)
+    parts = re.split(r"\.|__", problem.unknown_name.lower()) if problem.unknown_name else ()
+    return not documents.is_complete or not documents.unreadable.isdisjoint(parts)

@@ -83,9 +83,8 @@ class Rendering:
     def _unknown(self, noun: str, name: str, written: str, known: Collection[str]) -> None:
         call = re.search(f"['\"]{re.escape(written)}['\"]", self.text)
         line = self.text.count("\n", 0, call.start() if call else 0) + 1
-        self.problems.append(
-            Problem(f"unknown {noun} `{name}`", Location(self.file, line), did_you_mean(name, known))
-        )
+        location, hint = Location(self.file, line), did_you_mean(name, known)
+        self.problems.append(Problem(f"unknown {noun} `{name}`", location, hint, unknown_name=name))
 
 
 def table_sql(name: str, dialect: str, *, is_source: bool = False) -> str:

@@ -1,7 +1,7 @@
 """Mistakes in a project or a call, as data, and the exceptions that carry them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -18,6 +18,8 @@ class Problem:
     message: str
     location: Location | None = None
     hint: str | None = None
+    unknown_name: str | None = field(default=None, repr=False, compare=False)
+    """The name that was not found, if another entry of the project could have declared it."""
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

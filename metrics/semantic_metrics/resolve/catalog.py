@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.resolve.expressions import column, parse_scalar
-from semantic_metrics.resolve.mistakes import concerning, invalid
+from semantic_metrics.resolve.mistakes import concerning, invalid, unknown
 from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.metrics import Metric, MetricType
 from semantic_metrics.spec.semantic_models import Dimension, Entity, EntityType, Measure, SemanticModel
@@ -87,14 +87,13 @@ class Namespace:
         if metric := self.metrics.get(name.lower()):
             return metric
         if name.lower() in self.measures:
-            hint = "it is a measure: `create_metric: true` makes it a metric too"
-            raise invalid(f"unknown metric `{name}`", hint=hint)
-        raise invalid(f"unknown metric `{name}`", hint=self.nearest_metric(name))
+            raise unknown("metric", name, "it is a measure: `create_metric: true` makes it a metric too")
+        raise unknown("metric", name, self.nearest_metric(name))
 
     def measure(self, name: str) -> tuple[SemanticModel, Measure]:
         if found := self.measures.get(name.lower()):
             return found
-        raise invalid(f"unknown measure `{name}`", hint=self.nearest_measure(name))
+        raise unknown("measure", name, self.nearest_measure(name))
 
     def spine(self, grain: Grain) -> MeasureSource:
         """The time spine with the fewest rows that has every period of `grain`."""

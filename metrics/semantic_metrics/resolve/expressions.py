@@ -26,8 +26,12 @@ _SELF_CONTAINED = (
 
 
 @lru_cache(maxsize=8192)
-def parse_scalar(sql: str, dialect: str) -> exp.Expr:
-    """One value for each row. The tree is shared between callers: copy it before changing it."""
+def parse_scalar(sql: str, dialect: str, written: str | None = None) -> exp.Expr:
+    """One value for each row. The tree is shared between callers: copy it before changing it.
+
+    `written` is the template that the SQL was rendered from, which a mistake quotes instead.
+    """
+    shown = (written or sql).strip()
     try:
         refuse_excess(sql, dialect)
         trees = Dialect.get_or_raise(dialect).parse_into(exp.Condition, sql)
@@ -37,13 +41,13 @@ def parse_scalar(sql: str, dialect: str) -> exp.Expr:
         trees = []
     tree = trees[0] if len(trees) == 1 else None
     if tree is None or isinstance(tree.unnest(), _NOT_A_VALUE) or tree.is_star:
-        raise invalid(f"`{sql.strip()}` is not one {dialect} SQL expression")
+        raise invalid(f"`{shown}` is not one {dialect} SQL expression")
     for node in tree.walk():
         node.comments = None
         if isinstance(node, exp.Placeholder):
-            raise invalid(f"`{sql.strip()}` has a parameter, which nothing gives a value")
+            raise invalid(f"`{shown}` has a parameter, which nothing gives a value")
         if isinstance(node, exp.AggFunc) and not node.find_ancestor(exp.Window, exp.Query):
-            raise invalid(f"`{sql.strip()}` aggregates rows, which only a measure's `agg` may do")
+            raise invalid(f"`{shown}` aggregates rows, which only a measure's `agg` may do")
     return tree.unnest() if isinstance(tree, exp.Paren) else tree
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from semantic_lineage.core.errors import InvalidError
 from semantic_metrics.resolve.expressions import STAND_IN, columns_of, parse_scalar
 from semantic_metrics.resolve.mistakes import invalid
 from semantic_metrics.resolve.references import FUNCTIONS, Call, MetricReference, Reference
@@ -45,10 +44,7 @@ def parse_filter(template: str, dialect: str, custom_grains: Collection[str]) ->
     if _JINJA.search(sql):
         calls.clear()
         sql = _render(template, stand_in)
-    try:
-        tree = parse_scalar(sql, dialect)
-    except InvalidError as error:
-        raise invalid(error.problems[0].message.replace(sql.strip(), template.strip())) from None
+    tree = parse_scalar(sql, dialect, written=template)
 
     if any(STAND_IN.search(text.name) for text in tree.find_all(exp.Literal)):
         raise invalid(f"`{template.strip()}` has a call inside quotes, where it is only text")

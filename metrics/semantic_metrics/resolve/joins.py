@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.errors import InvalidError, Problem
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.resolve.catalog import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.mistakes import invalid
@@ -179,7 +179,7 @@ def _cut(catalog: Namespace, path: Path, element: Element, reference: Reference)
         grains = [grain for grain in Grain if grain.rank >= declared.rank]
         hint = "its grains are " + ", ".join((*grains, *sorted(catalog.custom_grains)))
         reason = f"is recorded by the {declared}, so it has" if needed else "has"
-        raise invalid(f"`{bare}` {reason} no `{suffix}`", hint=hint)
+        raise InvalidError(Problem(f"`{bare}` {reason} no `{suffix}`", hint=hint, unknown_name=suffix))
     return Attribute(path, element, reference.grain, part)
 
 
@@ -202,4 +202,5 @@ def _unreachable(catalog: Namespace, model: SemanticModel, reference: Reference)
         reason = f": it belongs to `{owners[0].name}`, and no join leads there without repeating rows"
     else:
         reason = ""
-    return invalid(f"`{model.name}` has no dimension or entity `{reference}`{reason}", hint=hint)
+    message = f"`{model.name}` has no dimension or entity `{reference}`{reason}"
+    return InvalidError(Problem(message, hint=hint, unknown_name=str(reference)))

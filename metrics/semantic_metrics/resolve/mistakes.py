@@ -13,6 +13,10 @@ def invalid(message: str, location: Location | None = None, hint: str | None = N
     return InvalidError(Problem(message, location, hint))
 
 
+def unknown(noun: str, name: str, hint: str | None) -> InvalidError:
+    return InvalidError(Problem(f"unknown {noun} `{name}`", hint=hint, unknown_name=name))
+
+
 @contextmanager
 def concerning(subject: str, location: Location | None) -> Iterator[None]:
     """Say whose problems these are, unless they are already known to be about another definition."""
@@ -22,7 +26,12 @@ def concerning(subject: str, location: Location | None) -> Iterator[None]:
         raise InvalidError(
             problem
             if isinstance(problem, Attributed)
-            else Attributed(f"{subject}: {problem.message}", problem.location or location, problem.hint)
+            else Attributed(
+                f"{subject}: {problem.message}",
+                problem.location or location,
+                problem.hint,
+                problem.unknown_name,
+            )
             for problem in error.problems
         ) from None
 

@@ -31,7 +31,7 @@ from semantic_metrics.resolve.expressions import columns_of, parse_scalar
 from semantic_metrics.resolve.filters import parse_filter
 from semantic_metrics.resolve.joins import Attribute, find_attribute
 from semantic_metrics.resolve.measures import ResolvedMeasure, percentile_of, snapshot_of
-from semantic_metrics.resolve.mistakes import Attributed, concerning, gather, invalid
+from semantic_metrics.resolve.mistakes import Attributed, concerning, gather, invalid, unknown
 from semantic_metrics.resolve.references import MetricReference, Reference
 from semantic_metrics.spec.base import Spec
 from semantic_metrics.spec.grains import Grain, coarsest
@@ -210,8 +210,7 @@ class _Reading:
     def _metric(self, given: MetricInput) -> Metric:
         name, catalog = given.name, self.catalog
         if self.metric.type is MetricType.RATIO and name.lower() not in catalog.metrics:
-            hint = catalog.nearest_metric_or_measure(name)
-            raise invalid(f"unknown metric or measure `{name}`", hint=hint)
+            raise unknown("metric or measure", name, catalog.nearest_metric_or_measure(name))
         return catalog.metric(name)
 
     def _formula(self, params: MetricParams) -> Formula:
@@ -291,7 +290,7 @@ class _Reading:
                 raise invalid(f"`{spelling}` is a custom grain, which only `offset_window` can count in")
             if spelling in grains:
                 return spelling
-        raise invalid(f"unknown grain `{name}`", hint=did_you_mean(name, grains))
+        raise unknown("grain", name, did_you_mean(name, grains))
 
     def _written(self, holder: Metric | MetricInput | MeasureInput) -> _Filters:
         location = holder.location("filter")

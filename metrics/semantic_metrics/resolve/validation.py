@@ -37,7 +37,7 @@ def find_problems(
     for saved in saved_queries:
         problems += _raised_by(partial(_check_saved_query, resolver, saved))
     # A mistake in an input is met again through every metric that uses it.
-    return list(dict.fromkeys(Problem(each.message, each.location, each.hint) for each in problems))
+    return list(dict.fromkeys(Problem(**vars(each)) for each in problems))
 
 
 def _raised_by(check: Callable[[], object]) -> Sequence[Problem]:

@@ -69,6 +69,16 @@ def test_one_mistake_is_one_problem(store, file, old, new, expected):
     assert expected in problem
 
 
+def test_a_mistake_is_not_hidden_because_it_mentions_an_unreadable_name(store):
+    store.edit(METRICS, "measure: buyers", "measure: buyer")
+    store.append(
+        METRICS, "  - {name: copy, type: derivd, type_params: {metrics: [{name: monthly_active_users}]}}\n"
+    )
+    unknown, unreadable = store.problems()
+    assert "metric `monthly_active_users`: unknown measure `buyer`" in unknown
+    assert "derivd" in unreadable
+
+
 def test_a_merge_may_be_overridden(store):
     store.edit(STOCK, "{min: 10000, max: 100000}", "[&wide {min: 1, max: 100000}, {<<: *wide, max: 2}]")
     assert store.findings()["value_range", "stock_value"].expected == "1 to 2 over all data"
