@@ -28,7 +28,7 @@ def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
     """Raises `InvalidError` if the query cannot be answered rightly."""
     request = resolve_query(layer.resolver, query)
     return CompiledQuery(
-        tree=render_request(layer.resolver.catalog, request),
+        tree=render_request(layer.resolver.namespace, request),
         columns=(*(group.name for group in request.groups), *request.metrics),
         grains={group.name: group.grain.value for group in request.groups if group.grain},
     )

@@ -9,7 +9,6 @@ from typing import assert_never
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import Element
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Conversion,
@@ -26,6 +25,7 @@ from semantic_metrics.resolve.definitions import (
 )
 from semantic_metrics.resolve.expressions import column, qualify, substitute
 from semantic_metrics.resolve.joins import Attribute, Path
+from semantic_metrics.resolve.namespace import Element
 from semantic_metrics.sql.times import cut_time
 
 

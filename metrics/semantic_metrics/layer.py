@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from semantic_lineage.core.errors import Problem
 from semantic_metrics.description import describe
-from semantic_metrics.resolve.catalog import Namespace
 from semantic_metrics.resolve.definitions import (
     Definition,
     Filled,
@@ -14,6 +13,7 @@ from semantic_metrics.resolve.definitions import (
     needs_time,
 )
 from semantic_metrics.resolve.joins import shared_attributes
+from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.resolver import Resolver
 from semantic_metrics.resolve.validation import find_problems
 from semantic_metrics.spec.base import Spec
@@ -45,12 +45,12 @@ class SemanticLayer:
         self._written_queries = [query for query in saved_queries if query.enabled]
         self.dialect = dialect
         self.time_spines = tuple(time_spines)
-        catalog = Namespace(self._written_models, self._written_metrics, self.time_spines, dialect)
-        self.resolver = Resolver(catalog)
+        namespace = Namespace(self._written_models, self._written_metrics, self.time_spines, dialect)
+        self.resolver = Resolver(namespace)
         self.semantic_models: Mapping[str, SemanticModel] = {
-            each.name: each for each in catalog.models.values()
+            each.name: each for each in namespace.models.values()
         }
-        self.metrics: Mapping[str, Metric] = {each.name: each for each in catalog.metrics.values()}
+        self.metrics: Mapping[str, Metric] = {each.name: each for each in namespace.metrics.values()}
         self.saved_queries: Mapping[str, SavedQuery] = {each.name: each for each in self._written_queries}
 
     def problems(self) -> list[Problem]:
@@ -81,7 +81,7 @@ class SemanticLayer:
     def group_by_names(self, metrics: Sequence[str]) -> list[tuple[str, str]]:
         """The name and kind of all that these metrics can be grouped by together, nearest first."""
         sources = [source for metric in metrics for source in grouped_sources(self._definition(metric))]
-        return shared_attributes(self.resolver.catalog, list(dict.fromkeys(sources)))
+        return shared_attributes(self.resolver.namespace, list(dict.fromkeys(sources)))
 
     def empty_value(self, metric: Metric | str) -> int | None:
         """What a simple metric's `fill_nulls_with` makes of a period with no rows."""
@@ -107,7 +107,7 @@ class SemanticLayer:
         )
 
     def _metric(self, metric: Metric | str) -> Metric:
-        return self.resolver.catalog.metric(metric if isinstance(metric, str) else metric.name)
+        return self.resolver.namespace.metric(metric if isinstance(metric, str) else metric.name)
 
     def _definition(self, metric: Metric | str) -> Definition:
         return self.resolver.definition(self._metric(metric))

@@ -149,7 +149,7 @@ class _Sorter:
                 config.get("meta") if isinstance(config, dict) else None,
             ):
                 if isinstance(holder, LocatedDict) and holder is not entry:
-                    self.into.problems += misplaced_contracts(holder)
+                    self.into.problems += _misplaced_contracts(holder)
                 if isinstance(holder, LocatedDict) and holder.get("contracts") is not None:
                     block, at = holder["contracts"], holder.origin.of("contracts")
                     if contract := validate(MetricContract, block, at, self.into.problems, "contracts"):
@@ -199,7 +199,7 @@ _SPELLINGS = ("contracts", "metric_contracts")
 _RULES = ("source_columns", "value_range", "max_change", "anomaly", "freshness_sla_hours")
 
 
-def misplaced_contracts(meta: LocatedDict) -> Iterator[Problem]:
+def _misplaced_contracts(meta: LocatedDict) -> Iterator[Problem]:
     """Only what would be a valid rule, since a team's own `meta` may use the same words."""
     for key in _rules_in(meta):
         # A team may well note its own SLA under that name.

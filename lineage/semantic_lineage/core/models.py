@@ -201,7 +201,7 @@ def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:
         return "must be a query that only reads, such as SELECT"
     if isinstance(query, exp.Select) and not query.expressions:
         return "does not parse: it selects nothing"
-    spell_out_tables(query, dialect)
+    _spell_out_tables(query, dialect)
     return query
 
 
@@ -219,7 +219,7 @@ def _complaint(error: Exception) -> str:
     return _ANSI_CODE.sub("", str(error) if isinstance(error, SqlglotError) else repr(error))
 
 
-def spell_out_tables(query: exp.Query, dialect: str) -> None:
+def _spell_out_tables(query: exp.Query, dialect: str) -> None:
     """Rewrites them in place, to SQL with the same meaning."""
     if dialect == "bigquery":
         _spell_out_unnests(query)

@@ -38,10 +38,10 @@ def is_filtered_star(syntax: exp.Expr) -> bool:
 def star_fields(syntax: exp.Expr, scope: Scope, bind: Bind) -> RowSet:
     if is_filtered_star(syntax):
         test = syntax.this if isinstance(syntax, exp.Not) else syntax
-        return _only(star_fields(test.this, scope, bind), lambda name: holds(syntax, name))
+        return _only(star_fields(test.this, scope, bind), lambda name: _holds(syntax, name))
     relation, star = _starred(syntax, scope, bind), _star_of(syntax)
     if pattern := star.args.get("ilike"):
-        relation = _only(relation, lambda name: is_like(name.lower(), pattern.name.lower()))
+        relation = _only(relation, lambda name: _is_like(name.lower(), pattern.name.lower()))
     if any(star.args.get(modifier) for modifier in ("except_", "replace", "rename")):
         return _modified(relation, star, scope, bind)
     return relation
@@ -52,7 +52,7 @@ def chosen_columns(columns: exp.Columns, scope: Scope, bind: Bind) -> RowSet:
     if is_star(choice) or is_filtered_star(choice):
         return star_fields(choice, scope, bind)
     if isinstance(choice, exp.Lambda):
-        return _only(scope.relation, lambda name: holds(choice.this, name))
+        return _only(scope.relation, lambda name: _holds(choice.this, name))
     if choice.is_string:
         return _only(scope.relation, lambda name: bool(re.search(choice.name, name)))
     if isinstance(choice, exp.Array) and all(each.is_string for each in choice.expressions):
@@ -139,7 +139,7 @@ def _only(relation: RowSet, wanted: Callable[[str], bool]) -> RowSet:
     return RowSet([each for each in relation.fields if wanted(each.name.spelled)], relation.rows)
 
 
-def is_like(name: str, pattern: str) -> bool:
+def _is_like(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(re.escape(pattern).replace("%", ".*").replace("_", "."), name))
 
 
@@ -156,8 +156,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "gt": operator.gt,
     "gte": operator.ge,
     "in": lambda value, *choices: value in choices,
-    "like": is_like,
-    "ilike": lambda name, pattern: is_like(name.lower(), pattern.lower()),
+    "like": _is_like,
+    "ilike": lambda name, pattern: _is_like(name.lower(), pattern.lower()),
     "glob": fnmatchcase,
     "similarto": lambda name, pattern: bool(re.fullmatch(pattern, name)),
     "regexpfullmatch": lambda name, pattern: bool(re.fullmatch(pattern, name)),
@@ -173,7 +173,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def holds(test: exp.Expr, name: str) -> bool:
+def _holds(test: exp.Expr, name: str) -> bool:
     try:
         return bool(_value(test, name))
     except (KeyError, TypeError, re.error) as error:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import Element, MeasureSource
 from semantic_metrics.resolve.expressions import substitute
 from semantic_metrics.resolve.joins import Attribute
+from semantic_metrics.resolve.namespace import Element, MeasureSource
 from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.metrics import Calculation, PeriodAggregation, TimeWindow
 from semantic_metrics.spec.semantic_models import Aggregation, WindowChoice

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from semantic_lineage.core.errors import InvalidError, Problem
 from semantic_lineage.core.names import did_you_mean
-from semantic_metrics.resolve.catalog import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.mistakes import invalid
+from semantic_metrics.resolve.namespace import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.references import METRIC_TIME, Reference
 from semantic_metrics.spec.grains import DatePart, Grain, coarsest
 from semantic_metrics.spec.semantic_models import Dimension, Entity, EntityType, SemanticModel
@@ -57,29 +57,29 @@ class Attribute:
         return not self.path and self.element == source.time
 
 
-def find_attribute(catalog: Namespace, source: MeasureSource, reference: Reference) -> Attribute:
+def find_attribute(namespace: Namespace, source: MeasureSource, reference: Reference) -> Attribute:
     if reference.is_metric_time:
-        return _cut(catalog, (), source.time, reference)
-    found = list(_candidates(catalog, source.model, reference))
+        return _cut(namespace, (), source.time, reference)
+    found = list(_candidates(namespace, source.model, reference))
     if not found and reference.suffix:
         # The last word of `order__month` may be a dimension's name rather than a grain.
         whole = Reference((*reference.entities, reference.name), reference.suffix)
-        if found := list(_candidates(catalog, source.model, whole)):
+        if found := list(_candidates(namespace, source.model, whole)):
             reference = whole
     if not found:
-        raise _unreachable(catalog, source.model, reference)
+        raise _unreachable(namespace, source.model, reference)
     models, part = found[0]
     if len(found) > 1 and len(models) > 1:
         routes = " or ".join(" -> ".join(f"`{model.name}`" for model in route) for route, _ in found)
         raise invalid(f"`{reference}` is ambiguous: it could come from {routes}")
     path = tuple(
-        _join(catalog, source, left, right, entity)
+        _join(namespace, source, left, right, entity)
         for (left, right), entity in zip(pairwise(models), reference.entities, strict=False)
     )
-    return _cut(catalog, path, catalog.element(models[-1], part), reference)
+    return _cut(namespace, path, namespace.element(models[-1], part), reference)
 
 
-def attribute_names(catalog: Namespace, model: SemanticModel) -> list[str]:
+def attribute_names(namespace: Namespace, model: SemanticModel) -> list[str]:
     """Everything that a model's measures can be grouped or filtered by, nearest first."""
     names = [METRIC_TIME, *(entity.name for entity in model.entities)]
     reached: list[tuple[tuple[str, ...], SemanticModel]] = [((own,), model) for own in model.own_entities]
@@ -90,7 +90,7 @@ def attribute_names(catalog: Namespace, model: SemanticModel) -> list[str]:
             for entities, route in routes
             for entity in route[-1].entities
             if entity.name not in entities
-            for target in _targets(catalog, route, entity.name)
+            for target in _targets(namespace, route, entity.name)
         ]
         reached += [(entities, route[-1]) for entities, route in routes]
     for entities, target in reached:
@@ -99,12 +99,12 @@ def attribute_names(catalog: Namespace, model: SemanticModel) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in names))
 
 
-def shared_attributes(catalog: Namespace, sources: Sequence[MeasureSource]) -> list[tuple[str, str]]:
+def shared_attributes(namespace: Namespace, sources: Sequence[MeasureSource]) -> list[tuple[str, str]]:
     """The names that every source can be grouped by, each with its kind."""
     shared = []
-    for name in attribute_names(catalog, sources[0].model) if sources else ():
+    for name in attribute_names(namespace, sources[0].model) if sources else ():
         try:
-            attributes = [find_attribute(catalog, source, Reference.parse(name)) for source in sources]
+            attributes = [find_attribute(namespace, source, Reference.parse(name)) for source in sources]
         except InvalidError:
             continue
         first = attributes[0]
@@ -117,7 +117,7 @@ def shared_attributes(catalog: Namespace, sources: Sequence[MeasureSource]) -> l
 
 
 def _candidates(
-    catalog: Namespace, model: SemanticModel, reference: Reference
+    namespace: Namespace, model: SemanticModel, reference: Reference
 ) -> Iterator[tuple[tuple[SemanticModel, ...], Entity | Dimension]]:
     """Each chain of models that ends in what is named. The model's own elements come first."""
     entities, name = reference.entities, reference.name
@@ -129,7 +129,7 @@ def _candidates(
         return
     routes: list[tuple[SemanticModel, ...]] = [(model,)]
     for hop in entities:
-        routes = [(*route, target) for route in routes for target in _targets(catalog, route, hop)]
+        routes = [(*route, target) for route in routes for target in _targets(namespace, route, hop)]
     if len(entities) == 1 and entities[0] in model.own_entities:
         routes.insert(0, (model,))
     for route in routes:
@@ -137,11 +137,11 @@ def _candidates(
             yield route, part
 
 
-def _targets(catalog: Namespace, route: tuple[SemanticModel, ...], entity: str) -> Iterator[SemanticModel]:
+def _targets(namespace: Namespace, route: tuple[SemanticModel, ...], entity: str) -> Iterator[SemanticModel]:
     left = route[-1].entity(entity)
     if left is None:
         return
-    for target in catalog.identified_by(entity):
+    for target in namespace.identified_by(entity):
         visited = any(target is model for model in route)
         joins_two_histories = left.type is EntityType.NATURAL and target.validity_window
         if not visited and not joins_two_histories:
@@ -149,27 +149,29 @@ def _targets(catalog: Namespace, route: tuple[SemanticModel, ...], entity: str) 
 
 
 def _join(
-    catalog: Namespace, source: MeasureSource, left: SemanticModel, right: SemanticModel, entity: str
+    namespace: Namespace, source: MeasureSource, left: SemanticModel, right: SemanticModel, entity: str
 ) -> Join:
-    keys = [(catalog.entity(left, entity), catalog.entity(right, entity))]
+    keys = [(namespace.entity(left, entity), namespace.entity(right, entity))]
     for partition in right.dimensions:
         # A partitioned model is unique only within a partition.
         if partition.is_partition and (match := left.dimension(partition.name)) and match.is_partition:
-            keys.append((catalog.element(left, match), catalog.element(right, partition)))
+            keys.append((namespace.element(left, match), namespace.element(right, partition)))
     window = right.validity_window
-    validity = Validity(source.time, *(catalog.element(right, bound) for bound in window)) if window else None
+    validity = (
+        Validity(source.time, *(namespace.element(right, bound) for bound in window)) if window else None
+    )
     return Join(right.name, tuple(keys), validity, right)
 
 
-def _cut(catalog: Namespace, path: Path, element: Element, reference: Reference) -> Attribute:
+def _cut(namespace: Namespace, path: Path, element: Element, reference: Reference) -> Attribute:
     """Apply the reference's grain or date part, if the element is fine enough to have it."""
     declared, suffix, bare = element.grain, reference.suffix, reference.at(None)
     if suffix is None:
         return Attribute(path, element, declared)
     if declared is None:
         raise invalid(f"`{bare}` is not a time dimension, so it has no `{suffix}`")
-    if suffix in catalog.custom_grains:
-        base = catalog.custom_grains[suffix][0].grain
+    if suffix in namespace.custom_grains:
+        base = namespace.custom_grains[suffix][0].grain
         if base.rank < declared.rank:
             raise invalid(f"`{bare}` is recorded by the {declared}, but `{suffix}` is told from the {base}")
         return Attribute(path, element, base, custom_grain=suffix)
@@ -177,14 +179,14 @@ def _cut(catalog: Namespace, path: Path, element: Element, reference: Reference)
     needed = part.grain if part else reference.grain
     if needed is None or needed.rank < declared.rank:
         grains = [grain for grain in Grain if grain.rank >= declared.rank]
-        hint = "its grains are " + ", ".join((*grains, *sorted(catalog.custom_grains)))
+        hint = "its grains are " + ", ".join((*grains, *sorted(namespace.custom_grains)))
         reason = f"is recorded by the {declared}, so it has" if needed else "has"
         raise InvalidError(Problem(f"`{bare}` {reason} no `{suffix}`", hint=hint, unknown_name=suffix))
     return Attribute(path, element, reference.grain, part)
 
 
-def _unreachable(catalog: Namespace, model: SemanticModel, reference: Reference) -> InvalidError:
-    names = attribute_names(catalog, model)
+def _unreachable(namespace: Namespace, model: SemanticModel, reference: Reference) -> InvalidError:
+    names = attribute_names(namespace, model)
     typed = str(reference.at(None))
     same_ending = [name for name in names if name.endswith(f"__{reference.name}")]
     if same_ending:
@@ -193,7 +195,7 @@ def _unreachable(catalog: Namespace, model: SemanticModel, reference: Reference)
         hint = did_you_mean(typed, names) or "it has " + ", ".join(f"`{name}`" for name in names[:8])
     owners = [
         other
-        for other in catalog.models.values()
+        for other in namespace.models.values()
         if other.dimension(reference.name) and set(reference.entities[-1:]) & set(other.own_entities)
     ]
     if len(reference.entities) > MAX_HOPS:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from semantic_metrics.resolve.catalog import Namespace
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Definition,
@@ -13,6 +12,7 @@ from semantic_metrics.resolve.definitions import (
     Snapshot,
 )
 from semantic_metrics.resolve.mistakes import concerning
+from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.spec.metrics import (
     MeasureInput,
 )
@@ -34,15 +34,15 @@ class ResolvedMeasure:
         return definition if fill is None else Filled(definition, fill)
 
 
-def snapshot_of(catalog: Namespace, model: SemanticModel, measure: Measure) -> Snapshot | None:
+def snapshot_of(namespace: Namespace, model: SemanticModel, measure: Measure) -> Snapshot | None:
     given = measure.non_additive_dimension
     if given is None:
         return None
     with concerning(
         f"measure `{measure.name}` of `{model.name}`", measure.location("non_additive_dimension")
     ):
-        entities = tuple(catalog.entity(model, name) for name in given.window_groupings)
-        return Snapshot(catalog.time_dimension(model, given.name), given.window_choice, entities)
+        entities = tuple(namespace.entity(model, name) for name in given.window_groupings)
+        return Snapshot(namespace.time_dimension(model, given.name), given.window_choice, entities)
 
 
 def percentile_of(measure: Measure) -> Percentile | None:

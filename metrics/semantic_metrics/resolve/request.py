@@ -7,7 +7,6 @@ from functools import partial
 
 from semantic_lineage.core.errors import InvalidError
 from semantic_lineage.core.names import did_you_mean, find_name
-from semantic_metrics.resolve.catalog import Element, MeasureSource
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Cumulative,
@@ -24,6 +23,7 @@ from semantic_metrics.resolve.expressions import column
 from semantic_metrics.resolve.filters import parse_item
 from semantic_metrics.resolve.joins import Attribute
 from semantic_metrics.resolve.mistakes import gather, invalid
+from semantic_metrics.resolve.namespace import Element, MeasureSource
 from semantic_metrics.resolve.references import METRIC_TIME, Reference
 from semantic_metrics.resolve.resolver import Resolver
 from semantic_metrics.spec.grains import Grain, coarsest, finest, shift, truncate
@@ -97,7 +97,7 @@ def resolve_query(resolver: Resolver, query: Query) -> Request:
         raise invalid(f"the limit must be 0 or more, not {query.limit}")
     if not query.metrics:
         return _without_metrics(resolver, query)
-    metrics = gather(partial(resolver.catalog.metric, name.strip()) for name in query.metrics)
+    metrics = gather(partial(resolver.namespace.metric, name.strip()) for name in query.metrics)
     definitions = gather(partial(resolver.definition, metric) for metric in metrics)
     named = {metric.name: definition for metric, definition in zip(metrics, definitions, strict=True)}
     sources = list(dict.fromkeys(source for each in definitions for source in grouped_sources(each)))
@@ -122,14 +122,14 @@ def _check_time_groups(request: Request, name: str, definition: Definition) -> N
 
 def _without_metrics(resolver: Resolver, query: Query) -> Request:
     """Starts from the model that reaches everything named in the fewest joins."""
-    catalog = resolver.catalog
+    namespace = resolver.namespace
     if not query.group_by:
         raise invalid("a query needs a metric or something to group by")
-    grain = finest(*(spine.grain for spine in catalog.spines)) if catalog.spines else Grain.DAY
+    grain = finest(*(spine.grain for spine in namespace.spines)) if namespace.spines else Grain.DAY
     spine_time = Element(METRIC_TIME, column(METRIC_TIME), grain)
     found: list[tuple[tuple[int, int], Request]] = []
     errors: list[InvalidError] = []
-    for model in catalog.models.values():
+    for model in namespace.models.values():
         source = MeasureSource(model.name, spine_time, model)
         try:
             request = _request(resolver, query, {}, [source], coarsest(Grain.DAY, grain))
@@ -147,7 +147,7 @@ def _without_metrics(resolver: Resolver, query: Query) -> Request:
             found.append(((len(joins), foreign), request))
     if found:
         return min(found, key=lambda pair: pair[0])[1]
-    if errors and len(errors) == len(catalog.models):
+    if errors and len(errors) == len(namespace.models):
         raise min(errors, key=lambda error: len(error.problems))
     raise invalid("no semantic model has all of these without a metric", hint="add a metric to the query")
 
@@ -176,7 +176,7 @@ def _group(resolver: Resolver, item: str, sources: Sequence[MeasureSource], time
         raise invalid(f"cannot group by `{item}`", hint="a metric's value can only be filtered on")
     if call.is_descending:
         raise invalid(f"cannot group by `{item}`", hint="only an order can descend")
-    reference = Reference.parse(call.name, resolver.catalog.custom_grains)
+    reference = Reference.parse(call.name, resolver.namespace.custom_grains)
     if reference.is_metric_time and not reference.suffix:
         reference = reference.at(time_grain)
     elif not reference.suffix:

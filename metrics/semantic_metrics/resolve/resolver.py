@@ -9,7 +9,6 @@ from functools import cache, partial
 from semantic_lineage.core.errors import InvalidError, Location
 from semantic_lineage.core.names import did_you_mean
 from semantic_lineage.core.walks import inputs_first
-from semantic_metrics.resolve.catalog import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Conversion,
@@ -32,6 +31,7 @@ from semantic_metrics.resolve.filters import parse_filter
 from semantic_metrics.resolve.joins import Attribute, find_attribute
 from semantic_metrics.resolve.measures import ResolvedMeasure, percentile_of, snapshot_of
 from semantic_metrics.resolve.mistakes import Attributed, concerning, gather, invalid, unknown
+from semantic_metrics.resolve.namespace import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.references import MetricReference, Reference
 from semantic_metrics.spec.base import Spec
 from semantic_metrics.spec.grains import Grain, coarsest
@@ -61,14 +61,14 @@ _Filters = tuple[_WrittenFilter, ...]
 
 
 class Resolver:
-    def __init__(self, catalog: Namespace) -> None:
-        self.catalog = catalog
-        self.attribute = cache(partial(find_attribute, catalog))
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+        self.attribute = cache(partial(find_attribute, namespace))
         self._filter = cache(
-            partial(parse_filter, dialect=catalog.dialect, custom_grains=catalog.custom_grains)
+            partial(parse_filter, dialect=namespace.dialect, custom_grains=namespace.custom_grains)
         )
         self._definitions: dict[str, Definition] = {}
-        self._nesting = Nesting(catalog)
+        self._nesting = _Nesting(namespace)
 
     def definition(self, metric: Metric, trail: tuple[Metric, ...] = ()) -> Definition:
         """`trail` holds the metrics that are waiting for this one."""
@@ -99,7 +99,7 @@ class Resolver:
     def _metric_value(
         self, reference: MetricReference, source: MeasureSource, trail: tuple[Metric, ...]
     ) -> MetricValue:
-        metric = self.catalog.metric(reference.name)
+        metric = self.namespace.metric(reference.name)
         if len(reference.group_by) != 1:
             raise invalid(f"Metric('{reference.name}') needs exactly one entity in `group_by`")
         definition, key = self.definition(metric, trail), Reference.parse(reference.group_by[0])
@@ -120,7 +120,7 @@ class _Reading:
     ) -> None:
         _refuse_cycle(metric, trail)
         self.resolver = resolver
-        self.catalog = resolver.catalog
+        self.namespace = resolver.namespace
         self.metric = metric
         self.trail = (*trail, metric)
         self.filters = self._written(metric) + inherited
@@ -150,7 +150,7 @@ class _Reading:
                 return self._read(measure, filters, self.metric.name)
             if measure or not metric:
                 raise invalid(f"it needs one `{key}`, or one metric in its place")
-            simple = self.catalog.metric(metric.name)
+            simple = self.namespace.metric(metric.name)
             given = simple.type_params.measure
             if simple.type is not MetricType.SIMPLE or given is None:
                 raise invalid(f"its input `{simple.name}` must be a simple metric, but is {simple.type}")
@@ -166,17 +166,17 @@ class _Reading:
         return ResolvedMeasure(aggregate, given, frozenset(conditions))
 
     def _aggregate(self, given: MeasureInput, filters: _Filters, label: str) -> Aggregate:
-        model, measure = self.catalog.measure(given.name)
-        source = self.catalog.source(model, measure)
+        model, measure = self.namespace.measure(given.name)
+        source = self.namespace.source(model, measure)
         conditions = gather(partial(self._condition, each, source) for each in self._written(given) + filters)
         return Aggregate(
             label=label,
             source=source,
             aggregation=measure.agg,
-            value=self.catalog.element(model, measure).tree,
+            value=self.namespace.element(model, measure).tree,
             conditions=tuple(dict.fromkeys(conditions)),
             percentile=percentile_of(measure),
-            snapshot=snapshot_of(self.catalog, model, measure),
+            snapshot=snapshot_of(self.namespace, model, measure),
         )
 
     def _condition(self, written: _WrittenFilter, source: MeasureSource) -> RowFilter:
@@ -188,7 +188,7 @@ class _Reading:
         filters, name = self._written(given) + self.filters, given.name.lower()
         with self._at(key, given):
             definition: Definition
-            is_measure = name in self.catalog.measures and name not in self.catalog.metrics
+            is_measure = name in self.namespace.measures and name not in self.namespace.metrics
             if is_measure and self.metric.type is MetricType.RATIO:
                 definition = self._aggregate(MeasureInput(name=name), filters, label=name)
             elif filters:
@@ -208,10 +208,10 @@ class _Reading:
             return definition
 
     def _metric(self, given: MetricInput) -> Metric:
-        name, catalog = given.name, self.catalog
-        if self.metric.type is MetricType.RATIO and name.lower() not in catalog.metrics:
-            raise unknown("metric or measure", name, catalog.nearest_metric_or_measure(name))
-        return catalog.metric(name)
+        name, namespace = given.name, self.namespace
+        if self.metric.type is MetricType.RATIO and name.lower() not in namespace.metrics:
+            raise unknown("metric or measure", name, namespace.nearest_metric_or_measure(name))
+        return namespace.metric(name)
 
     def _formula(self, params: MetricParams) -> Formula:
         # Sorted, so that reordering the inputs does not change the SQL.
@@ -223,7 +223,7 @@ class _Reading:
         if repeated := [name for name in names if names.count(name) > 1]:
             raise invalid(f"two inputs are called `{repeated[0]}`", hint="give one of them an `alias`")
         with self._at("expr"):
-            tree = parse_scalar(params.expr or "", self.catalog.dialect)
+            tree = parse_scalar(params.expr or "", self.namespace.dialect)
             for column in columns_of(tree):
                 if column.table or column.name.lower() not in names:
                     hint = did_you_mean(column.name, names)
@@ -257,7 +257,7 @@ class _Reading:
             ]
         )
         left, right = base.aggregate.source.model, converted.aggregate.source.model
-        keys = [(self.catalog.entity(left, params.entity), self.catalog.entity(right, params.entity))]
+        keys = [(self.namespace.entity(left, params.entity), self.namespace.entity(right, params.entity))]
         keys += [
             (self._property(left, pair.base_property), self._property(right, pair.conversion_property))
             for pair in params.constant_properties
@@ -271,7 +271,7 @@ class _Reading:
 
     def _property(self, model: SemanticModel, name: str) -> Element:
         if part := model.dimension(name) or model.entity(name):
-            return self.catalog.element(model, part)
+            return self.namespace.element(model, part)
         hint = did_you_mean(name, (each.name for each in (*model.dimensions, *model.entities)))
         raise invalid(f"`{model.name}` has no dimension or entity `{name}`", hint=hint)
 
@@ -284,9 +284,9 @@ class _Reading:
         return self._known_grain(name, custom=False) if name else None
 
     def _known_grain(self, name: str, custom: bool) -> str:
-        grains = [*map(str, Grain), *sorted(self.catalog.custom_grains)]
+        grains = [*map(str, Grain), *sorted(self.namespace.custom_grains)]
         for spelling in (name.lower(), name.lower().removesuffix("s")):
-            if spelling in self.catalog.custom_grains and not custom:
+            if spelling in self.namespace.custom_grains and not custom:
                 raise invalid(f"`{spelling}` is a custom grain, which only `offset_window` can count in")
             if spelling in grains:
                 return spelling
@@ -313,14 +313,14 @@ def _refuse_cycle(metric: Metric, trail: tuple[Metric, ...]) -> None:
     raise InvalidError(Attributed(f"metric `{first.name}` depends on itself: {route}", first.location()))
 
 
-DEEPEST = 25
-MOST_INPUTS = 1000
+_DEEPEST = 25
+_MOST_INPUTS = 1000
 _IN_A_FILTER = re.compile(r"""Metric\s*\(\s*(?:metric_name\s*=\s*)?['"](\w+)""")
 
 
-class Nesting:
-    def __init__(self, catalog: Namespace) -> None:
-        self._metrics = catalog.metrics
+class _Nesting:
+    def __init__(self, namespace: Namespace) -> None:
+        self._metrics = namespace.metrics
         self._extents: dict[str, tuple[int, int]] = {}
         """Each metric's depth, and how many metrics it is when written out."""
 
@@ -331,8 +331,8 @@ class Nesting:
                 below = [known[each] for each in self._inputs(name) if each in known]
                 known[name] = 1 + max((depth for depth, _ in below), default=0), 1 + sum(n for _, n in below)
         depth, size = known[own]
-        if depth > DEEPEST or size > MOST_INPUTS:
-            limit = f"{DEEPEST} levels" if depth > DEEPEST else f"{MOST_INPUTS:,} inputs in all"
+        if depth > _DEEPEST or size > _MOST_INPUTS:
+            limit = f"{_DEEPEST} levels" if depth > _DEEPEST else f"{_MOST_INPUTS:,} inputs in all"
             raise invalid(
                 f"metric `{metric.name}` is built on others past the limit of {limit}", metric.location()
             )

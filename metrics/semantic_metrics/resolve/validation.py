@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from semantic_lineage.core.errors import InvalidError, Problem
-from semantic_metrics.resolve.catalog import Namespace
 from semantic_metrics.resolve.definitions import aggregates_of
 from semantic_metrics.resolve.measures import snapshot_of
 from semantic_metrics.resolve.mistakes import concerning, invalid
+from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.references import METRIC_TIME
 from semantic_metrics.resolve.request import resolve_query
 from semantic_metrics.resolve.resolver import Resolver
@@ -31,8 +31,8 @@ def find_problems(
     ]
     for model in models:
         problems += _structure_problems(model)
-        problems += _element_problems(resolver.catalog, model)
-    for metric in resolver.catalog.metrics.values():
+        problems += _element_problems(resolver.namespace, model)
+    for metric in resolver.namespace.metrics.values():
         problems += _raised_by(partial(_check_metric, resolver, metric))
     for saved in saved_queries:
         problems += _raised_by(partial(_check_saved_query, resolver, saved))
@@ -81,13 +81,13 @@ def _structure_problems(model: SemanticModel) -> Iterator[Problem]:
         )
 
 
-def _element_problems(catalog: Namespace, model: SemanticModel) -> Iterator[Problem]:
+def _element_problems(namespace: Namespace, model: SemanticModel) -> Iterator[Problem]:
     parts: list[Entity | Dimension | Measure] = [*model.entities, *model.dimensions, *model.measures]
     for part in parts:
-        yield from _raised_by(partial(catalog.element, model, part))
+        yield from _raised_by(partial(namespace.element, model, part))
     for measure in model.measures:
-        yield from _raised_by(partial(catalog.source, model, measure))
-        yield from _raised_by(partial(snapshot_of, catalog, model, measure))
+        yield from _raised_by(partial(namespace.source, model, measure))
+        yield from _raised_by(partial(snapshot_of, namespace, model, measure))
 
 
 def _check_metric(resolver: Resolver, metric: Metric) -> None:

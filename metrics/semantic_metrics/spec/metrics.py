@@ -33,7 +33,7 @@ _OPTIONAL_KEYS = {
 }
 
 
-def with_type_params(metric: dict[str, Any]) -> LocatedDict:
+def _with_type_params(metric: dict[str, Any]) -> LocatedDict:
     kind, name = str(metric.get("type") or "simple").lower(), metric.get("name")
     if kind == "simple":
         raise ValueError(
@@ -176,7 +176,7 @@ class Metric(TaggedResource):
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
-        return with_type_params(data) if isinstance(data, dict) and "type_params" not in data else data
+        return _with_type_params(data) if isinstance(data, dict) and "type_params" not in data else data
 
     @model_validator(mode="after")
     def _has_the_params_of_its_type(self) -> Self:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import Namespace
 from semantic_metrics.resolve.expressions import Namer
+from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.request import Request
 
 
@@ -15,9 +15,9 @@ class QueryBuilder:
     A part that is computed from other metrics asks for them with `select`, as a request of its own.
     """
 
-    def __init__(self, catalog: Namespace, render: Callable[["QueryBuilder", Request], exp.Select]) -> None:
-        self.catalog = catalog
-        self.dialect = catalog.dialect
+    def __init__(self, namespace: Namespace, render: Callable[["QueryBuilder", Request], exp.Select]) -> None:
+        self.namespace = namespace
+        self.dialect = namespace.dialect
         self.names = Namer()
         self.ctes: dict[str, exp.Select] = {}
         self._render = render

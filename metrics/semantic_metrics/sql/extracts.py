@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import MeasureSource
 from semantic_metrics.resolve.definitions import Aggregate, MetricValue, Operand, RowFilter, operands_of
 from semantic_metrics.resolve.expressions import Namer, aliased, column, group_by_first, where
 from semantic_metrics.resolve.joins import Attribute
+from semantic_metrics.resolve.namespace import MeasureSource
 from semantic_metrics.resolve.request import TimeRange
 from semantic_metrics.spec.grains import finest
 from semantic_metrics.sql.aggregations import aggregate_sql
@@ -65,7 +65,7 @@ def periods(
     """The time spine, standing in for a source's time: `times` and `conditions` read nothing else."""
     times = list(times)
     cuts = [each for each in (*times, *operands_of(conditions)) if isinstance(each, Attribute)]
-    spine = build.catalog.spine(finest(*(each.needed_grain for each in cuts)))
+    spine = build.namespace.spine(finest(*(each.needed_grain for each in cuts)))
     on_spine: dict[Operand, Operand] = {each: replace(each, element=spine.time) for each in cuts}
     conditions = [
         replace(each, operands=tuple((name, on_spine[operand]) for name, operand in each.operands))

@@ -110,7 +110,7 @@ def _moved_rows(
         if node.window and node.is_custom:
             whole_periods = all(each.custom_grain == node.window.granularity for each in times)
             pairs = _custom_pairs(build, node.window, whole_periods=whole_periods)
-            unit = build.catalog.custom_grains[node.window.granularity][0].grain
+            unit = build.namespace.custom_grains[node.window.granularity][0].grain
             join(select, table(pairs), [equal(column("earlier", pairs), start_of(time, unit))])
             join(select, table(spine.name), [equal(column("later", pairs), moment)])
             return
@@ -133,7 +133,7 @@ def _custom_pairs(build: QueryBuilder, window: TimeWindow, *, whole_periods: boo
 
     Periods differ in length. With `whole_periods` no day is lost: all go to the later period's first.
     """
-    spine, _ = build.catalog.custom_grains[window.granularity]
+    spine, _ = build.namespace.custom_grains[window.granularity]
     day, period = time_of(spine), Attribute((), spine.time, spine.grain, custom_grain=window.granularity)
     days = extract(build, "calendar", spine, [day, period])
 

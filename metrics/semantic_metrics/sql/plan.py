@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import Element, MeasureSource
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Conversion,
@@ -33,6 +32,7 @@ from semantic_metrics.resolve.definitions import (
 )
 from semantic_metrics.resolve.expressions import Namer, any_of, as_double, column, is_null, substitute, when
 from semantic_metrics.resolve.joins import Attribute, Path
+from semantic_metrics.resolve.namespace import Element, MeasureSource
 from semantic_metrics.resolve.request import Request, TimeRange
 from semantic_metrics.spec.metrics import Calculation
 from semantic_metrics.spec.semantic_models import Aggregation
@@ -86,7 +86,7 @@ class ScanKey:
 @dataclass(frozen=True)
 class Scan:
     name: str
-    rows: ScanKey
+    key: ScanKey
     totals: Mapping[str, Aggregate]
 
     @property
@@ -141,7 +141,7 @@ class _Planner:
         self.scans: dict[ScanKey, _OpenScan] = {}
         self.steps: dict[Definition, Step] = {}
         self.metric = ""
-        self.definitions = {name: simplified(request, each) for name, each in request.metrics.items()}
+        self.definitions = {name: _simplified(request, each) for name, each in request.metrics.items()}
         self.leaves = {leaf for each in self.definitions.values() for leaf in _leaves(each)}
         # Elsewhere a sum of sums can change type: in PostgreSQL, from an integer to a decimal.
         scanned = (leaf for leaf in self.leaves if isinstance(leaf, Aggregate) and not leaf.snapshot)
@@ -153,8 +153,8 @@ class _Planner:
             self.metric = name
             metrics[name] = self._value(definition)
         scans = tuple(
-            Scan(scan.name, rows, {name: total for total, name in scan.totals.items()})
-            for rows, scan in self.scans.items()
+            Scan(scan.name, key, {name: total for total, name in scan.totals.items()})
+            for key, scan in self.scans.items()
         )
         return Plan(scans, self.steps, metrics)
 
@@ -218,16 +218,16 @@ class _Planner:
         return self.steps[node]
 
     def _total(self, aggregate: Aggregate) -> exp.Expr:
-        rows = self._rows(aggregate)
-        if rows not in self.scans:
-            columns = Namer(*(name for name, _ in rows.groups))
-            self.scans[rows] = _OpenScan(self.names.claim(f"{rows.model}_totals"), columns)
-        scan = self.scans[rows]
+        key = self._key(aggregate)
+        if key not in self.scans:
+            columns = Namer(*(name for name, _ in key.groups))
+            self.scans[key] = _OpenScan(self.names.claim(f"{key.model}_totals"), columns)
+        scan = self.scans[key]
         if aggregate not in scan.totals:
             scan.totals[aggregate] = scan.columns.claim(aggregate.label)
         return column(scan.totals[aggregate], scan.name)
 
-    def _rows(self, aggregate: Aggregate) -> ScanKey:
+    def _key(self, aggregate: Aggregate) -> ScanKey:
         source, time_range = aggregate.source, self.request.time_range
         groups = tuple((group.name, group.attributes[source]) for group in self.request.groups)
         where = self.request.where[source]
@@ -292,11 +292,11 @@ def _row_count(aggregate: Aggregate) -> Aggregate:
     return replace(aggregate, label=label, aggregation=Aggregation.SUM, value=one, percentile=None)
 
 
-def simplified(request: Request, node: Definition) -> Definition:
+def _simplified(request: Request, node: Definition) -> Definition:
     """What a step reads is left as it is: the step asks for that by other groups."""
     match node:
         case Offset() if _commutes(request, node):
-            return simplified(request, with_inputs(node.input, lambda each: replace(node, input=each)))
+            return _simplified(request, with_inputs(node.input, lambda each: replace(node, input=each)))
         case Offset():
             return node
         case Running() if any(
@@ -305,18 +305,18 @@ def simplified(request: Request, node: Definition) -> Definition:
             return node
         case OnSpine() | Running():
             # With no periods there are none to fill in or to look back from.
-            return node if request.time_groups(node) else simplified(request, node.input)
+            return node if request.time_groups(node) else _simplified(request, node.input)
         case Cumulative():
             period = request.finest_time_group(node)
             if request.time_groups(node) and not (period and period.grain is grouped_sources(node)[0].grain):
                 return node
-            value = simplified(request, node.input)
+            value = _simplified(request, node.input)
             # Unlike a simple metric, it is not filled in for the groups that other metrics add.
             return Formula(column("filled"), (("filled", value),)) if isinstance(value, Filled) else value
         case Formula() if node.tree.find(exp.Window):
             return node
         case _:
-            return with_inputs(node, lambda each: simplified(request, each))
+            return with_inputs(node, lambda each: _simplified(request, each))
 
 
 def _commutes(request: Request, node: Offset) -> bool:

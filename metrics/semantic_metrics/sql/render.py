@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from semantic_metrics.resolve.catalog import Namespace
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Cumulative,
@@ -32,6 +31,7 @@ from semantic_metrics.resolve.expressions import (
     where,
 )
 from semantic_metrics.resolve.mistakes import concerning
+from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.request import Request
 from semantic_metrics.sql.build import QueryBuilder
 from semantic_metrics.sql.conversions import matched_total
@@ -44,9 +44,9 @@ from semantic_metrics.sql.timeline import merged_periods, on_spine
 from semantic_metrics.sql.totals import running_total, total
 
 
-def render_request(catalog: Namespace, request: Request) -> exp.Select:
-    build = QueryBuilder(catalog, _metrics)
-    select = build.select(request) if request.metrics else distinct_values(build, request)
+def render_request(namespace: Namespace, request: Request) -> exp.Select:
+    build = QueryBuilder(namespace, _metrics)
+    select = build.select(request) if request.metrics else _distinct_values(build, request)
     for name, cte in build.ctes.items():
         select.with_(exp.TableAlias(this=identifier(name)), as_=cte, copy=False)
     for key in request.order:
@@ -80,7 +80,7 @@ def _metrics(build: QueryBuilder, request: Request) -> exp.Select:
 
 
 def _writer(build: QueryBuilder, scan: Scan) -> ScanWriter | SubtotalWriter:
-    if scan.rows.by_subtotals and any(scan.differing_conditions.values()):
+    if scan.key.by_subtotals and any(scan.differing_conditions.values()):
         return SubtotalWriter(build, scan)
     return ScanWriter(build, scan)
 
@@ -130,7 +130,7 @@ def _first_present(name: str, scans: Sequence[str]) -> exp.Expr:
     return exp.Coalesce(this=first, expressions=rest) if rest else first
 
 
-def distinct_values(build: QueryBuilder, request: Request) -> exp.Select:
+def _distinct_values(build: QueryBuilder, request: Request) -> exp.Select:
     """No measure ties `metric_time` to the rows here, so every period goes with every value."""
     ((source, conditions),) = request.where.items()
     groups = {group.name: group.attributes[source] for group in request.groups}

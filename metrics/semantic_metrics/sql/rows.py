@@ -6,7 +6,6 @@ from dataclasses import replace
 from sqlglot import exp
 
 from semantic_lineage.core.names import REF_SCHEMA
-from semantic_metrics.resolve.catalog import Element, MeasureSource
 from semantic_metrics.resolve.definitions import MetricValue, Operand, RowFilter, condition_sql
 from semantic_metrics.resolve.expressions import (
     Namer,
@@ -22,6 +21,7 @@ from semantic_metrics.resolve.expressions import (
     table,
 )
 from semantic_metrics.resolve.joins import Attribute, Join, Path
+from semantic_metrics.resolve.namespace import Element, MeasureSource
 from semantic_metrics.resolve.references import Reference
 from semantic_metrics.resolve.request import GroupBy, Request, TimeRange
 from semantic_metrics.spec.semantic_models import SemanticModel
@@ -74,7 +74,7 @@ class RowReader:
         """A custom grain is a column of a time spine, which is one join further on."""
         if attribute.custom_grain is None:
             return attribute
-        spine, period = self._build.catalog.custom_grains[attribute.custom_grain]
+        spine, period = self._build.namespace.custom_grains[attribute.custom_grain]
         if not attribute.path and self._source == spine:
             return Attribute((), period)
         key = (replace(attribute.element, grain=spine.grain), spine.time)

@@ -30,13 +30,13 @@ class SubtotalWriter:
     """Writes the same totals as a `ScanWriter`, in two steps."""
 
     def __init__(self, build: QueryBuilder, scan: Scan) -> None:
-        self._name = build.names.claim(f"{scan.rows.model}_subtotals")
-        self._groups = [name for name, _ in scan.rows.groups]
+        self._name = build.names.claim(f"{scan.key.model}_subtotals")
+        self._groups = [name for name, _ in scan.key.groups]
         self._differing = scan.differing_conditions
 
         names = Namer(*self._groups)
-        self._keys: dict[Operand, str] = {attribute: name for name, attribute in scan.rows.groups}
-        groups = list(scan.rows.groups)
+        self._keys: dict[Operand, str] = {attribute: name for name, attribute in scan.key.groups}
+        groups = list(scan.key.groups)
         for attribute in operands_of(each for conditions in self._differing.values() for each in conditions):
             if isinstance(attribute, Attribute) and attribute not in self._keys:
                 self._keys[attribute] = names.claim(attribute.element.name)
@@ -56,8 +56,8 @@ class SubtotalWriter:
                 grouped=bool(self._groups),
             )
 
-        rows = replace(scan.rows, groups=tuple(groups))
-        inner = Scan(self._name, rows, {name: subtotal for subtotal, name in subtotals.items()})
+        key = replace(scan.key, groups=tuple(groups))
+        inner = Scan(self._name, key, {name: subtotal for subtotal, name in subtotals.items()})
         writer = ScanWriter(build, inner)
         values = [aliased(total, name) for name, total in writer.totals.items()]
         build.ctes[self._name] = writer.select(values)

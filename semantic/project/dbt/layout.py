@@ -73,7 +73,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
             readings[node.name] = node, reading
 
     catalog = {id: columns for each in reversed(artifacts) for id, columns in each.catalog.items()}
-    builds = last_builds(dbts) if target is None or dbts.ran_on(target) else {}
+    builds = _last_builds(dbts) if target is None or dbts.ran_on(target) else {}
     for name, (node, reading) in readings.items():
         build = builds.get(node.unique_id)
         if build and reading.config.get("materialized", "view") == "view" and node.resource == "model":
@@ -202,7 +202,7 @@ _FAILURES = {
 }
 
 
-def last_builds(artifacts: Artifacts) -> dict[str, Build]:
+def _last_builds(artifacts: Artifacts) -> dict[str, Build]:
     """By unique id. dbt keeps only its last command's results, so a later `dbt test` leaves none."""
     if artifacts.run_results["args"].get("which", "run") not in _BUILDING_COMMANDS:
         return {}

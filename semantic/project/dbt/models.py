@@ -96,7 +96,7 @@ class SqlFinder:
             except EvaluationError as error:
                 reason = str(error)
         if sql is not None and node.resource == "snapshot":
-            sql, exact = with_history(sql, config), None
+            sql, exact = _with_history(sql, config), None
         inputs = tuple(dict.fromkeys(rendering.inputs + self._declared_inputs(node, current)))
         return NodeSql(config, Model(node.name, sql, node.file, inputs, "" if sql else reason), exact, recipe)
 
@@ -173,7 +173,7 @@ class SqlFinder:
 _HISTORY_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 
 
-def with_history(select: str, config: Mapping[str, Any]) -> str:
+def _with_history(select: str, config: Mapping[str, Any]) -> str:
     """A query with the snapshot's columns and dependencies. It is traced, and never run."""
     key = _listed(config.get("unique_key")) or "1"
     moment = _listed(config.get("updated_at")) or "current_timestamp"
