@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Unpack
@@ -23,6 +24,8 @@ from semantic.project.loader import find_root, load_manifest
 from semantic_metrics.spec.query import Query
 
 if TYPE_CHECKING:
+    import networkx
+
     from semantic.commands.history import History
     from semantic.commands.impact import Impact
     from semantic.commands.init.propose import Proposal
@@ -33,8 +36,8 @@ if TYPE_CHECKING:
     from semantic.commands.validate import Validation
     from semantic.project.manifest import Manifest
     from semantic.results.report import Notification, Report
-    from semantic.state.reviews import Approval
     from semantic_contracts.findings import Finding
+    from semantic_contracts.model.state import Approval
 
 
 class Project:
@@ -93,19 +96,17 @@ class Project:
         With `stand_ins`, other tables or files take the place of these, and nothing is recorded or sent.
         """
         from semantic.commands.check import CheckOptions, check
-        from semantic.engine.views import with_stand_ins
+        from semantic.engine.selection import Selection
 
         options = CheckOptions(
-            now=clock(now, self._manifest.zone),
-            select=as_tuple(select),
-            kinds=parse_kinds(kinds),
-            schema_only=schema_only,
+            selection=Selection(as_tuple(select), parse_kinds(kinds), schema_only),
+            now=self._set_time(now),
+            overrides=stand_ins or {},
             notify=notify,
             require_baseline=require_baseline,
-            is_trial=bool(stand_ins),
             progress=progress,
         )
-        return check(with_stand_ins(self._manifest, stand_ins) if stand_ins else self._manifest, options)
+        return check(self._manifest, options)
 
     def explain(
         self,
@@ -118,13 +119,11 @@ class Project:
     ) -> list[str]:
         """The SQL that `check` would send, before any query for a breach's examples and causes."""
         from semantic.commands.check import CheckOptions, explain
-        from semantic.engine.views import with_stand_ins
+        from semantic.engine.selection import Selection
 
-        moment = clock(now, self._manifest.zone)
-        options = CheckOptions(
-            now=moment, select=as_tuple(select), kinds=parse_kinds(kinds), schema_only=schema_only
-        )
-        return explain(with_stand_ins(self._manifest, stand_ins) if stand_ins else self._manifest, options)
+        selection = Selection(as_tuple(select), parse_kinds(kinds), schema_only)
+        options = CheckOptions(selection=selection, now=self._set_time(now), overrides=stand_ins or {})
+        return explain(self._manifest, options)
 
     def run(
         self,
@@ -140,23 +139,19 @@ class Project:
         """Check the sources, run the command unless they fail, then check the metrics."""
         from semantic.commands.check import CheckOptions
         from semantic.commands.run import run
+        from semantic.engine.selection import Selection
 
-        def options() -> CheckOptions:  # The clock moves on while the command runs.
-            moment = clock(now, self._manifest.zone)
-            return CheckOptions(
-                now=moment, select=as_tuple(select), notify=notify, require_baseline=require_baseline
-            )
-
+        selection, moment = Selection(as_tuple(select)), self._set_time(now)
+        options = CheckOptions(
+            selection=selection, now=moment, notify=notify, require_baseline=require_baseline
+        )
         return run(self._manifest, command, options, fail_on, output)
 
     def promote(self, table: str, source: str, *, now: Moment | None = None, fail_on: str = "fail") -> Report:
         """Replace a table's rows with those of another table or a file, if nothing fails with them."""
-        from semantic.commands.check import CheckOptions
         from semantic.commands.promote import promote
 
-        return promote(
-            self._manifest, table, source, CheckOptions(now=clock(now, self._manifest.zone)), fail_on
-        )
+        return promote(self._manifest, table, source, self._set_time(now), fail_on)
 
     def query(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> QueryResult:
         """Compute metrics, in MetricFlow's vocabulary."""
@@ -186,6 +181,12 @@ class Project:
         from semantic.commands.lineage import trace_lineage
 
         return trace_lineage(self._manifest, node)
+
+    def lineage_graph(self) -> networkx.DiGraph[str]:
+        """Every column, table and metric, with edges that lead from the sources to the metrics."""
+        from semantic.commands.lineage import lineage_graph
+
+        return lineage_graph(self._manifest)
 
     def impact(self, subject: str) -> Impact:
         """What depends on a column or a table."""
@@ -263,10 +264,10 @@ class Project:
         self, output: str | PathLike[str] | None = None, *, owner: str | None = None, runs: int = 100
     ) -> Path:
         """Write the HTML report, and return where it is."""
-        from semantic.commands.report.dashboard import standing, write_report
+        from semantic.commands.report.dashboard import build_dashboard, write_report
         from semantic.render.html.page import page
 
-        text = page(standing(self._manifest, owner, runs))
+        text = page(build_dashboard(self._manifest, owner, runs))
         return write_report(self._manifest, None if output is None else Path(output), text)
 
     def notify(
@@ -310,6 +311,10 @@ class Project:
         from semantic.commands.pii.views import safe_views
 
         return safe_views(self._manifest, apply=apply)
+
+    def _set_time(self, now: Moment | None) -> datetime | None:
+        """None leaves a run on the real clock, which moves on while a pipeline's command runs."""
+        return None if now is None else clock(now, self._manifest.zone)
 
     def _query(self, metrics: Names, options: QueryOptions) -> Query:
         return build_query(metrics, options, self._manifest.layer, self._manifest.zone)

@@ -1,56 +1,16 @@
-"""What a run has to tell each listener: what opened, what changed in substance, and what was resolved."""
+"""The life of a finding: it opens, changes in substance, and is resolved or retired.
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+Alerts and the history both read the transitions that are made here, so they cannot disagree.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Protocol
 
 from semantic_contracts.evaluate import Evaluation
-from semantic_contracts.findings import Finding, Kind, Status
-from semantic_contracts.rules.base import RuleKey
-
-_VIRTUAL = "\nvirtual"
-
-
-@dataclass(frozen=True)
-class OpenFinding:
-    finding: Finding
-    opened_at: datetime
-    rules: frozenset[RuleKey] = frozenset()
-    """The rules that raised it and have not passed since."""
-    told: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """For each listener, the marks of what they know of it."""
-    passes: int = 0
-    """How many runs in a row have found it gone."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "finding": self.finding.to_json(),
-            "opened_at": self.opened_at.isoformat(),
-            "rules": sorted(self.rules),
-            "told": {listener: sorted(marks) for listener, marks in self.told.items()},
-            "passes": self.passes,
-        }
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            Finding.from_json(data["finding"]),
-            datetime.fromisoformat(data["opened_at"]),
-            frozenset(RuleKey(*key) for key in data["rules"]),
-            {listener: frozenset(marks) for listener, marks in data["told"].items()},
-            data["passes"],
-        )
-
-
-@dataclass
-class News:
-    opened: list[Finding] = field(default_factory=list)
-    resolved: list[Finding] = field(default_factory=list)
-    retired: list[Finding] = field(default_factory=list)
-    """Their rules were deleted. Nobody is told that they were mended."""
+from semantic_contracts.findings import Finding, Kind, RuleKey, Status, is_within
+from semantic_contracts.model.state import OpenFinding, Step, Transition
 
 
 class Policy(Protocol):
@@ -58,109 +18,103 @@ class Policy(Protocol):
 
     def passes_to_resolve(self, finding: Finding) -> int: ...
 
-    def is_deleted(self, rule: RuleKey) -> bool:
-        """Of a rule that this run did not have."""
 
-
-def judged_virtually(evaluation: Evaluation, rules: Collection[RuleKey]) -> Evaluation:
-    """Those rules read models' SQL in place of the built tables, so they resolve only what they raised so."""
-    keys = {key: _virtual(key) if key in rules else key for key in evaluation.outcomes}
-    return replace(
-        evaluation,
-        outcomes={keys[key]: status for key, status in evaluation.outcomes.items()},
-        raised_by={id: {keys[key] for key in raisers} for id, raisers in evaluation.raised_by.items()},
-    )
-
-
-def reconcile(
-    before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy, now: datetime
-) -> tuple[dict[str, OpenFinding], dict[str, News]]:
-    """The findings that are open after a run, and the news for each listener."""
-    run = _Reconciliation(evaluation, policy)
-    after = {
-        finding.id: run.raised(before.get(finding.id) or OpenFinding(finding, now), finding)
-        for finding in evaluation.findings
-    }
-    for id in before.keys() - after.keys():
-        if still_open := run.not_raised(before[id]):
+def advance_findings(
+    before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy
+) -> tuple[dict[str, OpenFinding], list[Transition]]:
+    """The findings that are open after a run, and how they came to be."""
+    run = _Lifecycle(evaluation, policy)
+    after = {finding.id: run.raised(before.get(finding.id), finding) for finding in evaluation.findings}
+    for id, known in before.items():
+        if id not in after and (still_open := run.not_raised(known)):
             after[id] = still_open
-    return after, dict(run.news)
+    return after, run.transitions
 
 
 @dataclass
-class _Reconciliation:
+class _Lifecycle:
     evaluation: Evaluation
     policy: Policy
-    news: dict[str, News] = field(default_factory=lambda: defaultdict(News))
+    transitions: list[Transition] = field(default_factory=list)
 
-    def raised(self, known: OpenFinding, finding: Finding) -> OpenFinding:
-        told, marks, listeners = dict(known.told), _marks(finding), self.policy.listeners(finding)
-        if finding.muted_until:
-            told = dict.fromkeys(told, frozenset())  # So that they are reminded when the mute ends.
-        for listener in listeners if finding.alert and not finding.muted_until else ():
-            knows = told.get(listener, frozenset())
-            if not marks <= knows:
-                self.news[listener].opened.append(finding)
-                # Going back to an earlier unapproved edit is a further edit, so those are not remembered.
-                forgets = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
-                told[listener] = marks if forgets else marks | knows
+    def raised(self, earlier: OpenFinding | None, finding: Finding) -> OpenFinding:
+        known = earlier or OpenFinding(finding, self.evaluation.at)
+        marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)
+        # A mute makes them forget, so that they are reminded when it ends.
+        told = dict.fromkeys(known.told, frozenset[str]()) if finding.muted_until else dict(known.told)
+        is_quiet = finding.muted_until or not finding.alert
+        to_tell = () if is_quiet else tuple(each for each in listeners if not marks <= told.get(each, set()))
+        told |= {listener: _knowing(finding, told.get(listener, frozenset())) for listener in to_tell}
+        if earlier is None:
+            self.transitions.append(Transition(Step.OPENED, finding, finding.metrics, to_tell))
+        elif (known.marks and not marks <= known.marks) or not set(finding.metrics) <= set(metrics):
+            self.transitions.append(Transition(Step.CHANGED, finding, finding.metrics, to_tell))
+        elif to_tell:
+            self.transitions.append(Transition(Step.REPEATED, finding, (), to_tell))
 
         raised_by = self.evaluation.raised_by[finding.id]
         rules = self._unproven(known) | raised_by
         some_recovered = rules == raised_by and any(map(self._outcome, known.rules - rules))
-        if some_recovered and self.policy.passes_to_resolve(known.finding) == 1:
-            # It is over for those whose metrics recovered, though it stays open for others.
-            for listener in told.keys() - set(listeners):
-                self.news[listener].resolved.append(known.finding)
-                del told[listener]
-        return OpenFinding(finding, known.opened_at, rules, told)
+        if some_recovered and self._passes_to_resolve(known.finding) == 1:
+            # It is over for the metrics that recovered, though it stays open for others.
+            recovered = tuple(metric for metric in metrics if metric not in finding.metrics)
+            relieved = tuple(listener for listener in told if listener not in listeners)
+            if recovered or relieved:
+                self.transitions.append(Transition(Step.RESOLVED, known.finding, recovered, relieved))
+            told, metrics = {each: told[each] for each in told if each in listeners}, ()
+        metrics = tuple(dict.fromkeys((*metrics, *finding.metrics)))
+        return OpenFinding(finding, known.opened_at, rules, told, 0, _knowing(finding, known.marks), metrics)
 
     def not_raised(self, known: OpenFinding) -> OpenFinding | None:
         if unproven := self._unproven(known):
             return replace(known, rules=unproven)
         has_passed = any(map(self._outcome, known.rules))
-        if has_passed and known.passes + 1 < self.policy.passes_to_resolve(known.finding):
+        if has_passed and known.passes + 1 < self._passes_to_resolve(known.finding):
             return replace(known, passes=known.passes + 1)
-        for listener in known.told:
-            news = self.news[listener]
-            (news.resolved if has_passed else news.retired).append(known.finding)
+        step = Step.RESOLVED if has_passed else Step.RETIRED
+        self.transitions.append(Transition(step, known.finding, _metrics(known), tuple(known.told)))
         return None
+
+    def _passes_to_resolve(self, finding: Finding) -> int:
+        return 1 if finding.kind.traits.needs_approval else self.policy.passes_to_resolve(finding)
 
     def _unproven(self, known: OpenFinding) -> frozenset[RuleKey]:
         return frozenset(key for key in known.rules if not self._is_settled(key, known.finding))
 
     def _is_settled(self, key: RuleKey, finding: Finding) -> bool:
         """The rule looked at the finding's subject, or is deleted."""
-        outcome, subject = self._outcome(key), finding.subject.lower()
-        # A rule that finds a table missing has an outcome, but has not seen the table's columns.
-        is_hidden = any(subject[:end] in self._missing for end, char in enumerate(subject) if char == ".")
-        if outcome:
-            is_blind = is_hidden and finding.kind == Kind.SCHEMA
+        missing = {name for name in self._missing if is_within(finding.subject, name)}
+        if outcome := self._outcome(key):
+            # A rule that finds a table missing has an outcome, but has not seen the table's columns.
+            is_blind = finding.kind == Kind.SCHEMA and missing - {finding.subject.lower()}
             return outcome not in (Status.ERROR, Status.SKIPPED) and not is_blind
-        # Some rules are not planned for what is missing.
-        is_put_off = is_hidden or subject in self._missing or _virtual(key) in self.evaluation.outcomes
-        return self.policy.is_deleted(key) and not is_put_off
+        # Some rules are not planned for what is missing, or for a metric whose lineage is unknown.
+        lineage = self._outcome(RuleKey(Kind.LINEAGE_CHANGE, key.metric, "", key.metric))
+        is_put_off = missing or lineage == Status.ERROR or key.virtual in self.evaluation.outcomes
+        return self.evaluation.is_whole and not is_put_off
 
     def _outcome(self, key: RuleKey) -> Status | None:
         """The built tables have the last word on what was raised virtually."""
-        outcomes = self.evaluation.outcomes
-        return outcomes.get(key) or outcomes.get(key._replace(variant=key.variant.removesuffix(_VIRTUAL)))
+        return self.evaluation.outcomes.get(key) or self.evaluation.outcomes.get(key.built)
 
     @cached_property
     def _missing(self) -> set[str]:
         """What is absent or unreadable. A schema finding on anything else gives its type."""
-        return {
-            finding.subject.lower()
-            for finding in self.evaluation.findings
-            if finding.kind == Kind.SCHEMA and "type" not in finding.observed
-        }
+        schemas = (finding for finding in self.evaluation.findings if finding.kind == Kind.SCHEMA)
+        return {finding.subject.lower() for finding in schemas if "type" not in finding.observed}
 
 
-def _virtual(key: RuleKey) -> RuleKey:
-    return key._replace(variant=key.variant + _VIRTUAL)
+def _metrics(known: OpenFinding) -> tuple[str, ...]:
+    return known.metrics or known.finding.metrics
 
 
 def _marks(finding: Finding) -> frozenset[str]:
     """Falling from `fail` to a lower level is no news; any other change of level is."""
     levels = (Status.FAIL, Status.ERROR, Status.WARN) if finding.level == Status.FAIL else (finding.level,)
     return finding.substance | {level.value for level in levels}
+
+
+def _knowing(finding: Finding, known: frozenset[str]) -> frozenset[str]:
+    """Going back to an earlier unapproved edit is a further edit, so those are not remembered."""
+    marks = _marks(finding)
+    return marks if finding.is_edit and not marks <= known else marks | known

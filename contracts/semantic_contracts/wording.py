@@ -1,6 +1,7 @@
 """Numbers, values and lists, as people read them and as JSON allows them."""
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -68,3 +69,9 @@ def span(length: timedelta) -> str:
 
 def instant(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M %Z}".strip()
+
+
+def printable(text: str) -> str:
+    """Control characters from the data must not move the cursor or recolour the screen."""
+    control = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(control, lambda found: found[0].encode("unicode_escape").decode(), text)

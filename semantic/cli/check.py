@@ -1,13 +1,21 @@
 """The commands that check a project, and that act on what a check found."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from semantic.cli.contract import RegistryUrl
 from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
-from semantic.cli.output import problem_json, problem_lines, progress_line, say, show, show_json, width
+from semantic.cli.output import (
+    problem_json,
+    problem_lines,
+    progress_line,
+    say,
+    show,
+    show_document,
+    show_json,
+    width,
+)
 from semantic.cli.run import NoNotify, RequireBaseline
 from semantic.cli.verdicts import (
     FailOn,
@@ -20,7 +28,9 @@ from semantic.cli.verdicts import (
 )
 from semantic.render.lines import Span
 from semantic.render.text import report_lines
+from semantic.results.report import document
 from semantic_contracts.findings import Kind
+from semantic_contracts.json_codec import to_json
 from semantic_contracts.wording import counted, instant, listed
 from semantic_lineage.core.errors import InvalidError, Problem
 
@@ -34,7 +44,7 @@ def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
     result = project.validate()
     if output == Format.JSON:
         warnings = list(map(problem_json, result.warnings))
-        show_json({"schema_version": 1, "status": "pass", **asdict(result), "warnings": warnings})
+        show_document(status="pass", **vars(result) | {"warnings": warnings})
         return
     show(problem_lines(result.warnings, "warning", "bold yellow"))
     models, metrics = counted(result.models, "model"), counted(result.metrics, "metric")
@@ -72,7 +82,7 @@ def check(
             chosen, kinds=kind or (), now=now, schema_only=schema_only, stand_ins=others
         )
         if output == ReportFormat.JSON:
-            show_json({"schema_version": 1, "queries": queries})
+            show_document(queries=queries)
         else:
             closing = "-- A breach leads to further queries, for its examples and its causes."
             show([Span(line)] for line in "\n\n".join([*queries, closing]).split("\n"))
@@ -127,13 +137,13 @@ def status(project: "Project", verbose: Verbose = False, output: FormatOption = 
     """Show the last run, and the messages that are still undelivered."""
     report = project.status()
     if output == Format.JSON:
-        show_json(report.to_json() if report else {"schema_version": 1, "status": None, "run": None})
+        show_json(report.to_json() if report else document(status=None, run=None))
     elif report is None:
         say("Nothing has been checked yet. Run `semantic check`.")
     else:
         say(f"Last run: {instant(report.run.at)}", "dim")
         show(report_lines(report, width(), verbose=verbose))
-        edits = (found for found in report.findings if found.kind == Kind.LINEAGE_CHANGE and found.observed)
+        edits = (found for found in report.findings if found.is_edit)
         changed = dict.fromkeys(metric for finding in edits for metric in finding.metrics)
         if approved := [metric for metric in changed if not report.metrics[metric].needs_review]:
             say(f"Approved since that run: {listed(approved)}.")
@@ -153,8 +163,7 @@ def approve(
     """Approve the lineage changes that the last check reported."""
     approvals = project.approve(select, by=by, lock=lock)
     if output == Format.JSON:
-        entries = [asdict(approval) | {"at": approval.at.isoformat()} for approval in approvals]
-        show_json({"schema_version": 1, "approvals": entries})
+        show_document(approvals=list(map(to_json, approvals)))
         return
     if lock:
         say(f"Approved {listed((approval.metric for approval in approvals), most=20)}. Commit semantic.lock.")
@@ -182,7 +191,7 @@ def accept(
     """Take drifted values as the new normal."""
     accepted = project.accept(finding, by=by, reason=reason)
     if output == Format.JSON:
-        show_json({"schema_version": 1, "accepted": accepted.to_json(), "by": by, "reason": reason})
+        show_document(accepted=accepted.to_json(), by=by, reason=reason)
         return
     say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
     if accepted.kind == Kind.VALUE_SET:

@@ -1,13 +1,12 @@
 """The commands that decide who is told, and that tell them."""
 
-from dataclasses import asdict
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from semantic.cli.options import Format, FormatOption, Repeated, on_project
-from semantic.cli.output import say, show, show_json, width
+from semantic.cli.output import say, show, show_document, width
 from semantic.cli.verdicts import Now, Select
 from semantic.render.text import notification_lines
 from semantic_contracts.wording import instant
@@ -32,7 +31,7 @@ def notify(
     """Deliver the messages that are waiting, and the digests that are due."""
     notifications = project.notify(retry=retry, test=test, now=now)
     if output == Format.JSON:
-        show_json({"schema_version": 1, "notifications": list(map(asdict, notifications))})
+        show_document(notifications=notifications)
     elif test:
         for tried in notifications:
             say(f"{tried.channel}: {tried.error or 'sent'}")

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import semantic
-from semantic.cli.output import reporting_errors
+from semantic.cli.output import reporting_errors, showing_logs
 
 
 class Format(StrEnum):
@@ -23,6 +24,12 @@ FormatOption = Annotated[Format, FORMAT]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every check, passed ones too.")]
 Repeated = list[str] | None
 SELECTORS = "Metrics, patterns such as 'order_*', tag:NAME, owner:NAME, tables or models."
+_DEBUG = inspect.Parameter(
+    "debug",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[bool, typer.Option("--debug", help="Print the errors that were passed over.")],
+)
 
 
 def _load(
@@ -59,11 +66,11 @@ def on_project(command: Callable[..., None]) -> Callable[..., None]:
     shared = inspect.signature(_load).parameters
 
     @functools.wraps(command)
-    def loading(**options: Any) -> None:
-        with reporting_errors(options.get("output", "text")):
+    def loading(*, debug: bool, **options: Any) -> None:
+        with showing_logs() if debug else nullcontext(), reporting_errors(options.get("output", "text")):
             command(_load(**{name: options.pop(name) for name in shared}), **options)
 
-    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values(), _DEBUG]
     vars(loading)["__signature__"] = inspect.Signature(parameters)
     loading.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return loading

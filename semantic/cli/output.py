@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import shutil
 import sys
@@ -12,8 +13,12 @@ from typing import Any, TextIO
 
 import typer
 
-from semantic.render.lines import Line, Span, printable, wrapped
+from semantic.render.lines import Line, Span, wrapped
+from semantic.results.report import document
+from semantic_contracts.json_codec import to_json
+from semantic_contracts.wording import printable
 from semantic_lineage.core.errors import InvalidError, Problem, SemanticError
+from semantic_lineage.core.logs import LOGGER
 
 _WIDEST = 120
 _QUIET_SECONDS = 1
@@ -50,8 +55,12 @@ def say(text: str, style: str = "") -> None:
     show(wrapped([], text, width(), style))
 
 
-def show_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show_document(**fields: object) -> None:
+    show_json(document(**to_json(fields)))
 
 
 def show_json_by_entry(parts: Mapping[str, Any]) -> None:
@@ -96,6 +105,24 @@ def problem_json(problem: Problem) -> dict[str, Any]:
 
 
 @contextmanager
+def showing_logs() -> Iterator[None]:
+    handler, level = logging.StreamHandler(), LOGGER.level
+    handler.setFormatter(_OneLine("debug: %(module)s: %(message)s"))
+    LOGGER.addHandler(handler)
+    LOGGER.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        LOGGER.removeHandler(handler)
+        LOGGER.setLevel(level)
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+@contextmanager
 def reporting_errors(output: str = "text") -> Iterator[None]:
     """Ends an expected failure with its message and its exit status. A bug keeps its traceback."""
     try:
@@ -104,14 +131,7 @@ def reporting_errors(output: str = "text") -> Iterator[None]:
         problems = error.problems if isinstance(error, InvalidError) else (Problem(str(error)),)
         show(problem_lines(problems, "error", "bold red"), sys.stderr)
         if output == "json":
-            show_json(
-                {
-                    "schema_version": 1,
-                    "status": "error",
-                    "findings": [],
-                    "problems": list(map(problem_json, problems)),
-                }
-            )
+            show_document(status="error", findings=[], problems=list(map(problem_json, problems)))
         raise typer.Exit(2 if isinstance(error, InvalidError) else 3) from None
 
 

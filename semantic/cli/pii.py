@@ -1,13 +1,12 @@
 """`semantic pii`."""
 
 from collections import Counter
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from semantic.cli.options import Format, FormatOption, on_project
-from semantic.cli.output import say, show, show_json
+from semantic.cli.output import say, show, show_document
 from semantic.render.lines import table
 from semantic_contracts.wording import counted, listed
 
@@ -20,7 +19,7 @@ def scan(project: "Project", output: FormatOption = Format.TEXT) -> None:
     """List the columns that have no class, with a suggestion. Sampled values are never printed."""
     columns = project.pii_scan()
     if output == Format.JSON:
-        show_json({"schema_version": 1, "columns": list(map(asdict, columns))})
+        show_document(columns=columns)
     elif columns:
         rows = ([c.column + (" (new)" if c.is_new else ""), c.suggestion or "", c.reason] for c in columns)
         show(table([["column", "suggestion", "why"], *rows]))
@@ -58,7 +57,7 @@ def views(
     """Print or create views in which unclassified and personal columns are NULL or hashed."""
     result = project.pii_views(apply=apply)
     if output == Format.JSON:
-        show_json({"schema_version": 1, "applied": apply, **asdict(result)})
+        show_document(applied=apply, **vars(result))
         return
     if apply:
         for view, actions in result.views.items():

@@ -2,7 +2,6 @@
 
 import csv
 import sys
-from dataclasses import asdict
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +11,7 @@ from semantic.cli.options import FORMAT, Format, FormatOption, Repeated, on_proj
 from semantic.cli.output import show, show_json
 from semantic.render.lines import table
 from semantic.render.rows import csv_rows, result_lines
+from semantic_contracts.json_codec import to_json
 
 if TYPE_CHECKING:
     from semantic.api import Project
@@ -70,7 +70,7 @@ def list_metrics(project: "Project", output: FormatOption = Format.TEXT) -> None
     """List the metrics, with their types and owners."""
     metrics = project.list_metrics()
     if output == Format.JSON:
-        show_json({"metrics": list(map(asdict, metrics))})
+        show_json(to_json({"metrics": metrics}))
     else:
         rows = (
             [metric.name, metric.type, ", ".join(metric.owners), metric.label or ""] for metric in metrics

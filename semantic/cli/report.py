@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, on_project
-from semantic.cli.output import say, show, show_json, width
+from semantic.cli.output import say, show, show_document, show_json, width
 from semantic.cli.verdicts import Select
 
 if TYPE_CHECKING:
@@ -52,6 +52,6 @@ def report(
     """Write the report for owners: one HTML file that needs no server and no network."""
     path = project.report(file, owner=owner, runs=runs)
     if output == Format.JSON:
-        show_json({"schema_version": 1, "path": str(path)})
+        show_document(path=path)
     else:
         say(f"Wrote {path}")

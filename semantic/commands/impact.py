@@ -1,17 +1,17 @@
 """What depends on a column or a table."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from semantic.engine.selection import find_subject
-from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic_contracts.model.graph import MetricGraph
 from semantic_lineage.analysis.graph import build_graph, metrics_below, nodes_of
 from semantic_lineage.analysis.impact import broken_without, models_below
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
 
@@ -41,7 +41,7 @@ class Impact:
 
 
 def find_impact(manifest: Manifest, typed: str) -> Impact:
-    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    metrics = best_known_graph(manifest)
     lineage = metrics.definitions.lineage
     subject = find_subject(typed, manifest, lineage)
     table = subject.table if isinstance(subject, ColumnName) else subject
@@ -81,7 +81,7 @@ def _only_below(manifest: Manifest, metrics: MetricGraph, tables: set[str]) -> M
     def models_read() -> dict[str, list[str]]:
         read = {}
         for name, contract in manifest.contracts.items():
-            with suppress(EvaluationError):
+            with passed_over(EvaluationError):
                 read[name] = sorted(metrics.definitions.models_read_by(name, contract.group_by))
         return read
 
@@ -92,7 +92,7 @@ def _only_below(manifest: Manifest, metrics: MetricGraph, tables: set[str]) -> M
         contracts={
             name: each for name, each in metrics.contracts.items() if tables.intersection(read.get(name, ()))
         },
-        listed_classes=metrics.classings,
+        listed_classes=metrics.pii_tags,
         declared_exposures=[
             replace(each, tables=each.tables & tables) for each in metrics.declared_exposures
         ],

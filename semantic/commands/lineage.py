@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from semantic.engine.selection import find_subject
-from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.pii_tags import PiiIndex
@@ -73,7 +73,7 @@ class LineageResult:
 
 
 def trace_lineage(manifest: Manifest, node: str | None) -> LineageResult:
-    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    metrics = best_known_graph(manifest)
     lineage = metrics.definitions.lineage
     if node is None:
         columns = [

@@ -2,37 +2,39 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from sqlglot import exp
 
-from semantic.commands.check import CheckOptions, NothingToCheckError, check
-from semantic.engine.selection import metrics_matching
-from semantic.engine.session import described_sources, metric_graph
-from semantic.engine.views import as_landed, known_table, models_below, with_stand_ins
+from semantic.commands.check import CheckOptions, check
+from semantic.engine.evaluate import NothingToCheckError
+from semantic.engine.selection import Selection, metrics_matching
+from semantic.engine.session import Session, described_sources, metric_graph
+from semantic.engine.views import known_table, locate, models_below
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
 from semantic.warehouse.base import Relation, Warehouse
-from semantic.warehouse.connect import connect
-from semantic_contracts.findings import Check, Finding, Kind, Status, digest
-from semantic_contracts.model.redaction import safe_message
+from semantic_contracts.findings import Check, Finding, Kind, Status, Subject, digest
 from semantic_contracts.wording import counted
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import safe_message
 from semantic_lineage.core.names import find_name
 
 
-def promote(manifest: Manifest, table: str, source: str, options: CheckOptions, fail_on: str) -> Report:
+def promote(manifest: Manifest, table: str, source: str, now: datetime | None, fail_on: str) -> Report:
     """Only what depends on the table has a say. What could not be checked holds the batch back too."""
     name = known_table(manifest, table)
-    trial, landed = with_stand_ins(manifest, {name: source}), as_landed(manifest, name, source)
-    target, batch = manifest.tables.relation(name), landed.tables.relation(name)
-    with connect(landed.connection) as warehouse:
+    target = manifest.tables.relation(name)
+    with Session(manifest, others=[source]) as session:
+        warehouse = session.warehouse
+        batch = locate(manifest, warehouse, name, source, is_exact=True)
         judged = warehouse.checksum(batch)
         columns = warehouse.describe([target, batch])
         held, landed_rows = (_count(warehouse, each) if each in columns else 0 for each in (target, batch))
-    report = _check_dependents(trial, name, replace(options, is_trial=True))
+    report = _check_dependents(manifest, name, CheckOptions(now=now, overrides={name: source}))
     for column in columns.get(target, ()):
         if find_name(column, columns.get(batch, ())) is None:
-            report = _with_lacking_column(report, f"{name}.{column.lower()}")
+            report = _with_lacking_column(report, Subject(name, column.lower()))
     dataset = manifest.datasets.get(name)
     has_a_say = dataset and (dataset.guarantees.row_count or not dataset.level(Kind.VOLUME))
     if landed_rows * 2 < held and not has_a_say:
@@ -40,8 +42,9 @@ def promote(manifest: Manifest, table: str, source: str, options: CheckOptions, 
     if report.exit_code(fail_on):
         return replace(report, outcome={"promoted": False})
     try:
-        with connect(replace(landed.connection, is_writable=True)) as warehouse:
-            rows = warehouse.replace_rows(target, batch, judged)
+        with Session(manifest, others=[source], is_writable=True) as session:
+            batch = locate(manifest, session.warehouse, name, source, is_exact=True)
+            rows = session.warehouse.replace_rows(target, batch, judged)
     except EvaluationError as error:
         return replace(
             report, outcome={"promoted": False}, errors=[f"{name} is unchanged: {safe_message(error)}"]
@@ -53,21 +56,23 @@ def _count(warehouse: Warehouse, relation: Relation) -> int:
     return int(warehouse.run(exp.select("count(*)").from_(warehouse.table(relation)))[0][0])
 
 
-def _check_dependents(trial: Manifest, name: str, options: CheckOptions) -> Report:
+def _check_dependents(manifest: Manifest, name: str, options: CheckOptions) -> Report:
     """A contract that only refers to a changed table is asked about that reference and nothing else."""
-    changed = {name, *models_below(trial, [name])}
-    referring = dict.fromkeys(_references_to(trial, changed))
-    readers = _readers(trial, name, changed)
-    own = replace(options, select=readers or [f"source:{name}"])
+    changed = {name, *models_below(manifest, [name])}
+    referring = dict.fromkeys(_references_to(manifest, changed))
+    readers = _readers(manifest, name, changed)
+    own = replace(options, selection=Selection(readers or [f"source:{name}"]))
     if not referring:
-        return check(trial, own)
+        return check(manifest, own)
     selectors, columns = zip(*referring, strict=True)
     try:
-        others = check(trial, replace(options, select=selectors, kinds=(Kind.REFERENCE, Kind.CARDINALITY)))
+        others = check(
+            manifest, replace(options, selection=Selection(selectors, (Kind.REFERENCE, Kind.CARDINALITY)))
+        )
     except NothingToCheckError:  # Their contracts turn those kinds off.
-        return check(trial, own)
-    subjects = {*columns, "warehouse"}
-    report = check(trial, own) if readers else replace(others, metrics={}, findings=[], checks=[])
+        return check(manifest, own)
+    subjects = {*columns, str(Subject())}
+    report = check(manifest, own) if readers else replace(others, metrics={}, findings=[], checks=[])
     return _joined(
         report,
         [finding for finding in others.findings if finding.subject.lower() in subjects],
@@ -75,31 +80,34 @@ def _check_dependents(trial: Manifest, name: str, options: CheckOptions) -> Repo
     )
 
 
-def _readers(trial: Manifest, name: str, changed: Collection[str]) -> list[str]:
+def _readers(manifest: Manifest, name: str, changed: Collection[str]) -> list[str]:
     """Selectors for the metrics that read or declare a changed table, and for the contracts on one."""
-    metrics = metrics_matching(f"source:{name}", trial, metric_graph(trial, described_sources(trial)))
+    metrics = metrics_matching(
+        f"source:{name}", manifest, metric_graph(manifest, described_sources(manifest))
+    )
     metrics |= {
         metric
-        for metric, contract in trial.contracts.items()
+        for metric, contract in manifest.contracts.items()
         if any(column.table in changed for column in contract.source_columns)
     }
-    tables = (table for table in trial.datasets if table in changed)
+    tables = (table for table in manifest.datasets if table in changed)
     return [*(f"metric:{metric}" for metric in sorted(metrics)), *(f"source:{table}" for table in tables)]
 
 
-def _references_to(trial: Manifest, changed: Collection[str]) -> Iterator[tuple[str, str]]:
+def _references_to(manifest: Manifest, changed: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each column that refers to a changed table, after a selector for the contract that says so."""
-    for table, dataset in trial.datasets.items():
+    for table, dataset in manifest.datasets.items():
         for path, field in dataset.all_fields():
             if (field.references or "").rpartition(".")[0] in changed:
                 yield f"source:{table}", f"{table}.{path}".lower()
-    for metric, contract in trial.contracts.items():
+    for metric, contract in manifest.contracts.items():
         for rules in contract.source_columns:
             if (rules.references or "").rpartition(".")[0] in changed:
                 yield f"metric:{metric}", f"{rules.table}.{rules.column}".lower()
 
 
-def _with_lacking_column(report: Report, column: str) -> Report:
+def _with_lacking_column(report: Report, about: Subject) -> Report:
+    column = str(about)
     if any(finding.subject.lower() == column for finding in report.findings):
         return report
     finding = Finding(
@@ -107,10 +115,11 @@ def _with_lacking_column(report: Report, column: str) -> Report:
         kind=Kind.SCHEMA,
         level=Status.WARN,
         subject=column,
+        about=about,
         message=f"{column} is not in the batch, so promoting it sets every row to NULL or the default",
         hint="Add the column to the batch. `--fail-on warn` holds such a batch back.",
     )
-    return _joined(report, [finding], [Check(finding.kind, column, finding.level, finding.message)])
+    return _joined(report, [finding], [Check.of(finding)])
 
 
 def _with_shrinking(report: Report, table: str, held: int, landed: int) -> Report:
@@ -120,12 +129,13 @@ def _with_shrinking(report: Report, table: str, held: int, landed: int) -> Repor
         kind=Kind.VOLUME,
         level=Status.WARN if landed else Status.FAIL,
         subject=table,
+        about=Subject(table),
         message=f"promoting replaces all {counted(held, 'row')} of {table} with the batch's {landed:,}",
         observed={"rows": landed, "replaced": held},
         hint="To add rows, promote a view of the table's and the batch's. "
         "`--fail-on warn` holds such a batch back.",
     )
-    return _joined(report, [finding], [Check(finding.kind, table, finding.level, finding.message)])
+    return _joined(report, [finding], [Check.of(finding)])
 
 
 def _joined(report: Report, findings: list[Finding], checks: list[Check]) -> Report:

@@ -1,24 +1,23 @@
 """Releases a version of a dataset contract: passes the gate, records it, and tells its consumers."""
 
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from semantic.commands.diff import no_rows
-from semantic.commands.notify import send_waiting, undelivered, unreachable_owners
 from semantic.commands.revisions import ask_registry
+from semantic.engine.commit import send_waiting, summaries, unreachable_owners
 from semantic.engine.routing import Routing, post
-from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.engine.session import declared_schemas, described_sources, metric_graph
 from semantic.project.manifest import Manifest
 from semantic.project.releases import read_releases, release_file, write_release
 from semantic.results.report import Report, Run
-from semantic.state.store import State, open_state
-from semantic_contracts.evaluate import evaluate, plan_rules
+from semantic.state.store import Store, open_store
+from semantic_contracts.evaluate import evaluate_rules, plan_rules
 from semantic_contracts.findings import Finding
-from semantic_contracts.incidents import News
 from semantic_contracts.model.catalog import Catalog
-from semantic_contracts.rules.compatibility.datasets import EVOLUTION_RULES
+from semantic_contracts.model.state import Step, Transition
+from semantic_contracts.model.view import DataView
+from semantic_contracts.rules.compatibility import EVOLUTION_RULES
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.versions.announcement import announcement
 from semantic_contracts.versions.audience import Audience, RevisionContext
@@ -32,32 +31,30 @@ def publish(
 ) -> Report:
     """Nothing is published unless every chosen contract passes."""
     revisions = list(_since_last_release(manifest, datasets))
-    schemas = best_known_schemas(manifest)
-    facts = {name: table.facts for name, table in manifest.tables.by_name.items()}
+    schemas = declared_schemas(manifest) | described_sources(manifest)
     context = RevisionContext(
         metrics=metric_graph(manifest, schemas),
         selected=tuple(manifest.contracts),
-        catalog=Catalog(dialect=manifest.models.dialect, schemas=schemas, facts=facts),
-        now=now,
+        catalog=Catalog(dialect=manifest.models.dialect, schemas=schemas, facts=manifest.tables.facts),
+        view=DataView(now),
         zone=manifest.zone,
         revisions=revisions,
         registry_answers=ask_registry(registry, revisions),
     )
-    evaluation = evaluate(plan_rules(context, EVOLUTION_RULES), no_rows)
-    run = Run(uuid.uuid4().hex[:12], now, baseline=any(each.old for each in revisions), queries=0)
+    evaluation = evaluate_rules(context, plan_rules(context, EVOLUTION_RULES))
+    run = Run.at_time(now, baseline=any(each.old for each in revisions))
     report = Report(run, {}, evaluation.findings, evaluation.checks, outcome={"published": []})
     if report.exit_code():
         return report
 
-    routing = Routing(manifest, context.metrics, evaluation, is_whole=False)
     published, told, errors = [], [], []
-    with open_state(manifest) as state:
+    with open_store(manifest) as store:
         for revision in revisions:
             contract, news = revision.contracts[-1], announcement(Audience(context, revision))
             try:
                 schema_id = _register(registry, contract)
                 is_new = revision.versions[1] not in revision.published and _record(
-                    state, routing, contract, news, now
+                    store, manifest, contract, news, now
                 )
             except EvaluationError as error:
                 errors.append(f"{contract.dataset} was not published: {error}")
@@ -65,8 +62,8 @@ def publish(
             told += [news] if is_new else []
             entry = {"dataset": contract.dataset, "version": contract.version, "file": release_file(contract)}
             published.append({**entry, "new": is_new, "schema_id": schema_id})
-        notifications = send_waiting(state, manifest) if notify else undelivered(state)
-    notifications += unreachable_owners(replace(report, findings=told), manifest)
+        notifications = send_waiting(store, manifest) if notify else summaries(store.outbox.undelivered())
+    notifications += unreachable_owners(told, manifest)
     return replace(report, notifications=notifications, errors=errors, outcome={"published": published})
 
 
@@ -96,23 +93,14 @@ def _register(url: str | None, contract: DatasetContract) -> int | None:
     return Registry(url).publish(contract)
 
 
-def _record(state: State, routing: Routing, contract: DatasetContract, news: Finding, now: datetime) -> bool:
+def _record(
+    store: Store, manifest: Manifest, contract: DatasetContract, news: Finding, now: datetime
+) -> bool:
     """The record is what says that consumers were told. If it cannot be written, nothing is queued."""
-    manifest = routing.manifest
-    with state.transaction():
+    with store.transaction():
         if (manifest.root / release_file(contract)).exists():  # Another run came first.
             return False
-        _queue(state, manifest, routing.listeners(news), news, now)
+        opened = Transition(Step.OPENED, news, listeners=tuple(Routing(manifest).listeners(news)))
+        post(store, manifest, [opened], now, pages=False)  # Nothing would ever resolve a pager's incident.
         write_release(manifest.root, contract, now)
     return True
-
-
-def _queue(state: State, manifest: Manifest, listeners: list[str], news: Finding, now: datetime) -> None:
-    """Not to a pager: nothing would ever resolve the incident."""
-    body = {"source": manifest.scope_name, "opened": [news.to_json()], "resolved": []}
-    for name in listeners:
-        if owner := manifest.recipients.get(name):
-            channels = tuple(each for each in owner.channels if each not in owner.incident_channels)
-            state.outbox.add(name, channels, body)
-    digests = {name: News(opened=[news]) for name in listeners if name not in manifest.recipients}
-    post(state, manifest, digests, now)

@@ -7,14 +7,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from semantic.engine.executor import Executor
-from semantic.engine.session import describe_tables, metric_graph
+from semantic.engine.binder import Binder
+from semantic.engine.session import Session
+from semantic.engine.views import view_of
 from semantic.project.manifest import Manifest
-from semantic.warehouse.base import Warehouse
-from semantic.warehouse.connect import connect
 from semantic_contracts.wording import json_value, listed
 from semantic_lineage.core.errors import EvaluationError, LimitError
-from semantic_lineage.trace.lineage import Lineage
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.spec.query import Query
 
@@ -33,13 +31,15 @@ class QueryResult:
 
 def run_query(manifest: Manifest, query: Query) -> QueryResult:
     compiled = compile_query(manifest.layer, query)
-    with connect(manifest.connection) as warehouse:
+    with Session(manifest) as session:
+        view = view_of(manifest)
+        binder = session.binder(view)
         try:
-            rows = _executor(manifest, warehouse)(compiled.tree)
+            rows = session.executor(view).run(compiled.tree)
         except LimitError:
             raise
         except EvaluationError as error:
-            if unbuilt := _unbuilt_models(manifest, warehouse, compiled.tree):
+            if unbuilt := _unbuilt_models(binder, compiled.tree):
                 raise EvaluationError(
                     f"{listed(unbuilt)} is not built; build it, or pass --virtual"
                 ) from error
@@ -57,24 +57,18 @@ def run_query(manifest: Manifest, query: Query) -> QueryResult:
     )
 
 
-def _unbuilt_models(manifest: Manifest, warehouse: Warehouse, query: exp.Query) -> list[str]:
+def _unbuilt_models(binder: Binder, query: exp.Query) -> list[str]:
+    manifest, warehouse = binder.manifest, binder.warehouse
     read = {name for _, name in manifest.models.tables_in(query) if name in manifest.models}
-    stored = {name: manifest.tables.relation(name) for name in sorted(read) if not manifest.is_computed(name)}
+    stored = {name: binder.relation(name) for name in sorted(read) if not binder.is_computed(name)}
     present = {*warehouse.describe(stored.values()), *warehouse.unreadable}
     return [name for name, relation in stored.items() if relation not in present]
 
 
 def query_sql(manifest: Manifest, query: Query) -> str:
     compiled = compile_query(manifest.layer, query)
-    with connect(manifest.connection) as warehouse:
-        return warehouse.sql(_executor(manifest, warehouse).bound(compiled.tree))
-
-
-def _executor(manifest: Manifest, warehouse: Warehouse) -> Executor:
-    def lineage() -> Lineage:
-        return metric_graph(manifest, describe_tables(manifest, warehouse).schemas).definitions.lineage
-
-    return Executor(manifest, warehouse, lineage)
+    with Session(manifest) as session:
+        return session.warehouse.sql(session.binder(view_of(manifest)).bind(compiled.tree))
 
 
 @dataclass(frozen=True)

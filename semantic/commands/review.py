@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from semantic.commands.notify import undelivered
+from semantic.engine.commit import summaries
 from semantic.engine.selection import select_metrics
-from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.engine.session import best_known_graph
 from semantic.project.lock_file import write_lock
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
-from semantic.state.reviews import Approval
-from semantic.state.store import State, open_state
+from semantic.state.store import Acceptance, open_store
 from semantic_contracts.findings import Finding
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
+from semantic_contracts.model.state import Approval, Mute, RunState
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
 
@@ -23,12 +23,14 @@ def approve(manifest: Manifest, select: Sequence[str], by: str, *, lock: bool) -
     if not select or not by.strip():
         needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
         raise InvalidError(Problem(f"an approval needs {needed}"))
-    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    metrics = best_known_graph(manifest)
     selected, now = select_metrics(select, manifest, metrics), datetime.now(UTC)
     if lock:
         return _lock(manifest, metrics, selected, by, now)
-    with open_state(manifest) as state, state.transaction():
-        return [approval for metric in selected if (approval := state.baselines.approve(metric, by, now))]
+    with open_store(manifest) as store, store.transaction():
+        state = store.load().approving(selected, by, now)
+        store.save(state)
+    return list(state.new_approvals)
 
 
 def _lock(
@@ -50,9 +52,10 @@ def _lock(
 def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
     if not (by.strip() and reason.strip()):
         raise InvalidError(Problem("an acceptance needs the name of who gives it, and a reason"))
-    with open_state(manifest) as state, state.transaction():
-        finding = find_open(state, id)
-        if not state.normals.accept(finding.id, finding.subject, by, reason, datetime.now(UTC)):
+    with open_store(manifest) as store, store.transaction():
+        state = store.load()
+        finding = _find_open(state, id)
+        if id not in state.offers:
             hint = (
                 "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
             )
@@ -61,18 +64,22 @@ def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
                     f"{id}, a `{finding.kind}` finding, has no drift that is still to be accepted", hint=hint
                 )
             )
+        # The data is taken as the last run reported it, not as it is now.
+        store.save(state.learning(state.offers[id]))
+        store.add_acceptance(Acceptance(id, finding.subject, by, reason, datetime.now(UTC)))
     return finding
 
 
 def mute(manifest: Manifest, id: str, until: datetime, reason: str) -> Finding:
-    with open_state(manifest) as state, state.transaction():
-        finding = find_open(state, id)
-        state.mutes.set(id, until, reason)
+    with open_store(manifest) as store, store.transaction():
+        state = store.load()
+        finding = _find_open(state, id)
+        store.save(replace(state, mutes={**state.mutes, id: Mute(until, reason)}))
     return replace(finding, muted_until=until.astimezone(manifest.zone))
 
 
-def find_open(state: State, id: str) -> Finding:
-    findings = {id: known.finding for id, known in state.open_findings().items()}
+def _find_open(state: RunState, id: str) -> Finding:
+    findings = {id: known.finding for id, known in state.open_findings.items()}
     if id not in findings:
         hint = listed(f"{id} ({found.kind} of {found.subject})" for id, found in findings.items())
         raise InvalidError(
@@ -83,12 +90,12 @@ def find_open(state: State, id: str) -> Finding:
 
 def last_run(manifest: Manifest) -> Report | None:
     """The last report, with the messages that are undelivered and the reviews that are outstanding now."""
-    with open_state(manifest) as state:
-        report = state.last_run()
+    with open_store(manifest) as store:
+        report = store.last_run()
         if report is None:
             return None
-        awaiting = state.baselines.awaiting_review()
+        awaiting = store.load().awaiting_review
         metrics = {
             name: replace(result, needs_review=name in awaiting) for name, result in report.metrics.items()
         }
-        return replace(report, metrics=metrics, notifications=undelivered(state))
+        return replace(report, metrics=metrics, notifications=summaries(store.outbox.undelivered()))

@@ -6,16 +6,20 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import IO
 
-from semantic.commands.check import CheckOptions, Judgement, NothingToCheckError, check, judge, settle
-from semantic.engine.selection import tables_feeding
+from semantic.commands.check import CheckOptions, check
+from semantic.engine.evaluate import NothingToCheckError
+from semantic.engine.selection import Selection, tables_feeding
+from semantic.engine.session import best_known_graph
 from semantic.project.loader import load_manifest
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
+from semantic_contracts.findings import is_within
 from semantic_lineage.core.errors import InvalidError, Problem
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -24,7 +28,7 @@ _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP")
 def run(
     manifest: Manifest,
     command: Sequence[str],
-    options: Callable[[], CheckOptions],
+    options: CheckOptions,
     fail_on: str,
     output: IO[str] | None,
 ) -> Report:
@@ -32,37 +36,37 @@ def run(
         what = f"there is no command `{command[0]}` on the PATH" if command else "there is no command to run"
         raise InvalidError(Problem(what, hint="give it word by word, as in `semantic run -- dbt build`"))
 
-    before, asked = None, options()
-    with suppress(NothingToCheckError):
-        before = _judge_sources(manifest, asked)
-    # Sources that could not be checked stop nothing: the pipeline may be what creates the warehouse.
-    if before and _of_feeding_sources(before, asked.select).exit_code(fail_on) == 1:
-        return settle(replace(before, report=replace(before.report, outcome={"stage": "sources"})))
-
+    before, stopped = _check_sources(manifest, options, fail_on)
+    if before and stopped:
+        return before
     status, was_stopped = _run(command, output)
     if was_stopped and before:
-        return replace(before.report, outcome={"stage": "command", "command_status": status or 1})
+        return replace(before, outcome={"stage": "command", "command_status": status or 1})
     # A failed command may have rebuilt some models, and left others stale. Their owners hear of both.
-    rebuilt = load_manifest(manifest.root, manifest.options)
-    return check(
-        rebuilt, options(), outcome={"stage": "command" if status else "metrics", "command_status": status}
-    )
+    outcome = {"stage": "command" if status else "metrics", "command_status": status}
+    return check(load_manifest(manifest.root, manifest.options), replace(options, outcome=outcome))
 
 
-def _judge_sources(manifest: Manifest, options: CheckOptions) -> Judgement:
-    """A contracted source above the selection is judged even where no metric reads it."""
-    above = tables_feeding(options.select, manifest, None) & manifest.datasets.keys()
-    select = [*options.select, *(f"source:{table}" for table in sorted(above))]
-    return judge(manifest, replace(options, select=select, sources_only=True))
+def _check_sources(manifest: Manifest, options: CheckOptions, fail_on: str) -> tuple[Report | None, bool]:
+    """Their report, and whether it stops the pipeline. Only then is it recorded."""
+    selectors = options.selection.selectors
+    feeding = cache(lambda: tables_feeding(selectors, manifest, best_known_graph(manifest)))
 
+    def stops(report: Report) -> bool:
+        """Sources that could not be checked stop nothing: the pipeline may be what creates the warehouse."""
+        own = (each for each in report.findings if any(is_within(each.subject, table) for table in feeding()))
+        return replace(report, findings=list(own) if selectors else report.findings).exit_code(fail_on) == 1
 
-def _of_feeding_sources(judgement: Judgement, select: Sequence[str]) -> Report:
-    report, routing = judgement.report, judgement.routing
-    if not select:
-        return report
-    tables = tuple(f"{table}.".lower() for table in tables_feeding(select, routing.manifest, routing.metrics))
-    findings = [finding for finding in report.findings if f"{finding.subject}.".lower().startswith(tables)]
-    return replace(report, findings=findings)
+    # A contracted source above the selection is judged even where no metric reads it.
+    above = tables_feeding(selectors, manifest, None) & manifest.datasets.keys()
+    selection = Selection([*selectors, *(f"source:{table}" for table in sorted(above))], sources_only=True)
+    try:
+        report = check(
+            manifest, replace(options, selection=selection, outcome={"stage": "sources"}, record_if=stops)
+        )
+    except NothingToCheckError:
+        return None, False
+    return report, stops(report)
 
 
 def _run(command: Sequence[str], output: IO[str] | None) -> tuple[int, bool]:

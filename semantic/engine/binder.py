@@ -1,73 +1,121 @@
-"""Points a query's tables at the warehouse. A virtual model becomes a CTE, so nothing is ever built."""
+"""Points a query's tables at the warehouse. A computed model becomes a CTE, so nothing is ever built."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 from sqlglot import exp
 
+from semantic.engine.views import models_below
 from semantic.project.manifest import Manifest
-from semantic.warehouse.base import Warehouse
+from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.dialects.engine import AS_WRITTEN
 from semantic.warehouse.dialects.names import exact_name
-from semantic_contracts.model.catalog import AFRESH, STAND_INS
+from semantic_contracts.model.view import DataView
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import REF_SCHEMA
 
 
-def bind(
-    query: exp.Query, manifest: Manifest, warehouse: Warehouse, model_tree: Callable[[str], exp.Query]
-) -> exp.Query:
-    models, stand_ins = manifest.models, query.meta.get(STAND_INS) or {}
-    afresh = bool(query.meta.get(AFRESH) or stand_ins)
-    computed: dict[str, exp.Query] = {}
-    references: list[tuple[exp.Table, str, bool]] = []
+@dataclass(frozen=True)
+class Binder:
+    """Says what each table's name means in one view."""
 
-    def gather(tree: exp.Query, own_name: str = "") -> exp.Query:
-        tree = tree.copy()
-        tables = models.tables_in(tree)
-        _drop_schema_qualifiers(tree, [table for table, _ in tables])
-        for table, name in tables:
-            if name in manifest.blocked:
-                raise EvaluationError(manifest.blocked[name])
-            # A query that reads its own name means the stored table.
-            is_cte = name != own_name and (name in stand_ins or manifest.is_computed(name, afresh=afresh))
-            if is_cte and name not in computed:
-                computed[name] = gather(stand_ins.get(name) or model_tree(name), name)  # Parents come first.
-                computed[name].meta[AS_WRITTEN] = (
-                    models.dialect == warehouse.dialect and name not in stand_ins
-                )
-            references.append((table, name, is_cte))
-        return tree
+    manifest: Manifest
+    warehouse: Warehouse
+    view: DataView
+    others: Mapping[str, Relation]
+    """Where the tables and files that the view puts in a table's place are."""
 
-    try:
-        bound = gather(query)
-    except RecursionError:
-        raise EvaluationError("too many virtual models read one another in a chain; build some") from None
-    taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
-    taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
-    cte_names = {
-        name: exact_name(f"model_{name}" if name in taken else name, warehouse.dialect) for name in computed
-    }
-    stored = {
-        name: manifest.tables.relation(name)
-        for table, name, is_cte in references
-        if not is_cte and (not table.catalog or name in manifest.tables.by_name)
-    }
-    warehouse.locate(stored.values())
+    def relation(self, table: str) -> Relation:
+        return self.others.get(table) or self.manifest.tables.relation(table)
 
-    for table, name, is_cte in references:
-        if is_cte:
-            _point(table, exp.Table(this=cte_names[name].copy()), warehouse.dialect)
-        elif not table.catalog or name in manifest.tables.by_name:
-            _point(table, warehouse.table(stored[name]), warehouse.dialect)
+    def is_computed(self, table: str) -> bool:
+        """Whether it is computed from its SQL, and not read as it is stored."""
+        is_asked = table in self.view.recompute or table in self._below_overrides
+        return table not in self.others and self._is_computed(table, is_asked)
 
-    if computed:
-        ctes = [
-            exp.CTE(this=tree, alias=exp.TableAlias(this=cte_names[name])) for name, tree in computed.items()
+    @cached_property
+    def recomputed(self) -> frozenset[str]:
+        """The models that this view computes and the settings do not, and those computed from them."""
+        models, found = self.manifest.models, set[str]()
+        is_virtual = self.manifest.is_virtual
+        differs = not is_virtual and (self.view.recompute or self.view.overrides)
+        for model in filter(self.is_computed, models.upstream(models) if differs else ()):
+            if not (self._is_computed(model, is_virtual) and found.isdisjoint(models.inputs(model))):
+                found.add(model)
+        return frozenset(found)
+
+    @cached_property
+    def blocked(self) -> dict[str, str]:
+        """The models that would have to be built from an override, each with why it cannot be read."""
+        tables = self.manifest.tables.by_name
+        return {
+            model: f"{model} is {tables[model].history}, so it cannot be computed from a stand-in"
+            for model in self._below_overrides
+            if tables[model].storage == "built"
+        }
+
+    def bind(self, query: exp.Query, model_tree: Callable[[str], exp.Query] | None = None) -> exp.Query:
+        """`model_tree` gives the SQL of a computed model, which by default is all of it."""
+        manifest, dialect = self.manifest, self.warehouse.dialect
+        try:
+            bound, computed, references = self._gather(query, model_tree or manifest.executable)
+        except RecursionError:
+            raise EvaluationError("too many virtual models read one another in a chain; build some") from None
+        taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
+        taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
+        ctes = {name: exact_name(f"model_{name}" if name in taken else name, dialect) for name in computed}
+        stored = [
+            (table, self.relation(name))
+            for table, name, is_cte in references
+            if not is_cte and (not table.catalog or name in manifest.tables.by_name or name in self.others)
         ]
-        own = bound.args.get("with_") or exp.With()
-        own.set("expressions", [*ctes, *own.expressions])
-        bound.set("with_", own)
-    return bound
+        self.warehouse.locate(dict.fromkeys(relation for _, relation in stored))
+        for table, relation in stored:
+            _point(table, self.warehouse.table(relation), dialect)
+        for table, name, is_cte in references:
+            if is_cte:
+                _point(table, exp.Table(this=ctes[name].copy()), dialect)
+        if computed:
+            first = (exp.CTE(this=computed[name], alias=exp.TableAlias(this=ctes[name])) for name in computed)
+            own = bound.args.get("with_") or exp.With()
+            own.set("expressions", [*first, *own.expressions])
+            bound.set("with_", own)
+        return bound
+
+    def _gather(
+        self, query: exp.Query, model_tree: Callable[[str], exp.Query]
+    ) -> tuple[exp.Query, dict[str, exp.Query], list[tuple[exp.Table, str, bool]]]:
+        """Copies of the query and of the CTEs that it needs, parents first, and the tables in all of them."""
+        models = self.manifest.models
+        queries = {table: other for table, other in self.view.overrides if not isinstance(other, str)}
+        computed: dict[str, exp.Query] = {}
+        references = []
+
+        def gather(tree: exp.Query, own_name: str = "") -> exp.Query:
+            tree = tree.copy()
+            tables = models.tables_in(tree)
+            _drop_schema_qualifiers(tree, [table for table, _ in tables])
+            for table, name in tables:
+                if name in self.blocked:
+                    raise EvaluationError(self.blocked[name])
+                # A query that reads its own name means the stored table.
+                is_cte = name != own_name and (name in queries or self.is_computed(name))
+                if is_cte and name not in computed:
+                    cte = computed[name] = gather(queries.get(name) or model_tree(name), name)
+                    cte.meta[AS_WRITTEN] = models.dialect == self.warehouse.dialect and name not in queries
+                references.append((table, name, is_cte))
+            return tree
+
+        return gather(query), computed, references
+
+    def _is_computed(self, table: str, is_asked: bool) -> bool:
+        storage = self.manifest.tables.by_name[table].storage if table in self.manifest.models else "built"
+        return storage == "computed" or (storage == "either" and is_asked)
+
+    @cached_property
+    def _below_overrides(self) -> set[str]:
+        return set(models_below(self.manifest, dict(self.view.overrides))) if self.view.overrides else set()
 
 
 def _point(table: exp.Table, target: exp.Table, dialect: str) -> None:

@@ -1,21 +1,19 @@
 """Who hears of a finding, and when."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from functools import cached_property
+from typing import Any
 
 from semantic.engine.selection import metrics_matching, selector_words
 from semantic.project.manifest import Manifest
 from semantic.project.settings import Subscription
 from semantic.results.stories import causes_first
-from semantic.state.store import State
-from semantic_contracts.evaluate import Evaluation
-from semantic_contracts.findings import Finding, Kind, Status
-from semantic_contracts.incidents import News
-from semantic_contracts.model.graph import MetricGraph
-from semantic_contracts.rules.base import RuleKey
+from semantic.state.store import Store
+from semantic_contracts.findings import Finding
+from semantic_contracts.model.state import Step, Transition
 from semantic_metrics.spec.grains import Grain, shift, truncate
 
 _DIGEST_GRAINS = {"daily": Grain.DAY, "weekly": Grain.WEEK}
@@ -26,10 +24,6 @@ class Routing:
     """A listener is an owner's name, followed for a digest by a line break and its cadence."""
 
     manifest: Manifest
-    metrics: MetricGraph
-    evaluation: Evaluation
-    is_whole: bool
-    """The run had every rule of the project."""
 
     def listeners(self, finding: Finding) -> list[str]:
         if not self.manifest.sends_messages:
@@ -42,25 +36,7 @@ class Routing:
     def passes_to_resolve(self, finding: Finding) -> int:
         contracts = (self.manifest.contracts.get(metric) for metric in finding.metrics)
         own = [contract.resolve_after for contract in contracts if contract and contract.resolve_after]
-        # An approval or a revert is deliberate, and does not flap.
-        return (
-            1
-            if finding.kind == Kind.LINEAGE_CHANGE
-            else max(own, default=self.manifest.settings.resolve_after)
-        )
-
-    def is_deleted(self, rule: RuleKey) -> bool:
-        return self.is_whole and rule.metric not in self._in_doubt
-
-    @cached_property
-    def _in_doubt(self) -> set[str]:
-        """Such a metric's rules may be absent only because its lineage is unknown."""
-        outcomes = self.evaluation.outcomes.items()
-        return {
-            key.metric
-            for key, status in outcomes
-            if key.kind == Kind.LINEAGE_CHANGE and status == Status.ERROR
-        }
+        return max(own, default=self.manifest.settings.resolve_after)
 
     def _wants(self, subscription: Subscription, finding: Finding) -> bool:
         if subscription.kinds and finding.kind not in subscription.kinds:
@@ -77,32 +53,39 @@ class Routing:
         return any(fnmatchcase(subject, table) or fnmatchcase(subject, f"{table}.*") for subject in subjects)
 
 
-def post(state: State, manifest: Manifest, news: Mapping[str, News], now: datetime) -> None:
+def post(
+    store: Store, manifest: Manifest, transitions: Iterable[Transition], now: datetime, *, pages: bool = True
+) -> None:
     """Queue one message for each owner who has news, or a digest that is due."""
-    due = state.digests.take_due(now)
-    at_once = {}
-    for listener, told in news.items():
+    due, by_listener = store.digests.take_due(now), defaultdict(list)
+    for transition in transitions:
+        for listener in transition.listeners:
+            by_listener[listener].append(transition)
+    # A clock that is ahead of the real time must not put a digest off.
+    local = min(now, datetime.now(UTC)).astimezone(manifest.zone).replace(tzinfo=None)
+    for listener, news in by_listener.items():
         name, _, cadence = listener.partition("\n")
-        if cadence:
-            grain, local = _DIGEST_GRAINS[cadence], now.astimezone(manifest.zone).replace(tzinfo=None)
-            state.digests.add(
-                name, cadence, told, shift(truncate(local, grain), grain, 1).replace(tzinfo=manifest.zone)
-            )
-        else:
-            at_once[name] = told
+        if grain := _DIGEST_GRAINS.get(cadence):
+            next_period = shift(truncate(local, grain), grain, 1).replace(tzinfo=manifest.zone)
+            store.digests.add(name, cadence, news, next_period)
 
     for name, owner in manifest.recipients.items():
-        told, (cadence, digest) = at_once.get(name, News()), due.get(name, ("", News()))
+        news, (cadence, digest) = by_listener[name], due.get(name, ("", []))
+        # Only a pager hears of a retirement, since its incident would otherwise never end.
+        told = [each for each in news if each.step != Step.RETIRED]
         usual = tuple(channel for channel in owner.channels if channel not in owner.incident_channels)
-        is_digest = {"digest": cadence} if cadence and not (told.opened or told.resolved) else {}
-        for channels, opened, resolved, extra in (
-            (usual, digest.opened + told.opened, digest.resolved + told.resolved, is_digest),
-            (owner.incident_channels, told.opened, told.resolved + told.retired, {}),
-        ):
-            if opened or resolved:
-                body = {
-                    "source": manifest.scope_name,
-                    "opened": [finding.to_json() for finding in causes_first(opened)],
-                    "resolved": [finding.to_json() for finding in sorted(resolved, key=lambda f: f.order)],
-                }
-                state.outbox.add(name, channels, body | extra)
+        if digest or told:
+            label = {"digest": cadence} if not told else {}
+            store.outbox.add(name, usual, _body(manifest, [*digest, *told]) | label)
+        if news and pages:
+            store.outbox.add(name, owner.incident_channels, _body(manifest, news))
+
+
+def _body(manifest: Manifest, news: Sequence[Transition]) -> dict[str, Any]:
+    opened = causes_first([each.finding for each in news if not each.step.is_end])
+    ended = sorted((each.finding for each in news if each.step.is_end), key=lambda finding: finding.order)
+    return {
+        "source": manifest.scope_name,
+        "opened": [finding.to_json() for finding in opened],
+        "resolved": [finding.to_json() for finding in ended],
+    }

@@ -1,14 +1,30 @@
 """`--select`: metrics by name, by pattern, by `tag:`, or by a table or model that they read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from semantic.project.manifest import Manifest
+from semantic_contracts.findings import Kind
 from semantic_contracts.model.definitions import tables_under
 from semantic_contracts.model.graph import MetricGraph
 from semantic_lineage.core.errors import InvalidError, Problem
 from semantic_lineage.core.names import ColumnName, did_you_mean, find_name
 from semantic_lineage.trace.lineage import Lineage
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rules a run has."""
+
+    selectors: Sequence[str] = ()
+    kinds: Collection[Kind] = ()
+    schema_only: bool = False
+    sources_only: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.selectors or self.kinds or self.schema_only or self.sources_only)
 
 
 def select_metrics(selectors: Iterable[str], manifest: Manifest, metrics: MetricGraph) -> tuple[str, ...]:
@@ -48,7 +64,7 @@ def selected_datasets(selectors: Iterable[str], manifest: Manifest) -> frozenset
 def selected_models(selectors: Iterable[str], manifest: Manifest) -> list[str]:
     words = (word for word in selector_words(selectors) if not metrics_matching(word, manifest, None))
     names = (manifest.tables.name_of(word.lower().removeprefix("model:")) for word in words)
-    return [name for name in names if name in manifest.models and not manifest.is_virtual]
+    return [name for name in names if name in manifest.models]
 
 
 def tables_feeding(selectors: Iterable[str], manifest: Manifest, metrics: MetricGraph | None) -> set[str]:
@@ -105,10 +121,7 @@ def _matches_nothing(word: str, manifest: Manifest) -> Problem:
 
 
 def find_subject(typed: str, manifest: Manifest, lineage: Lineage) -> ColumnName | str:
-    tables = {
-        *manifest.tables.by_name,
-        *(table for model in manifest.models for table in manifest.models.inputs(model)),
-    }
+    tables = manifest.table_names
     if (name := manifest.tables.name_of(typed)) in tables:
         return name
     # A column's name may hold a dot, so the table is the longest start that names one.
@@ -121,10 +134,8 @@ def find_subject(typed: str, manifest: Manifest, lineage: Lineage) -> ColumnName
             return ColumnName(table, found)
         if lineage.relation(table).is_open:
             return ColumnName(table, manifest.models.case.stored(column).shown)
-        hint = did_you_mean(column, lineage.columns(table))
-        raise InvalidError(
-            Problem(f"{table} has no column `{column}`", hint=hint and hint.replace(" `", f" `{table}."))
-        )
+        hint = did_you_mean(column, lineage.columns(table), prefix=f"{table}.")
+        raise InvalidError(Problem(f"{table} has no column `{column}`", hint=hint))
     near = (name for name in tables if did_you_mean(written or typed, [name]))
     names = [
         *tables,

@@ -1,65 +1,130 @@
-"""Reads the warehouse's schemas, and joins them with the project's definitions. It reads no rows."""
+"""A project with its warehouse: the only way for a command to reach data."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
 
-from semantic.engine.binder import bind
+from semantic.engine.binder import Binder
+from semantic.engine.executor import Executor
+from semantic.engine.views import file_named, locate
 from semantic.project.contracts import tables_read_by
+from semantic.project.empty_columns import with_known_types
 from semantic.project.manifest import Manifest
-from semantic.warehouse.base import Warehouse
+from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
+from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.catalog import Catalog, read
+from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions, Schemas, tables_under
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.redaction import without_cells
+from semantic_contracts.model.view import DataView
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 
-def describe_tables(manifest: Manifest, warehouse: Warehouse) -> Catalog:
+class Session(ExitStack):
+    """The warehouse opens on first use. Sessions share nothing, so each thread can have its own."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        *,
+        earlier: Collection[Schemas] = (),
+        others: Collection[str] = (),
+        is_writable: bool = False,
+    ) -> None:
+        """`earlier` are the sources' schemas in earlier runs. `others` may be put in a table's place."""
+        super().__init__()
+        self.manifest, self._earlier = manifest, earlier
+        files = tuple(path.resolve() for other in others if (path := file_named(manifest, other)))
+        settings = with_known_types(manifest, earlier).connection
+        self._settings = replace(settings, permitted=files, is_writable=is_writable)
+        self._located: dict[tuple[str, str], Relation] = {}
+        self._binders: dict[DataView, Binder] = {}
+        self._contexts: dict[DataView, Context] = {}
+
+    @cached_property
+    def warehouse(self) -> Warehouse:
+        return self.enter_context(connect(self._settings))
+
+    @property
+    def queries(self) -> int:
+        return self.warehouse.queries if "warehouse" in vars(self) else 0
+
+    def of(self, manifest: Manifest) -> Self:
+        """Another version of the project, on this session's warehouse."""
+        other = type(self)(manifest)
+        other.warehouse = self.warehouse
+        return other
+
+    def binder(self, view: DataView) -> Binder:
+        if view not in self._binders:
+            named = [(table, other) for table, other in view.overrides if isinstance(other, str)]
+            for pair in named:
+                if pair not in self._located:
+                    self._located[pair] = locate(self.manifest, self.warehouse, *pair)
+            others = {pair[0]: self._located[pair] for pair in named}
+            self._binders[view] = Binder(self.manifest, self.warehouse, view, others)
+        return self._binders[view]
+
+    def context(self, view: DataView) -> Context:
+        """The catalog and the metric graph, with nothing selected. It reads schemas and no rows."""
+        if view not in self._contexts:
+            catalog = _describe(self.binder(view))
+            metrics = metric_graph(self.manifest, catalog.schemas, self._earlier)
+            self._contexts[view] = Context(metrics, (), catalog, view, self.manifest.zone)
+        return self._contexts[view]
+
+    def executor(self, view: DataView) -> Executor:
+        return Executor(
+            lambda other: self.binder(other or view), lambda: self.context(view).metrics.definitions.lineage
+        )
+
+    def planner(self, view: DataView) -> Planner:
+        executor = self.executor(view)
+        return Planner(executor.run, executor.each)
+
+
+def _describe(binder: Binder) -> Catalog:
+    manifest, warehouse = binder.manifest, binder.warehouse
     fields = (field for dataset in manifest.datasets.values() for _, field in dataset.all_fields())
     parents = (field.references.rpartition(".")[0] for field in fields if field.references)
     by_metrics = (table for contract in manifest.contracts.values() for table, _ in tables_read_by(contract))
-    declared = sorted(
-        {*manifest.watched_tables, *parents, *by_metrics, *(each.column.table for each in manifest.classes)}
-    )
+    classed = (each.column.table for each in manifest.classes)
+    declared = sorted({*manifest.watched_tables, *parents, *by_metrics, *classed})
     names = manifest.models.upstream(
         dict.fromkeys([*tables_under(manifest.layer, manifest.models), *declared])
     )
-    relations = {name: manifest.tables.relation(name) for name in names if not manifest.is_computed(name)}
+    relations = {name: binder.relation(name) for name in names if not binder.is_computed(name)}
     described = warehouse.describe(relations.values())
     present = {name: relation for name, relation in relations.items() if relation in described}
-    schemas = {
-        name: described[relation] for name, relation in present.items() if name not in manifest.blocked
-    }
-    unreadable = {
-        name: without_cells(warehouse.unreadable[at])
-        for name, at in relations.items()
-        if at in warehouse.unreadable
-    }
-    for model in filter(manifest.is_computed, declared):
+    schemas = {name: described[relation] for name, relation in present.items() if name not in binder.blocked}
+    reasons = {name: warehouse.unreadable.get(relation) for name, relation in relations.items()}
+    unreadable = {name: without_cells(reason) for name, reason in reasons.items() if reason}
+    for model in filter(binder.is_computed, declared):
         try:
-            schemas[model] = warehouse.describe_query(
-                bind(read(model).select("*"), manifest, warehouse, manifest.executable)
-            )
+            schemas[model] = warehouse.describe_query(binder.bind(read(model).select("*")))
         except EvaluationError as error:
             unreadable[model] = str(error)
     return Catalog(
         dialect=warehouse.dialect,
         schemas=schemas,
-        facts={name: table.facts for name, table in manifest.tables.by_name.items()},
+        facts=manifest.tables.facts,
         built=frozenset(name for name in relations if name in manifest.models),
-        file_times={
-            name: time for name, relation in present.items() if (time := warehouse.modified_at(relation))
-        },
+        recomputed=binder.recomputed,
+        file_times={name: time for name in present if (time := warehouse.modified_at(present[name]))},
         with_statistics=frozenset(name for name in present if present[name] in warehouse.with_statistics),
         addresses={name: str(relation) for name, relation in relations.items()},
-        unreadable=unreadable | dict(manifest.blocked),
+        unreadable=unreadable | binder.blocked,
     )
 
 
-def best_known_schemas(manifest: Manifest) -> Schemas:
-    """The sources' columns: as the warehouse has them where it can be asked, else as they are declared."""
-    return declared_schemas(manifest) | described_sources(manifest)
+def best_known_graph(manifest: Manifest) -> MetricGraph:
+    """With the sources' columns as the warehouse has them, or as declared where it cannot be asked."""
+    return metric_graph(manifest, declared_schemas(manifest) | described_sources(manifest))
 
 
 def declared_schemas(manifest: Manifest) -> dict[str, Mapping[str, str]]:
@@ -74,23 +139,19 @@ def described_sources(manifest: Manifest, *others: Manifest) -> dict[str, Mappin
     leaves = {
         name: side.tables.relation(name)
         for side in (*others, manifest)
-        for name in (
-            *side.tables.by_name,
-            *(table for model in side.models for table in side.models.inputs(model)),
-        )
+        for name in side.table_names
         if name not in side.models
     }
-    with suppress(EvaluationError), connect(connection) as warehouse:
-        described = warehouse.describe(leaves.values())
+    with passed_over(EvaluationError), Session(manifest) as session:
+        described = session.warehouse.describe(leaves.values())
         return {name: described[relation] for name, relation in leaves.items() if relation in described}
     return {}
 
 
-def metric_graph(manifest: Manifest, schemas: Schemas) -> MetricGraph:
+def metric_graph(manifest: Manifest, schemas: Schemas, earlier: Collection[Schemas] = ()) -> MetricGraph:
     sources = {name: columns for name, columns in schemas.items() if name not in manifest.models}
-    definitions = Definitions(manifest.models, manifest.layer, sources, manifest.recipes, manifest.increments)
     return MetricGraph(
-        definitions,
+        Definitions(manifest.models, manifest.layer, sources, manifest.recipes, manifest.increments, earlier),
         manifest.contracts,
         manifest.owners,
         manifest.settings.default_owner,

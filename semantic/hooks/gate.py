@@ -4,10 +4,10 @@ from os import PathLike
 from typing import Any, Literal
 
 from semantic.api import Project
-from semantic.render.lines import printable
 from semantic.render.text import report_lines, totals
 from semantic.results.report import Report
 from semantic.state.address import is_local
+from semantic_contracts.wording import printable
 from semantic_lineage.core.errors import InvalidError, Problem
 
 Folder = str | PathLike[str]

@@ -32,6 +32,7 @@ class Layout:
     models: Models
     connection: ConnectionSettings
     is_virtual: bool
+    """Its settings, not an option of this call, have the models computed from their SQL."""
     name: str
     target: str | None = None
     """dbt's."""

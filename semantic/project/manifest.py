@@ -1,7 +1,7 @@
 """A loaded project."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -37,8 +37,6 @@ class Manifest(Layout):
     """Of each metric."""
     exposures: Sequence[Exposure]
     lock: Mapping[str, LockEntry]
-    blocked: Mapping[str, str] = field(default_factory=dict)
-    """Models that must not be read, and why."""
 
     @property
     def scope_name(self) -> str:
@@ -89,12 +87,13 @@ class Manifest(Layout):
             self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}
         )
 
-    def is_computed(self, table: str, *, afresh: bool = False) -> bool:
-        """Whether it is computed from its SQL. With `afresh` every model is, if it can be."""
-        if table not in self.models:
-            return False
-        storage = self.tables.by_name[table].storage
-        return storage == "computed" or (storage == "either" and (self.is_virtual or afresh))
+    @cached_property
+    def table_names(self) -> set[str]:
+        """Of the sources and models, and of what a model reads without its being declared."""
+        return {
+            *self.tables.by_name,
+            *(table for model in self.models for table in self.models.inputs(model)),
+        }
 
     def executable(self, model: str) -> exp.Query:
         return (self._exact_models if model in self.exact_sql else self.models).tree(model)

@@ -52,7 +52,7 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
         name=settings.name or root.name,
         model_texts=texts,
         connection=connection,
-        is_virtual=options.virtual or settings.models != "built",
+        is_virtual=settings.models != "built",
     )
 
 

@@ -49,6 +49,10 @@ class Tables:
                 self.sources[key] = name
                 self.by_name.setdefault(name, Table(relation, _facts(source, table), columns))
 
+    @property
+    def facts(self) -> dict[str, TableFacts]:
+        return {name: table.facts for name, table in self.by_name.items()}
+
     def relation(self, name: str) -> Relation:
         if name in self.by_name:
             return self.by_name[name].relation

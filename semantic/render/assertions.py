@@ -1,27 +1,24 @@
 """A report as one OpenLineage run event, with a data-quality assertions facet on each dataset."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from dataclasses import astuple
 
 from semantic.render.openlineage import Json, event, facet
 from semantic.render.outcomes import RUN, Outcome, outcomes
 from semantic.results.report import Report
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Status
 
 _STATUSES = {Status.WARN: "fail", Status.SKIPPED: "skip"}
-_OF_TABLES = ("freshness", "volume", "retention")
-_OF_METRICS = (*Kind.of_values(), Kind.LINEAGE_CHANGE, Kind.CONTRACT_CHANGE)
 
 
 def assertion_event(report: Report, job: str, namespace: str) -> Json:
     """Datasets are named as in the lineage events, so that a catalog joins the two."""
     every = list(outcomes(report))
-    tables = {outcome.subject for outcome in every if outcome.kind in _OF_TABLES}
-    tables |= {".".join(parts[:2]) for outcome in every if len(parts := outcome.subject.split(".")) > 2}
     assertions = defaultdict(list)
     for outcome in every:
         if outcome.kind != RUN:
-            dataset, column = _place(outcome, report.metrics, tables)
+            table, column, metric = astuple(outcome.about)
+            dataset = f"metric.{metric}" if metric else table or outcome.subject
             assertions[dataset].append(_assertion(outcome, column))
     inputs = [
         {
@@ -38,16 +35,6 @@ def assertion_event(report: Report, job: str, namespace: str) -> Json:
         message = facet("ErrorMessageRunFacet", "1-0-1", message=errors, programmingLanguage="python")
         result["run"]["facets"] = {"errorMessage": message}
     return result | {"eventType": "FAIL" if report.exit_code() else "COMPLETE"}
-
-
-def _place(outcome: Outcome, metrics: Collection[str], tables: Collection[str]) -> tuple[str, str]:
-    """`a.b` is a source table where other checks treat it as one, and otherwise a model's column."""
-    if outcome.subject in metrics and outcome.kind in (*_OF_METRICS, Kind.SCHEMA):
-        return f"metric.{outcome.subject}", ""
-    if outcome.subject in tables or "." not in outcome.subject:
-        return outcome.subject, ""
-    *table, column = outcome.subject.split(".", 2)
-    return ".".join(table), column
 
 
 def _assertion(outcome: Outcome, column: str) -> Json:

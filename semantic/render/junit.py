@@ -3,10 +3,10 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from semantic.render.lines import printable
 from semantic.render.outcomes import outcomes
 from semantic.results.report import Report
 from semantic_contracts.findings import Status
+from semantic_contracts.wording import printable
 
 _TAGS = {Status.FAIL: "failure", Status.ERROR: "error", Status.SKIPPED: "skipped"}
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")

@@ -1,11 +1,10 @@
 """Styled lines for a terminal. Nothing depends on the colour, and users' text is never read as markup."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from semantic_contracts.wording import printable
 
 
 class Span(NamedTuple):
@@ -15,11 +14,6 @@ class Span(NamedTuple):
 
 Line = list[Span]
 BLANK: Line = []
-
-
-def printable(text: str) -> str:
-    """Control characters from the data must not move the cursor or recolour the screen."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def wrapped(lead: Line, text: str, width: int, style: str = "") -> Iterator[Line]:

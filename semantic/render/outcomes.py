@@ -1,12 +1,12 @@
 """A report as a list of test results, for tools that know tests and not findings."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semantic.results.report import Report
 from semantic.results.stories import finding_details
-from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.findings import Check, Finding, Status, Subject
 from semantic_contracts.wording import listed
 
 RUN = "run"
@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     status: Status
     message: str
     findings: Sequence[Finding] = ()
+    about: Subject = Subject()
     repeat: int = 1
     """Several rules may have one kind and subject."""
 
@@ -39,22 +40,11 @@ def outcomes(report: Report) -> Iterator[Outcome]:
 
 
 def _of_contracts(report: Report) -> Iterator[Outcome]:
-    about: dict[tuple[Kind, str, Status], list[Finding]] = defaultdict(list)
-    for finding in report.findings:
-        # A lineage check is a metric's, and its findings name what changed upstream.
-        readers = finding.metrics if finding.kind == Kind.LINEAGE_CHANGE else ()
-        for subject in {finding.subject, *readers}:
-            about[finding.kind, subject, finding.level].append(finding)
-    shown = set()
-    for check in report.checks:
-        found = about[check.kind, check.subject, check.status]
-        if check.kind != Kind.LINEAGE_CHANGE:
-            found = [finding for finding in found if finding.message == check.message] or found
-        shown |= {finding.id for finding in found}
-        yield Outcome(check.kind, check.subject, check.status, check.message, found)
-    for finding in report.findings:
-        if finding.id not in shown:
-            yield Outcome(finding.kind, finding.subject, finding.level, finding.message, [finding])
+    by_id = {finding.id: finding for finding in report.findings}
+    raised = {id for check in report.checks for id in check.findings}
+    for check in (*report.checks, *(Check.of(each) for each in report.findings if each.id not in raised)):
+        found = [by_id[id] for id in check.findings if id in by_id]
+        yield Outcome(check.kind, check.subject, check.status, check.message, found, check.about)
 
 
 def _of_the_run(report: Report) -> Iterator[Outcome]:

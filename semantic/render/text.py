@@ -17,7 +17,6 @@ STYLES = {
     Status.PASS: "bold green",
     Status.SKIPPED: "dim",
 }
-_CALLS_FOR = ": compatible, and calls for "
 
 
 def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
@@ -32,7 +31,11 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     for error in report.errors:
         yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
     yield from notification_lines(report.notifications, width)
-    if not report.errors and (first := [c.subject for c in report.checks if "no baseline" in c.message]):
+    if report.run.looks_back:
+        note = "This is a look back, to a time before the latest recorded run. Nothing was recorded or sent."
+        yield from wrapped([], note, width, "bold")
+    first = [check.subject for check in report.checks if check.notice == "first_baseline"]
+    if first and not (report.errors or report.run.looks_back):
         which = f" for {listed(first)}" if report.run.baseline else ""
         yield from wrapped(
             [], f"No baseline yet{which}: later runs report changes against this one.", width, "dim"
@@ -44,11 +47,7 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
 
 def version_advice(checks: Sequence[Check]) -> list[str]:
     """For each contract that passed but has yet to take the version that its change calls for."""
-    return [
-        f"{check.subject}: {check.message}"
-        for check in checks
-        if (check.kind, check.status) == (Kind.COMPATIBILITY, Status.PASS) and _CALLS_FOR in check.message
-    ]
+    return [f"{check.subject}: {check.message}" for check in checks if check.notice == "needs_version"]
 
 
 def notification_lines(notifications: Sequence[Notification], width: int) -> Iterator[Line]:

@@ -1,12 +1,14 @@
 """The result of a check."""
 
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semantic_contracts.findings import Check, Finding, Kind, Status, worst
+from semantic_contracts.json_codec import Instant, from_json, to_json
 
 if TYPE_CHECKING:
     from semantic_contracts.evaluate import Evaluation
@@ -17,16 +19,23 @@ SCHEMA_VERSION = 1
 @dataclass(frozen=True)
 class Run:
     id: str
-    at: datetime
+    at: Instant
     baseline: bool
     """Whether an earlier run exists."""
     queries: int
+    recorded: bool = True
+    looks_back: bool = False
+    """Its clock was set before that of the latest recorded run."""
+
+    @classmethod
+    def at_time(cls, at: datetime, baseline: bool, queries: int = 0, *, looks_back: bool = False) -> Self:
+        return cls(uuid.uuid4().hex[:12], at, baseline, queries, False, looks_back)
 
 
 @dataclass(frozen=True)
 class MetricResult:
     status: Status
-    value: float | None
+    value: int | float | None
     """The value that a contract judged."""
     stale: bool
     needs_review: bool
@@ -37,8 +46,8 @@ class MetricResult:
 class ComparedMetric(MetricResult):
     """With its value over all data under the base's SQL and under ours."""
 
-    before: float | None
-    after: float | None
+    before: int | float | None
+    after: int | float | None
     note: str
 
 
@@ -53,7 +62,7 @@ class Notification:
 @dataclass(frozen=True)
 class Report:
     run: Run
-    metrics: Mapping[str, MetricResult]
+    metrics: Mapping[str, ComparedMetric | MetricResult]
     findings: Sequence[Finding]
     checks: Sequence[Check]
     notifications: Sequence[Notification] = ()
@@ -63,6 +72,21 @@ class Report:
     """How to reach the owners that are dbt groups."""
     outcome: Mapping[str, Any] = field(default_factory=dict)
     """Of `run`: its last `stage` and the `command_status`. Of `promote`: `promoted`, and how many `rows`."""
+
+    @classmethod
+    def of(
+        cls,
+        run: Run,
+        evaluation: "Evaluation",
+        owners: Mapping[str, tuple[str, ...]],
+        contacts: Mapping[str, str],
+    ) -> Self:
+        affected, values = findings_by_metric(evaluation.findings), evaluation.values
+        metrics = {
+            name: _metric_result(affected[name], values.get(name), owners[name])
+            for name in evaluation.selected
+        }
+        return cls(run, metrics, evaluation.findings, evaluation.checks, contacts=contacts)
 
     @property
     def status(self) -> Status:
@@ -77,38 +101,19 @@ class Report:
         return 3 if self.status == Status.ERROR else 0
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "schema_version": SCHEMA_VERSION,
-            "status": self.status.value,
-            "run": asdict(self.run) | {"at": self.run.at.isoformat()},
-            "metrics": {
-                name: vars(result) | {"owners": list(result.owners)} for name, result in self.metrics.items()
-            },
-            "findings": [finding.to_json() for finding in self.findings],
-            "checks": [check.to_json() for check in self.checks],
-            "notifications": [asdict(notification) for notification in self.notifications],
-            "errors": list(self.errors),
-            "contacts": dict(self.contacts),
-            **self.outcome,
-        }
+        fields = to_json(self)
+        outcome = fields.pop("outcome")
+        return document(status=self.status, **fields, **outcome)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(
-            Run(**data["run"] | {"at": datetime.fromisoformat(data["run"]["at"])}),
-            {
-                name: MetricResult(
-                    **result | {"status": Status(result["status"]), "owners": tuple(result["owners"])}
-                )
-                for name, result in data["metrics"].items()
-            },
-            [Finding.from_json(finding) for finding in data["findings"]],
-            [Check.from_json(check) for check in data["checks"]],
-            [Notification(**notification) for notification in data["notifications"]],
-            data["errors"],
-            data["contacts"],
-            {key: data[key] for key in ("stage", "command_status") if key in data},
-        )
+        outcome = {key: data[key] for key in ("stage", "command_status") if key in data}
+        return from_json(cls, {**data, "outcome": outcome})
+
+
+def document(**fields: object) -> dict[str, Any]:
+    """What `--format json` prints."""
+    return {"schema_version": SCHEMA_VERSION, **fields}
 
 
 def findings_by_metric(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -117,15 +122,6 @@ def findings_by_metric(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
         for metric in finding.metrics:
             by_metric[metric].append(finding)
     return by_metric
-
-
-def metric_results(
-    selected: Iterable[str], evaluation: "Evaluation", owners: Mapping[str, tuple[str, ...]]
-) -> dict[str, MetricResult]:
-    affected = findings_by_metric(evaluation.findings)
-    return {
-        name: _metric_result(affected[name], evaluation.values.get(name), owners[name]) for name in selected
-    }
 
 
 def _metric_result(findings: Sequence[Finding], value: float | None, owners: tuple[str, ...]) -> MetricResult:

@@ -32,19 +32,14 @@ def stories(findings: Sequence[Finding]) -> list[Story]:
     findings = without_consequences(findings)
     effects: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        if finding.kind in Kind.of_values() and finding.causes and finding.level != Status.ERROR:
+        if _has_a_cause(finding):
             effects[finding.causes[0]].append(finding)
     told = []
     for subject, broken in effects.items():
-        causes = [
-            finding
-            for finding in findings
-            if finding.subject == subject and finding.kind not in Kind.of_values()
-        ]
-        evidence = next(detail.text for detail in broken[0].details if detail.label == "cause")
-        told.append(
-            Story([*causes, *broken], "" if any(cause.message == evidence for cause in causes) else evidence)
-        )
+        causes = [each for each in findings if each.subject == subject and not each.kind.traits.judges_value]
+        # A finding that was stored in format 1 has no evidence, but has the same sentence among its details.
+        is_told = causes and all(evidence.is_finding for evidence in broken[0].evidence[:1])
+        told.append(Story([*causes, *broken], "" if is_told else dict(broken[0].details)["cause"]))
 
     placed = {finding.id for story in told for finding in story.findings}
     by_metrics: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
@@ -58,7 +53,7 @@ def without_consequences(findings: Sequence[Finding]) -> list[Finding]:
     absent = {finding.subject for finding in findings if finding.kind == Kind.SCHEMA}
 
     def follows(finding: Finding) -> bool:
-        if finding.kind == Kind.LINEAGE_CHANGE and finding.observed.get("aspect") == "presence":
+        if finding.is_edit and finding.observed.get("aspect") == "presence":
             return finding.subject in absent
         return finding.level == Status.ERROR and bool(absent.intersection(finding.causes))
 
@@ -67,15 +62,14 @@ def without_consequences(findings: Sequence[Finding]) -> list[Finding]:
 
 def finding_details(finding: Finding, every: Sequence[Finding]) -> list[tuple[str, str]]:
     """What there is to say about a finding beyond its message, each with a label."""
-    is_edit = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
     blocked = [
         f"{other.kind} of {other.subject}"
         for other in every
         if other.level == Status.ERROR and finding.subject in other.causes
     ]
     details = [
-        ("was" if is_edit else "expected", finding.expected),
-        ("now" if is_edit else "seen", finding.seen),
+        ("was" if finding.is_edit else "expected", finding.expected),
+        ("now" if finding.is_edit else "seen", finding.seen),
         *finding.details,
         ("path", " → ".join(next(iter(finding.paths.values()), ()))),
         ("reaches", listed(finding.exposures)),
@@ -89,16 +83,13 @@ def finding_details(finding: Finding, every: Sequence[Finding]) -> list[tuple[st
 
 def details_in(story: Story, finding: Finding, every: Sequence[Finding]) -> list[tuple[str, str]]:
     """Without what the story's cause has said already."""
+    said = {"cause"} if finding is story.findings[0] else {"cause", "path", "next"}
     details = finding_details(finding, every)
-    if not (finding.kind in Kind.of_values() and finding.causes and finding.level != Status.ERROR):
-        return details
-    is_first = finding is story.findings[0]
-    said = (
-        {"cause"}
-        | (set() if is_first else {"path", "next"})
-        | ({"seen"} if finding.seen in finding.message else set())
-    )
-    return [(label, text) for label, text in details if label not in said]
+    return [(label, text) for label, text in details if not (label in said and _has_a_cause(finding))]
+
+
+def _has_a_cause(finding: Finding) -> bool:
+    return finding.kind.traits.judges_value and bool(finding.causes) and finding.level != Status.ERROR
 
 
 def causes_first(findings: Sequence[Finding]) -> list[Finding]:

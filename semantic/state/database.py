@@ -5,50 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
+from semantic.state.migrations import FORMAT_VERSION, MIGRATIONS
 from semantic_lineage.core.errors import EvaluationError
 
 WAIT_SECONDS = 30
-
-# Each entry takes the format one version further. A released entry is never edited.
-# The back ends spell two types differently: those are in braces.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        """create table runs (
-            number {counter}, scope text not null, id text not null, at text not null,
-            status text not null, report text not null)""",
-        "create index runs_by_scope on runs (scope, number)",
-        "create index runs_by_time on runs (scope, at)",
-        "create table definitions (id text primary key, content {bytes} not null)",
-        """create table baselines (
-            scope text not null, metric text not null, approved text, reported text, passed text,
-            changes text, lock text,
-            primary key (scope, metric))""",
-        """create table approvals (
-            number {counter}, scope text not null, metric text not null, approver text not null,
-            at text not null, changes text not null)""",
-        """create table normals (
-            scope text not null, name text not null, content text, finding text, if_accepted text,
-            primary key (scope, name))""",
-        """create table acceptances (
-            number {counter}, scope text not null, finding text not null, subject text not null,
-            approver text not null, reason text not null, at text not null)""",
-        """create table open_findings (
-            scope text not null, id text not null, content text not null, primary key (scope, id))""",
-        """create table mutes (
-            scope text not null, finding text not null, until text not null, reason text not null,
-            primary key (scope, finding))""",
-        """create table digests (
-            scope text not null, owner text not null, cadence text not null, due text not null,
-            content text not null, primary key (scope, owner, cadence))""",
-        """create table outbox (
-            number {counter}, scope text not null, id text not null, owner text not null,
-            channel text not null, body text not null, status text not null default 'waiting',
-            attempts integer not null default 0, error text not null default '',
-            not_before double precision not null default 0, claimant text not null default '')""",
-        "create index outbox_by_status on outbox (scope, status, number)",
-    ),
-)
-FORMAT_VERSION = len(MIGRATIONS)
 
 
 class Database(ABC):
@@ -75,8 +35,11 @@ class Database(ABC):
         with self._migration():
             # Asked again, because another first run may have got here before this one.
             for migration in MIGRATIONS[self._version() :]:
-                for statement in migration:
-                    self.execute(statement.format_map(self.types))
+                for step in migration:
+                    if isinstance(step, str):
+                        self.execute(step.format_map(self.types))
+                    else:
+                        step(self.execute)
 
     @abstractmethod
     def _migration(self) -> AbstractContextManager[None]:

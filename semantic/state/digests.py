@@ -1,12 +1,13 @@
 """News that waits for a subscriber's daily or weekly message."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from semantic.state.database import Database
 from semantic_contracts.findings import Finding
-from semantic_contracts.incidents import News
+from semantic_contracts.model.state import Step, Transition
 
 
 @dataclass(frozen=True)
@@ -14,31 +15,30 @@ class Digests:
     _database: Database
     _scope: str
 
-    def add(self, owner: str, cadence: str, news: News, due: datetime) -> None:
+    def add(self, owner: str, cadence: str, news: Iterable[Transition], due: datetime) -> None:
         """The digest keeps each finding's latest state."""
         key = [self._scope, owner, cadence]
         rows = self._database.execute(
             "select content from digests where scope = ? and owner = ? and cadence = ?", key
         )
         entries = json.loads(rows[0][0]) if rows else {}
-        entries |= {finding.id: ["opened", finding.to_json()] for finding in news.opened}
-        entries |= {finding.id: ["resolved", finding.to_json()] for finding in news.resolved}
-        for finding in news.retired:
-            entries.pop(finding.id, None)
+        for each in news:
+            entries[each.finding.id] = [each.step, each.finding.to_json()]
+        entries = {id: entry for id, entry in entries.items() if entry[0] != Step.RETIRED}
         self._database.execute(
             """insert into digests values (?, ?, ?, ?, ?)
             on conflict (scope, owner, cadence) do update set content = excluded.content""",
             [*key, _text(due), json.dumps(entries)],
         )
 
-    def take_due(self, now: datetime) -> dict[str, tuple[str, News]]:
+    def take_due(self, now: datetime) -> dict[str, tuple[str, list[Transition]]]:
         """By owner: the cadence and the news."""
         where, key = "from digests where scope = ? and due <= ?", [self._scope, _text(now)]
-        due: dict[str, tuple[str, News]] = {}
+        due: dict[str, tuple[str, list[Transition]]] = {}
         for owner, cadence, content in self._database.execute(f"select owner, cadence, content {where}", key):
-            news = due.setdefault(owner, (cadence, News()))[1]
-            for change, finding in json.loads(content).values():
-                (news.opened if change == "opened" else news.resolved).append(Finding.from_json(finding))
+            news = due.setdefault(owner, (cadence, []))[1]
+            entries = json.loads(content).values()
+            news += (Transition(Step(step), Finding.from_json(finding)) for step, finding in entries)
         self._database.execute(f"delete {where}", key)
         return due
 

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 
 import psycopg
 
-from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
+from semantic.state.database import WAIT_SECONDS, Database
+from semantic.state.migrations import FORMAT_VERSION
 from semantic.warehouse.adapters.postgres_url import read_url
 
 SCHEMA = "metric_contracts"

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from semantic.io.files import make_ignored_folder
-from semantic.state.database import FORMAT_VERSION, WAIT_SECONDS, Database
+from semantic.state.database import WAIT_SECONDS, Database
+from semantic.state.migrations import FORMAT_VERSION
 from semantic_lineage.core.errors import EvaluationError
 
 
@@ -59,7 +60,8 @@ class SqliteDatabase(Database):
                 self.execute("pragma journal_mode = wal")
                 return
             except EvaluationError as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
+                is_busy = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
 

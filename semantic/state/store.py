@@ -1,89 +1,114 @@
-"""One project's state."""
+"""One project's part of the state."""
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from typing import NamedTuple
+
+from pydantic import ValidationError
 
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
 from semantic.state.address import connect
-from semantic.state.baselines import Normals
 from semantic.state.database import Database
 from semantic.state.digests import Digests
-from semantic.state.mutes import Mutes
 from semantic.state.outbox import Outbox
-from semantic.state.reviews import Baselines
-from semantic_contracts.incidents import OpenFinding
+from semantic.state.run_state import RunStateTables
+from semantic_contracts.json_codec import from_json, to_json
+from semantic_contracts.model.state import Approval, RunState, Transition
 
 
-class State:
+class Acceptance(NamedTuple):
+    finding: str
+    subject: str
+    by: str
+    reason: str
+    at: datetime
+
+
+class Store:
     def __init__(self, database: Database, scope: str) -> None:
-        self._database = database
-        self._scope = scope
+        self._database, self._scope = database, scope
         self.transaction = database.transaction
-        self.baselines = Baselines(database, scope)
+        tables = RunStateTables(database, scope)
+        self.load, self.save = tables.load, tables.save
         self.digests = Digests(database, scope)
-        self.mutes = Mutes(database, scope)
-        self.normals = Normals(database, scope)
         self.outbox = Outbox(database, scope)
 
-    def has_runs(self) -> bool:
-        """A run that could check nothing, and so left nothing to compare with, does not count."""
-        places = ("baselines where", "normals where", "runs where status <> 'error' and")
-        return any(
-            self._database.execute(f"select 1 from {place} scope = ? limit 1", [self._scope])
-            for place in places
-        )
-
     def last_run(self) -> Report | None:
-        return next(iter(self.last_runs(1)), None)
+        return next((report for report, _ in self.last_runs(1)), None)
 
-    def last_runs(self, most: int) -> list[Report]:
+    def last_runs(self, most: int) -> list[tuple[Report, list[Transition]]]:
         """Oldest first."""
         rows = self._database.execute(
-            "select report from runs where scope = ? order by number desc limit ?", [self._scope, most]
+            "select report, transitions from runs where scope = ? order by number desc limit ?",
+            [self._scope, most],
         )
-        return [Report.from_json(json.loads(report)) for (report,) in reversed(rows)]
+        return [
+            (Report.from_json(json.loads(report)), from_json(list[Transition], json.loads(transitions)))
+            for report, transitions in reversed(rows)
+        ]
 
-    def add_run(self, report: Report) -> None:
+    def add_run(self, report: Report, transitions: Sequence[Transition], *, is_ahead: bool = False) -> None:
+        texts = map(json.dumps, (report.to_json(), to_json(list(transitions), list[Transition])))
         self._database.execute(
-            "insert into runs (scope, id, at, status, report) values (?, ?, ?, ?, ?)",
+            """insert into runs (scope, id, at, status, is_ahead, report, transitions)
+            values (?, ?, ?, ?, ?, ?, ?)""",
             [
                 self._scope,
                 report.run.id,
                 report.run.at.isoformat(),
                 report.status.value,
-                json.dumps(report.to_json()),
+                int(is_ahead),
+                *texts,
             ],
         )
 
     def forget_runs_before(self, moment: datetime) -> None:
-        """The latest stays, however old. Approvals, normals and open findings do not rest on past runs."""
+        """The latest stays, however old. Approvals, baselines and open findings do not rest on past runs."""
         self._database.execute(
             """delete from runs where scope = ? and at < ?
             and number < (select max(number) from runs where scope = ?)""",
             [self._scope, moment.astimezone(UTC).isoformat(), self._scope],
         )
 
-    def open_findings(self) -> dict[str, OpenFinding]:
-        rows = self._database.execute("select id, content from open_findings where scope = ?", [self._scope])
-        return {id: OpenFinding.from_json(json.loads(content)) for id, content in rows}
+    def approvals(self) -> list[Approval]:
+        rows = self._database.execute(
+            "select metric, approver, at, changes from approvals where scope = ? order by number",
+            [self._scope],
+        )
+        return [
+            Approval(name, by, datetime.fromisoformat(at), json.loads(edits)) for name, by, at, edits in rows
+        ]
 
-    def set_open_findings(self, findings: Mapping[str, OpenFinding]) -> None:
-        self._database.execute("delete from open_findings where scope = ?", [self._scope])
-        for id, finding in findings.items():
-            self._database.execute(
-                "insert into open_findings values (?, ?, ?)", [self._scope, id, json.dumps(finding.to_json())]
-            )
+    def add_acceptance(self, acceptance: Acceptance) -> None:
+        self._database.execute(
+            """insert into acceptances (scope, finding, subject, approver, reason, at)
+            values (?, ?, ?, ?, ?, ?)""",
+            [self._scope, *acceptance[:-1], acceptance.at.isoformat()],
+        )
+
+    def acceptances(self) -> list[Acceptance]:
+        rows = self._database.execute(
+            "select finding, subject, approver, reason, at from acceptances where scope = ? order by number",
+            [self._scope],
+        )
+        return from_json(list[Acceptance], rows)
 
 
 @contextmanager
-def open_state(manifest: Manifest) -> Iterator[State]:
+def open_store(manifest: Manifest) -> Iterator[Store]:
     with closing(connect(manifest)) as database:
-        database.migrate()
         try:
-            yield State(database, manifest.scope)
-        except (json.JSONDecodeError, zlib.error) as error:
-            raise database.unusable(f"it is damaged ({error}); restore it, or move it away") from error
+            database.migrate()
+            yield Store(database, manifest.scope)
+        except (json.JSONDecodeError, zlib.error, ValidationError) as error:
+            reason = str(error).partition("\n")[0]
+            raise database.unusable(f"it is damaged ({reason}); restore it, or move it away") from error
+
+
+def load_state(manifest: Manifest) -> RunState:
+    with open_store(manifest) as store, store.transaction():
+        return store.load()

@@ -30,7 +30,7 @@ class ConnectionSettings:
     timezone: str = "UTC"
     files: Mapping[str, FileTable] = field(default_factory=dict)
     """By `schema.table` or `table`."""
-    stand_ins: Mapping[str, FileTable] = field(default_factory=dict)
+    seeds: Mapping[str, FileTable] = field(default_factory=dict)
     """Like `files`, but read only where the database has no such table."""
     attach: Mapping[str, str] = field(default_factory=dict)
     """Other DuckDB files, by the catalog name that queries give them."""

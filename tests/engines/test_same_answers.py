@@ -6,7 +6,7 @@ from contextlib import chdir, nullcontext
 import pytest
 
 from semantic import InvalidError
-from semantic.commands import query
+from semantic.engine import session
 from semantic.warehouse.connect import connect
 from tests.engines.projects import ENGINES, on, profile
 from tests.engines.sites import PostgresSite
@@ -41,7 +41,7 @@ def shop(request, tmp_path_factory):
     project = shop.project(virtual=True)
     with pytest.MonkeyPatch.context() as patch, connect(project._manifest.connection) as warehouse:
         patch.setenv("PATH", str(DBT_PROGRAMS), prepend=":")
-        patch.setattr(query, "connect", lambda _: nullcontext(warehouse))
+        patch.setattr(session, "connect", lambda _: nullcontext(warehouse))
         yield project
 
 

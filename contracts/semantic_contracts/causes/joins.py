@@ -1,15 +1,14 @@
 """A join key that lost its uniqueness or its matches."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from statistics import median
 
 from sqlglot import exp
 
-from semantic_contracts.causes.suspect import Suspect
-from semantic_contracts.causes.windows import FEWEST_DAYS, Window, log_ratio, spread
-from semantic_contracts.measure.aggregates import ByDay, TableAggregate, count_where
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.causes.suspect import FEWEST_DAYS, BrokenDays, Suspect, log_ratio, spread
+from semantic_contracts.findings import Symptom
+from semantic_contracts.measure.aggregates import TableAggregate, by_day, count_where
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.measure.profiles import ROWS, Profile
 from semantic_contracts.model.assumptions import lenient
 from semantic_contracts.model.catalog import read
@@ -17,20 +16,21 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.wording import counted
 from semantic_lineage.analysis.comparisons import Key, applied
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 
 def join_suspects(
     context: Context,
     pair: tuple[Key, Key],
     profiles: Mapping[str, Profile],
-    window: Window,
-    measured: Measured,
+    broken: BrokenDays,
+    results: Results,
 ) -> Iterator[Suspect]:
     if not all(key.column.table in profiles for key in pair):
         return
-    with suppress(EvaluationError):
-        counts = {key: _counts(context, key, measured) for key in pair}
-        growth = {key: _growth(profiles[key.column.table], measured) for key in pair}
+    with passed_over(EvaluationError):
+        counts = {key: _counts(context, key, results) for key in pair}
+        growth = {key: _growth(profiles[key.column.table], results) for key in pair}
 
         def repeats_before(key: Key) -> float:
             """The side that had one row for each key is the one that the other looks up."""
@@ -44,28 +44,27 @@ def join_suspects(
             repeats = counted(surplus, "row")
             evidence = f"{parent.column} repeats a key in {repeats}, which multiplies the rows joined to it"
             # Surplus rows may all belong to the broken period, so their share of the table says little.
-            yield Suspect(
-                parent.column, evidence, 0.9 if grown is not None else 0.7, 10 if surplus >= 5 else 0.02
-            )
-        yield from _lost_matches(context, parent, child, profiles, window, measured)
+            weight, size = 0.9 if grown is not None else 0.7, 10 if surplus >= 5 else 0.02
+            yield Suspect(parent.column, Symptom.FAN_OUT, evidence, weight, size)
+        yield from _lost_matches(context, parent, child, profiles, broken, results)
 
 
 def _value(context: Context, key: Key) -> exp.Expr:
     return applied(lenient(key.form), context.catalog.column(key.column))
 
 
-def _counts(context: Context, key: Key, measured: Measured) -> tuple[int, int]:
+def _counts(context: Context, key: Key, results: Results) -> tuple[int, int]:
     value = _value(context, key)
     needs = [
         TableAggregate(key.column.table, exp.Count(this=each))
         for each in (value, exp.Distinct(expressions=[value.copy()]))
     ]
-    measured.take(needs)
-    return measured[needs[0]], measured[needs[1]]
+    filled, distinct = results.all(needs)
+    return filled, distinct
 
 
-def _growth(profile: Profile, measured: Measured) -> float | None:
-    before, after = profile.earlier.get("all", {}).get(ROWS), profile.taken(measured)["all"].get(ROWS)
+def _growth(profile: Profile, results: Results) -> float | None:
+    before, after = profile.earlier.all.get(ROWS), profile.taken(results).all.get(ROWS)
     return None if before is None or after is None else after - before
 
 
@@ -74,42 +73,39 @@ def _lost_matches(
     parent: Key,
     child: Key,
     profiles: Mapping[str, Profile],
-    window: Window,
-    measured: Measured,
+    broken: BrokenDays,
+    results: Results,
 ) -> Iterator[Suspect]:
     value, table = _value(context, child), child.column.table
     parents = read(parent.column.table).select(_value(context, parent))
     totals = (exp.Count(this=value.copy()), count_where(value.isin(query=parents)))
-    needs = [TableAggregate(table, total) for total in totals]
-    measured.take(needs)
-    filled, matched = (measured[need] for need in needs)
+    filled, matched = results.all([TableAggregate(table, total) for total in totals])
     if not filled or filled == matched:
         return
 
     rate, usual, when = matched / filled, None, ""
     if clock := profiles[table].clock:
-        days = measured[ByDay(table, clock, *window.bounds(context, clock), totals)]
-        window = window.on(clock, days)
-        earlier = [found / keys for day, (keys, found) in days.items() if day < window.first and keys]
-        during = [row for day, row in days.items() if window.holds(day) and row[0]]
+        days = results[by_day(table, clock, broken.with_history(context, clock), totals)]
+        broken = broken.on(clock, days)
+        earlier = [found / keys for day, (keys, found) in days.items() if day < broken.first and keys]
+        during = [row for day, row in days.items() if broken.holds(day) and row[0]]
         if len(earlier) >= FEWEST_DAYS and during:
             recent = sum(row[1] for row in during) / sum(row[0] for row in during)
             if median(earlier) - recent > max(0.05, 4 * spread(earlier)):
-                rate, usual, when = recent, median(earlier), f" {window.phrase}"
-    is_rewritten = _is_rewritten(profiles[parent.column.table], parent, measured)
-    is_news = usual is not None or is_rewritten or _is_rewritten(profiles[table], child, measured)
+                rate, usual, when = recent, median(earlier), f" {broken.phrase}"
+    is_rewritten = _is_rewritten(profiles[parent.column.table], parent, results)
+    is_news = usual is not None or is_rewritten or _is_rewritten(profiles[table], child, results)
     if is_news or rate < 0.8:
         evidence = f"{1 - rate:.0%} of {child.column}{when} has no match in {parent.column}"
         evidence += "" if usual is None else f", against {1 - usual:.0%} before"
         subject = parent.column if is_rewritten else child.column
-        yield Suspect(
-            subject, evidence, 0.72 if is_news else 0.4, log_ratio(rate, usual or 1), parent.column.table
-        )
+        weight, size = 0.72 if is_news else 0.4, log_ratio(rate, usual or 1)
+        yield Suspect(subject, Symptom.LOST_MATCHES, evidence, weight, size, parent.column.table)
 
 
-def _is_rewritten(profile: Profile, key: Key, measured: Measured) -> bool:
+def _is_rewritten(profile: Profile, key: Key, results: Results) -> bool:
     """Whether the key's values are of another size than they were."""
-    now, earlier = profile.taken(measured)["all"], profile.earlier.get("all", {})
+    now, earlier = profile.taken(results).all, profile.earlier.all
     for feature in profile.features:
         if (
             feature.column == key.column

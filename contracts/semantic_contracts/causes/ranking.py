@@ -1,150 +1,140 @@
 """Ranks what changed on a broken metric's lineage. Only a breach pays for these queries."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from semantic_contracts.causes.columns import table_suspects
 from semantic_contracts.causes.joins import join_suspects
 from semantic_contracts.causes.segments import find_segment
-from semantic_contracts.causes.suspect import Suspect
-from semantic_contracts.causes.windows import Window, log_ratio
-from semantic_contracts.findings import Detail, Finding, Kind, Status
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.causes.suspect import BrokenDays, Suspect, log_ratio
+from semantic_contracts.findings import Detail, Evidence, Finding, Kind, Status, Symptom
+from semantic_contracts.measure.planner import FurtherNeeds, Planner, Results
 from semantic_contracts.measure.profiles import Profile
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Move
+from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.lineage.change import changes_to, headline
 from semantic_contracts.wording import json_value
-from semantic_lineage.analysis.changes import Change
 from semantic_lineage.core.errors import EvaluationError
-from semantic_lineage.core.names import ColumnName
+from semantic_lineage.core.logs import passed_over
 
 _MOST_CAUSES = 3
 _TO_NOTHING = log_ratio(0, 1)
 _MOST_SEGMENT_SEARCHES = 5
-_RETYPED = 0.5
-_WEIGHTS = {
-    Kind.SCHEMA: 1.0,
-    Kind.LINEAGE_CHANGE: 0.88,
-    Kind.SEMANTIC_DRIFT: 0.7,
-    Kind.VALUE_SET: 0.3,
-    Kind.FRESHNESS: 0.45,
-}
+_RETYPED, _SHIFTED, _CERTAIN = 0.5, 0.8, 0.93
+
+
+def explain_moves(
+    context: Context,
+    planner: Planner,
+    profiles: Mapping[str, Profile],
+    findings: Mapping[str, Finding],
+    verdicts: Mapping[str, Verdict],
+) -> dict[str, Finding]:
+    """The finding of each verdict, by id, with its likeliest causes."""
+    searched = list(dict.fromkeys(findings[id].subject for id in verdicts))[:_MOST_SEGMENT_SEARCHES]
+    search = _Search(context, profiles, list(findings.values()), searched)
+    judges = [partial(search.explained, findings[id], verdict) for id, verdict in verdicts.items()]
+    return dict(zip(verdicts, planner.settle(judges), strict=True))
 
 
 @dataclass
-class Investigation:
+class _Search:
     context: Context
     profiles: Mapping[str, Profile]
-    measured: Measured
     findings: Sequence[Finding]
+    by_segment: Sequence[str]
+    """The metrics whose segments are searched too."""
     _suspects: dict[object, list[Suspect]] = field(default_factory=dict)
-    _searched: set[str] = field(default_factory=set)
+    _waiting: dict[object, FurtherNeeds] = field(default_factory=dict)
 
-    def explained(self, finding: Finding, move: Move) -> Finding:
-        metric = finding.subject
-        size = (
-            _TO_NOTHING
-            if move.value is None or move.expected is None
-            else max(log_ratio(move.value, move.expected), 0.05)
-        )
-        suspects = list(self._in_the_data(metric, Window.of(self.context, move.period)))
+    def explained(self, finding: Finding, verdict: Verdict, results: Results) -> Finding:
+        assert verdict.move
+        metric, (period, value, expected) = finding.subject, verdict.move
+        suspects = list(self._in_the_data(metric, BrokenDays.of(self.context, period), results))
+        is_searched = metric in self.by_segment
+        segment = find_segment(self.context, metric, period, results) if period and is_searched else None
         suspects += self._among_findings(metric, {suspect.thinned for suspect in suspects})
         suspects += self._among_edits(metric)
-        ranked: dict[str, Suspect] = {}
+
+        size = _TO_NOTHING if value is None or expected is None else max(log_ratio(value, expected), 0.05)
+        ranked: dict[str, Evidence] = {}
         for suspect in sorted(suspects, key=lambda suspect: -suspect.score(size)):
             if not ranked or suspect.score(size) >= 0.4:
-                ranked.setdefault(str(suspect.subject), suspect)
-        likeliest = list(ranked.values())[:_MOST_CAUSES]
-
-        details = [
-            Detail("cause" if n == 0 else "also", suspect.evidence) for n, suspect in enumerate(likeliest)
-        ]
+                name = str(suspect.subject)
+                ranked.setdefault(name, Evidence(name, suspect.symptom, suspect.evidence, suspect.is_finding))
+        causes, evidence = tuple(ranked)[:_MOST_CAUSES], list(ranked.values())[:_MOST_CAUSES]
+        details = [Detail("also" if place else "cause", each.text) for place, each in enumerate(evidence)]
         details = details or [Detail("cause", "nothing on its lineage stands out")]
         observed = dict(finding.observed)
-        self._searched.add(metric)
-        if (
-            move.period
-            and len(self._searched) <= _MOST_SEGMENT_SEARCHES
-            and (segment := find_segment(self.context, metric, move.period, self.measured))
-        ):
+        if segment:
+            evidence.append(Evidence(segment.dimension, Symptom.SEGMENT, str(segment)))
             details.append(Detail("segment", str(segment)))
-            observed["segment"] = {
-                segment.dimension: json_value(segment.label),
-                "value": segment.value,
-                "usual": segment.usual,
-            }
-        remedy = finding.hint if "semantic accept" in finding.hint else ""
+            label = {segment.dimension: json_value(segment.label)}
+            observed["segment"] = {**label, "value": segment.value, "usual": segment.usual}
+        remedy = finding.hint if verdict.offer else ""
         return replace(
             finding,
-            causes=tuple(str(suspect.subject) for suspect in likeliest),
+            causes=causes,
+            evidence=tuple(evidence),
             details=(*finding.details, *details),
             observed=observed,
-            paths=self.context.metrics.paths(likeliest[0].subject, [metric]) if likeliest else {},
-            hint=f"Start with {likeliest[0].subject}. {remedy}".strip() if likeliest else finding.hint,
+            paths=self.context.metrics.paths(causes[0], [metric]) if causes else {},
+            hint=f"Start with {causes[0]}. {remedy}".strip() if causes else finding.hint,
         )
 
-    def _in_the_data(self, metric: str, window: Window) -> Iterator[Suspect]:
+    def _in_the_data(self, metric: str, days: BrokenDays, results: Results) -> Iterator[Suspect]:
         trace = self.context.metrics.trace(metric)
         for table in sorted(trace.tables & self.profiles.keys()):
-            if (table, window) not in self._suspects:
-                self._suspects[table, window] = table_suspects(self.profiles[table], window, self.measured)
-            own = self._suspects[table, window]
-            yield from (
-                each
-                for each in own
-                if not isinstance(each.subject, ColumnName) or each.subject in trace.sources
-            )
+            own = self._shared((table, days), partial(table_suspects, self.profiles[table], days), results)
+            yield from (each for each in own if each.subject == table or each.subject in trace.sources)
         for pair in self.context.metrics.assumptions.joins.get(metric, ()):
-            key = frozenset(pair), window
-            if key not in self._suspects:
-                self._suspects[key] = list(
-                    join_suspects(self.context, pair, self.profiles, window, self.measured)
-                )
-            yield from self._suspects[key]
+            search = partial(join_suspects, self.context, pair, self.profiles, days)
+            yield from self._shared((frozenset(pair), days), search, results)
 
-    def _among_edits(self, metric: str) -> Iterator[Suspect]:
+    def _shared(
+        self, key: object, search: Callable[[Results], Iterable[Suspect]], results: Results
+    ) -> list[Suspect]:
+        """Many metrics read one table, which is searched once for all of them."""
+        if key not in self._suspects:
+            results.require(self._waiting[key].needs if key in self._waiting else ())
+            try:
+                self._suspects[key] = list(search(results))
+            except FurtherNeeds as further:
+                self._waiting[key] = further
+                raise
+        return self._suspects[key]
+
+    def _among_edits(self, metric: str) -> list[Suspect]:
         """An approval says that an edit was meant. Only a passing run says that it did no harm."""
-        for change in self._edits(metric):
-            weight = _RETYPED if change.aspect == "type" else _WEIGHTS[Kind.LINEAGE_CHANGE]
-            yield Suspect(change.subject, headline(change), weight)
-
-    def _edits(self, metric: str) -> list[Change]:
-        metrics = self.context.metrics
+        metrics, traits = self.context.metrics, Kind.LINEAGE_CHANGE.traits
         before = self.context.passed.get(metric) or self.context.approved.get(metric)
-        try:
-            if before is None or before.trace(metric).unresolved or metrics.trace(metric).unresolved:
-                return []
-            return changes_to(metric, metrics.contracts[metric].group_by, before, metrics.definitions)
-        except EvaluationError:
-            return []
+        reported = {finding.subject for finding in self.findings if finding.is_edit}
+        with passed_over(EvaluationError):
+            if before and not (before.trace(metric).unresolved or metrics.trace(metric).unresolved):
+                edits = changes_to(metric, metrics.contracts[metric].group_by, before, metrics.definitions)
+                return [
+                    Suspect(
+                        each.subject,
+                        traits.symptom,
+                        headline(each),
+                        _RETYPED if each.aspect == "type" else traits.weight,
+                        is_finding=str(each.subject) in reported,
+                    )
+                    for each in edits
+                ]
+        return []
 
     def _among_findings(self, metric: str, thinned: set[str]) -> Iterator[Suspect]:
         tables = self.context.metrics.trace(metric).tables
         for finding in self.findings:
+            symptom, weight = finding.kind.traits.symptom, finding.kind.traits.weight
             # A stale table may be within this metric's own limit, and still be why it moved.
-            is_upstream = metric in finding.metrics or (
-                finding.kind == Kind.FRESHNESS and finding.subject in tables
-            )
-            if (
-                not is_upstream
-                or finding.level == Status.ERROR
-                or finding.kind
-                in (
-                    *Kind.of_values(),
-                    Kind.LINEAGE_CHANGE,
-                    Kind.LINEAGE_MISMATCH,
-                    Kind.DEPRECATION,
-                    Kind.RETENTION,
-                    Kind.PII,
-                )
-            ):
-                continue
-            weight = _WEIGHTS.get(finding.kind, 0.5)
-            if finding.observed.get("renamed") or (
-                finding.kind == Kind.FRESHNESS and finding.subject in thinned
-            ):
-                weight = 0.93
-            elif finding.observed.get("collapsed") or finding.observed.get("new"):
-                weight = 0.8
-            yield Suspect(finding.subject, finding.message, weight)
+            is_late = symptom == Symptom.STALE_SOURCE
+            is_upstream = metric in finding.metrics or (is_late and finding.subject in tables)
+            if weight and is_upstream and finding.level != Status.ERROR and not finding.is_edit:
+                if finding.shows(Symptom.VALUE_CHANGE) or (is_late and finding.subject in thinned):
+                    weight = _CERTAIN
+                elif finding.shows(Symptom.SHARE):
+                    weight = _SHIFTED
+                yield Suspect(finding.subject, symptom, finding.message, weight, is_finding=True)

@@ -1,19 +1,19 @@
 """The segment that accounts for most of a move, where one does."""
 
 from collections import defaultdict
-from contextlib import suppress
+from dataclasses import replace
 from statistics import median
 from typing import Any, NamedTuple
 
-from semantic_contracts.causes.windows import log_ratio
+from semantic_contracts.causes.suspect import log_ratio
 from semantic_contracts.measure.aggregates import MetricValues
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.measure.profiles import finite
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import number, quoted
 from semantic_lineage.core.errors import SemanticError
+from semantic_lineage.core.logs import passed_over
 
 _MOST_DIMENSIONS = 6
 _MOST_GROUPS = 50
@@ -33,19 +33,21 @@ class Segment(NamedTuple):
         return f"most of the move is where {where}: {now}, against {number(self.usual)} usually"
 
 
-def find_segment(context: Context, metric: str, period: Periods, measured: Measured) -> Segment | None:
+def find_segment(context: Context, metric: str, period: Periods, results: Results) -> Segment | None:
     layer = context.metrics.definitions.layer
     step = 7 if period.grain == "day" else 1
-    periods = Periods(period.grain, period.last, _LIKE_PERIODS * step + 1)
+    periods = replace(period, count=_LIKE_PERIODS * step + 1)
     categorical = (name for name, kind in layer.group_by_names([metric]) if kind == "categorical")
-    found = []
-    for dimension in sorted(categorical, key=lambda name: name.count("__"))[:_MOST_DIMENSIONS]:
-        with suppress(SemanticError, TypeError):
+    nearest = sorted(categorical, key=lambda name: name.count("__"))[:_MOST_DIMENSIONS]
+    needs, found = {name: MetricValues(metric, layer, periods, (name,)) for name in nearest}, []
+    results.require(needs.values())
+    for dimension, need in needs.items():
+        with passed_over(SemanticError, TypeError):
             by_label: dict[Any, dict[Any, float | None]] = defaultdict(dict)
-            for point in measured[MetricValues(layer, metric, periods, (dimension,))]:
+            for point in results[need]:
                 by_label[point.group[0]][point.period] = finite(point.value)
             origins = context.metrics.definitions.origins_of_groups(metric, (dimension,))
-            if 1 < len(by_label) <= _MOST_GROUPS and may_show(context, origins, by_label):
+            if 1 < len(by_label) <= _MOST_GROUPS and context.redactor.allows(origins, by_label):
                 like = periods.starts[:-1:step]
                 history = {
                     label: [values.get(start) or 0 for start in like] for label, values in by_label.items()

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from semantic_contracts.measure.aggregates import Scalar, TableAggregate, count_where
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.aggregates import OwnQuery, TableAggregate, count_where, first_value
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.context import Context
-from semantic_contracts.spec.conditions import parse_query
-from semantic_contracts.time.clocks import TimeColumn, as_instant, find_load_time, parse_sql
+from semantic_contracts.model.view import DataView
+from semantic_contracts.spec.conditions import parse_query, parse_setting
+from semantic_contracts.time.columns import TimeColumn, as_instant
 from semantic_contracts.wording import counted
 from semantic_lineage.core.errors import EvaluationError
 
@@ -31,8 +32,7 @@ class Age:
     table: str
     column: str | None = None
     """Overrides the table's own load column."""
-    afresh: bool = False
-    """Of the model as it would be if it were built now."""
+    view: DataView | None = None
 
     @property
     def can_be_told(self) -> bool:
@@ -46,34 +46,24 @@ class Age:
     def needs(self) -> Sequence[Measurement[Any]]:
         catalog = self.context.catalog
         if query := catalog.facts_of(self.table).loaded_at_query:
-            return [Scalar(self.table, parse_query(query, self.table, catalog.dialect))]
+            return [OwnQuery(self.table, parse_query(query, self.table, catalog.dialect), first_value)]
         if not (load_time := self._load_time):
             return self._measures(count_where())
-        latest = exp.Max(this=load_time.value.copy())
         return self._measures(
             count_where(),
             exp.Count(this=load_time.stored.copy()),
             exp.Count(this=load_time.value.copy()),
-            exp.case().when(latest <= load_time.literal(self.context.now + CLOCK_SKEW), latest),
+            load_time.latest_unless_after(self.context.now + CLOCK_SKEW),
         )
-
-    def _without_the_future(self, load_time: TimeColumn, measured: Measured) -> list[Any]:
-        """How many times are not ahead, and the latest of them. Unlike a maximum, this reads each row."""
-        not_ahead = load_time.value <= load_time.literal(self.context.now + CLOCK_SKEW)
-        needs = self._measures(
-            count_where(not_ahead), exp.Max(this=exp.case().when(not_ahead, load_time.value))
-        )
-        measured.take(needs)
-        return [measured[need] for need in needs]
 
     def _measures(self, *aggregates: exp.Expr) -> list[TableAggregate]:
         catalog = self.context.catalog
         written = catalog.facts_of(self.table).freshness_filter
-        where = parse_sql(written, catalog.dialect, "freshness.filter") if written else None
-        return [TableAggregate(self.table, aggregate, where, self.afresh) for aggregate in aggregates]
+        where = parse_setting(written, catalog.dialect, "freshness.filter") if written else None
+        return [TableAggregate(self.table, aggregate, where, view=self.view) for aggregate in aggregates]
 
-    def last_load(self, measured: Measured) -> LastLoad:
-        first, *times = (measured[need] for need in self.needs())
+    def last_load(self, results: Results) -> LastLoad:
+        first, *times = results.all(self.needs())
         if self.context.catalog.facts_of(self.table).loaded_at_query:
             return self._queried(first)
         if not first:
@@ -91,7 +81,10 @@ class Age:
             return LastLoad(None, f"none of its {counted(first, 'row')} has a {self._load_time.name}")
         not_ahead = stamped
         if latest is None:
-            not_ahead, latest = self._without_the_future(self._load_time, measured)
+            load, limit = self._load_time, self.context.now + CLOCK_SKEW
+            not_ahead, latest = results.all(
+                self._measures(count_where(load.not_after(limit)), load.latest(limit))
+            )
         future = (
             f"ignoring {counted(stamped - not_ahead, 'row')} dated in the future"
             if not_ahead < stamped
@@ -118,4 +111,5 @@ class Age:
 
     @cached_property
     def _load_time(self) -> TimeColumn | None:
-        return find_load_time(self.table, self.context.catalog, self.context.zone, self.column)
+        clock = self.context.clock(self.table)
+        return clock.column(self.column) if self.column else clock.load

@@ -1,75 +1,23 @@
 """The measurements that several kinds of rule share."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
 
-from semantic_contracts.measure.planner import Execute, Measurement
-from semantic_contracts.model.catalog import STAND_INS, read
-from semantic_contracts.model.row_times import RowTime
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.measure.planner import Measurement, Result, Rows
+from semantic_contracts.model.catalog import read
+from semantic_contracts.time.columns import TimeColumn
+from semantic_contracts.time.periods import Periods, Window
+from semantic_contracts.wording import json_value
+from semantic_lineage.core.errors import EvaluationError
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.spec.query import Query
 
-
-@dataclass(frozen=True)
-class TableAggregate(Measurement[Any]):
-    """One aggregate over a whole table. All those of a table share a scan."""
-
-    table: str
-    expression: exp.Expr
-    where: exp.Expr | None = None
-    afresh: bool = False
-
-    @property
-    def label(self) -> str:
-        return self.table
-
-    @property
-    def shared_by(self) -> Hashable:
-        return self.table, self.where, self.afresh
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Any]:
-        first = batch[0]
-        query = read(first.table, afresh=first.afresh).select(*(each.expression.copy() for each in batch))
-        return list(execute(query.where(first.where.copy()) if first.where else query)[0])
-
-
-@dataclass(frozen=True)
-class Scalar(Measurement[Any]):
-    """The first value that a query gives, if it gives any."""
-
-    table: str
-    query: exp.Query
-
-    @property
-    def label(self) -> str:
-        return self.table
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Any]:
-        return [next((row[0] for row in execute(scalar.query)), None) for scalar in batch]
-
-
-@dataclass(frozen=True)
-class QueryRows(Measurement[list[tuple[Any, ...]]]):
-    """The rows of a query that aggregates."""
-
-    table: str
-    query: exp.Query
-
-    @property
-    def label(self) -> str:
-        return self.table
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[tuple[Any, ...]]]:
-        return [execute(rows.query) for rows in batch]
+_EXAMPLES = 5
 
 
 def count_where(condition: exp.Expr | None = None) -> exp.Expr:
@@ -77,26 +25,84 @@ def count_where(condition: exp.Expr | None = None) -> exp.Expr:
 
 
 @dataclass(frozen=True)
-class ByDay(Measurement[dict[date, tuple[Any, ...]]]):
-    """Aggregates for each day that has rows."""
+class TableAggregate(Measurement[Any]):
+    """One aggregate over a whole table. All those of a table share a scan."""
 
-    table: str
-    clock: RowTime
-    start: datetime
-    end: datetime
-    aggregates: tuple[exp.Expr, ...]
+    expression: exp.Expr
+    where: exp.Expr | None = None
 
     @property
-    def label(self) -> str:
-        return self.table
+    def shared_by(self) -> Hashable:
+        return self.name, self.where
 
     @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[dict[date, tuple[Any, ...]]]:
-        return [{row[0]: row[1:] for row in execute(days._query())} for days in batch]
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        query, where = read(batch[0].name).select(*(each.expression.copy() for each in batch)), batch[0].where
+        return query.where(where.copy()) if where else query
 
-    def _query(self) -> exp.Select:
-        query = read(self.table).select(self.clock.day, *(aggregate.copy() for aggregate in self.aggregates))
-        return query.where(self.clock.time.between(self.start, self.end)).group_by(self.clock.day)
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[Any]:
+        return list(rows[0])
+
+
+@dataclass(frozen=True)
+class OwnQuery(Measurement[Result]):
+    """A measurement that shares its query with no other."""
+
+    tree: exp.Query
+    reader: Callable[[Rows], Result]
+    """A named function, so that equal measurements compare equal."""
+
+    @classmethod
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        return batch[0].tree
+
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[Result]:
+        return [batch[0].reader(rows)]
+
+
+def first_value(rows: Rows) -> Any:
+    return rows[0][0] if rows else None
+
+
+def first_column(rows: Rows) -> list[Any]:
+    return [row[0] for row in rows]
+
+
+def counts_by_value(rows: Rows) -> dict[Any, int]:
+    return {row[0]: row[1] for row in rows}
+
+
+def by_day(
+    table: str, clock: TimeColumn, window: Window, aggregates: Iterable[exp.Expr]
+) -> OwnQuery[dict[date, tuple[Any, ...]]]:
+    """Aggregates for each day that has rows."""
+    query = read(table).select(clock.day, *(aggregate.copy() for aggregate in aggregates))
+    return OwnQuery(table, query.where(clock.within(window)).group_by(clock.day), _by_first_column)
+
+
+def _by_first_column(rows: Rows) -> dict[Any, tuple[Any, ...]]:
+    return {row[0]: row[1:] for row in rows}
+
+
+class Offences(NamedTuple):
+    rows: int
+    distinct: int
+    commonest: list[tuple[str, int]]
+
+
+def offenders(table: str, counts: exp.Query) -> OwnQuery[Offences]:
+    """A few of the values that break a rule. `counts` gives each such `value` once, with its `row_count`."""
+    value, count = exp.column("value"), exp.column("row_count")
+    totals = (exp.Window(this=total) for total in (exp.Sum(this=count.copy()), count_where()))
+    query = exp.select(exp.cast(value, "text"), count.copy(), *totals).from_(counts.subquery("counts"))
+    return OwnQuery(table, query.order_by(count.desc(), value).limit(_EXAMPLES), _offences)
+
+
+def _offences(rows: Rows) -> Offences:
+    total, distinct = rows[0][2:] if rows else (0, 0)
+    return Offences(int(total), distinct, [(row[0], row[1]) for row in rows])
 
 
 class Point(NamedTuple):
@@ -105,52 +111,47 @@ class Point(NamedTuple):
     value: Any
 
 
+def figure(value: object) -> float | None:
+    """A metric's value as JSON holds it. NULL, NaN and infinity are no value."""
+    held = json_value(value)
+    if isinstance(held, str | bool):
+        raise EvaluationError(f"its value is a {type(value).__name__}, not a number")
+    return held
+
+
 @dataclass(frozen=True)
 class MetricValues(Measurement[list[Point]]):
     """A metric over all data or in some periods, whole or by group. Only points with rows come back."""
 
     layer: SemanticLayer = field(compare=False)
-    metric: str
     periods: Periods | None = None
     group_by: tuple[str, ...] = ()
-    stand_in: tuple[str, exp.Query] | None = None
-    """A table, and a query to read in its place."""
-
-    @property
-    def label(self) -> str:
-        return self.metric
 
     @property
     def shared_by(self) -> Hashable:
         if self.group_by:
             # In a shared query, a group that only another metric has would look like a missing value.
             return self
-        return (
-            self.periods,
-            self.stand_in,
-            frozenset(model.name for model in self.layer.models_of(self.metric)),
-        )
+        return self.periods, frozenset(model.name for model in self.layer.models_of(self.name))
 
     @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[Point]]:
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
         first, periods = batch[0], batch[0].periods
-        by_time = (f"metric_time__{periods.grain}",) if periods else ()
         query = Query(
-            metrics=tuple(values.metric for values in batch),
-            group_by=by_time + first.group_by,
+            metrics=tuple(each.name for each in batch),
+            group_by=((f"metric_time__{periods.grain}",) if periods else ()) + first.group_by,
             start_time=periods.first if periods else None,
             end_time=periods.last if periods else None,
         )
-        tree = compile_query(first.layer, query).tree
-        tree.meta[STAND_INS] = dict([first.stand_in] if first.stand_in else ())
-        rows = execute(tree)
-        keys = [
-            (_period_start(row[0]) if periods else None, row[len(by_time) : len(query.group_by)])
-            for row in rows
-        ]
+        return compile_query(first.layer, query).tree
+
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[list[Point]]:
+        timed = bool(batch[0].periods)
+        width = timed + len(batch[0].group_by)
         return [
-            [Point(*key, row[position]) for key, row in zip(keys, rows, strict=True)]
-            for position in range(len(query.group_by), len(query.group_by) + len(batch))
+            [Point(_period_start(row[0]) if timed else None, row[timed:width], row[at]) for row in rows]
+            for at in range(width, width + len(batch))
         ]
 
 

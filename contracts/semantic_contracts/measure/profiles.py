@@ -2,31 +2,27 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from sqlglot import exp
 
 from semantic_contracts.measure.aggregates import TableAggregate, count_where
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.assumptions import lenient
+from semantic_contracts.model.baselines import ProfileBaseline, Totals
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
-from semantic_contracts.model.row_times import RowTime, find_row_time
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.columns import TimeColumn
 from semantic_lineage.analysis.comparisons import applied
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_metrics.spec.grains import Grain
 
 _IDENTIFIER = re.compile(r"(^|_)(id|key|code|number|no)$", re.IGNORECASE)
 ROWS = "rows"
-Totals = Mapping[str, float | None]
-"""By the name of each aggregate."""
 
 
 class Feature(NamedTuple):
@@ -57,13 +53,9 @@ class Profile:
     columns: Sequence[ColumnName]
     keys: frozenset[ColumnName]
 
-    @property
-    def key(self) -> str:
-        return f"profile of {self.table}"
-
     @cached_property
-    def clock(self) -> RowTime | None:
-        return find_row_time(self.context, self.table)
+    def clock(self) -> TimeColumn | None:
+        return self.context.clock(self.table).rows
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -74,42 +66,27 @@ class Profile:
         return {ROWS: count_where(), **{feature.name: feature.total for feature in self.features}}
 
     @property
-    def earlier(self) -> Mapping[str, Totals]:
-        """As it was taken when its metrics were last healthy."""
-        stored: Mapping[str, Totals] = self.context.normals.get(self.key, {})
-        return stored
+    def earlier(self) -> ProfileBaseline:
+        return self.context.baselines.profiles.get(self.table) or ProfileBaseline()
 
     @cached_property
-    def needs(self) -> dict[str, dict[str, TableAggregate]]:
+    def needs(self) -> list[dict[str, TableAggregate]]:
         """Of the whole table and of its last complete day. Only the day pays for comparing text."""
-        whole = {
-            name: TableAggregate(self.table, total)
-            for name, total in self.aggregates.items()
-            if not name.startswith("matching")
-        }
+        costly = {feature.name for feature in self.features if feature.kind == "matching"}
+        totals = self.aggregates.items()
+        whole = {name: TableAggregate(self.table, total) for name, total in totals if name not in costly}
         if not (self.clock and self.clock.is_event_time):
-            return {"all": whole}
-        start = Periods.before(self.context.now, self.context.zone, Grain.DAY).last.replace(
-            tzinfo=self.context.zone
-        )
-        day = self.clock.time.between(start, start + timedelta(days=1))
-        return {
-            "all": whole,
-            "day": {name: TableAggregate(self.table, total, day) for name, total in self.aggregates.items()},
-        }
+            return [whole]
+        day = self.clock.within(self.context.periods(Grain.DAY).window)
+        return [whole, {name: TableAggregate(self.table, total, day) for name, total in totals}]
 
-    def taken(self, measured: Measured) -> dict[str, Totals]:
-        taken: dict[str, dict[str, float | None]] = {scope: {} for scope in self.needs}
-        for scope, needs in self.needs.items():
-            for name, need in needs.items():
-                with suppress(EvaluationError):
-                    taken[scope][name] = finite(measured[need])
-        return {**taken}
+    def taken(self, results: Results) -> ProfileBaseline:
+        return ProfileBaseline(*(dict(_totals(needs, results)) for needs in self.needs))
 
     def _features_of(self, name: ColumnName) -> list[Feature]:
         column, family = self.context.catalog.column(name), self.context.catalog.family(name)
         features = [Feature(name, "filled", exp.Count(this=column.copy()))]
-        if not may_show(self.context, [name], ()):
+        if not self.context.redactor.allows([name]):
             return features
         is_number = family in ("integer", "decimal", "float")
         if name in self.keys and (is_number or family == "text"):
@@ -121,7 +98,7 @@ class Profile:
             features.append(Feature(name, "true", count_where(column)))
         for mark, ((_, comparison), *_) in self.context.metrics.assumptions.comparisons.get(name, {}).items():
             named = ", ".join(literal.sql() for literal in comparison.written.find_all(exp.Literal))
-            if named and may_show(self.context, [name], [named]):
+            if named and self.context.redactor.allows([name], [named]):
                 features.append(
                     Feature(
                         name, "matching", count_where(applied(lenient(comparison.test), column)), named, mark
@@ -146,6 +123,12 @@ def plan_profiles(context: Context, metrics: Sequence[str]) -> dict[str, Profile
         key.column for joins in context.metrics.assumptions.joins.values() for pair in joins for key in pair
     )
     return {table: Profile(context, table, sorted(names), keys) for table, names in columns.items()}
+
+
+def _totals(needs: Mapping[str, TableAggregate], results: Results) -> Iterator[tuple[str, float | None]]:
+    for name, need in needs.items():
+        with passed_over(EvaluationError):
+            yield name, finite(results[need])
 
 
 def finite(value: Any) -> float | None:

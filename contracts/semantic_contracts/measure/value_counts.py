@@ -10,18 +10,16 @@ from typing import Any, NamedTuple, Self
 from sqlglot import exp
 
 from semantic_contracts.measure.aggregates import count_where
-from semantic_contracts.measure.planner import Execute, Measurement
+from semantic_contracts.measure.planner import Measurement, Rows
+from semantic_contracts.model.baselines import WITHHELD, Label
 from semantic_contracts.model.catalog import read
-from semantic_contracts.model.row_times import RowTime
-from semantic_contracts.time.clocks import as_instant
+from semantic_contracts.time.columns import TimeColumn, as_instant
 from semantic_contracts.wording import clip
 from semantic_lineage.analysis.comparisons import VALUE, applied
 
 MOST_VALUES = 100
 _SAMPLE_ROWS = 5000
 _FIGURES = ("all_rows", "new_rows", "latest_rows", "earliest", "newest")
-Label = str
-"""A value as JSON text, so that NULL differs from every string."""
 NULL: Label = "null"
 
 
@@ -42,12 +40,11 @@ class ValueCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class CountValues(Measurement[ValueCounts | None]):
-    """None for a column of too many values. The comparisons are evaluated once for each value."""
+    """None for no rows or too many values. The comparisons are evaluated once for each value."""
 
-    table: str
     column: exp.Expr
     tests: tuple[tuple[str, exp.Expr], ...]
-    clock: RowTime | None
+    clock: TimeColumn | None
     watermark: datetime | None
     now: datetime
     is_known_small: bool
@@ -55,39 +52,31 @@ class CountValues(Measurement[ValueCounts | None]):
     """With the others of its table, for an engine on which reading is dearer than grouping."""
 
     @property
-    def label(self) -> str:
-        return self.table
-
-    @property
     def shared_by(self) -> Hashable:
-        return self.table if self.shares_a_scan else self
+        return self.name if self.shares_a_scan else self
 
     @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[ValueCounts | None]:
-        *glances, query = cls.queries(batch)
-        if any(execute(glance)[0][0] > MOST_VALUES for glance in glances):
-            return [None]
-        rows, tallies, start = execute(query), [], 1
-        for place, census in enumerate(batch):
-            stop = start + 1 + len(_FIGURES) + len(census.tests)
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[ValueCounts | None]:
+        found, start = [], 1
+        for place, counting in enumerate(batch):
+            stop = start + 1 + len(_FIGURES) + len(counting.tests)
             own, start = [row[start:stop] for row in rows if row[0] == place], stop
-            tallies.append(
-                None if sum(row[0] is not None for row in own) > MOST_VALUES else census._read(own)
-            )
-        return tallies
+            is_small = own and sum(row[0] is not None for row in own) <= MOST_VALUES
+            found.append(counting._read(own) if is_small else None)
+        return found
 
     @classmethod
-    def queries(cls, batch: Sequence[Self]) -> list[exp.Query]:
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
         first = batch[0]
         if len(batch) > 1:
-            return [cls._shared_query(batch)]
-        grouped = read(first.table).select(*first._grouped(0, first.column)).group_by(first.column.copy())
-        query = exp.select("0", *first._results(0)).from_(grouped.subquery("counts")).limit(MOST_VALUES + 2)
-        if first.is_known_small or first.shares_a_scan:
-            return [query]
-        # A glance at the first rows spares grouping a large table by a key.
-        sample = read(first.table).select(first.column.as_(VALUE.name)).limit(_SAMPLE_ROWS).subquery("glance")
-        return [exp.select(exp.Count(this=exp.Distinct(expressions=[VALUE.copy()]))).from_(sample), query]
+            return cls._shared_query(batch)
+        grouped = read(first.name).select(*first._grouped(0, first.column)).group_by(first.column.copy())
+        if not (first.is_known_small or first.shares_a_scan):
+            # A glance at the first rows spares grouping a large table by a key.
+            sample = read(first.name).select(first.column.as_(VALUE.name)).limit(_SAMPLE_ROWS)
+            distinct = exp.select(exp.Count(this=exp.Distinct(expressions=[VALUE.copy()])))
+            grouped = grouped.where(distinct.from_(sample.subquery("glance")).subquery() <= MOST_VALUES)
+        return exp.select("0", *first._results(0)).from_(grouped.subquery("counts")).limit(MOST_VALUES + 2)
 
     @classmethod
     def _shared_query(cls, batch: Sequence[Self]) -> exp.Query:
@@ -96,18 +85,20 @@ class CountValues(Measurement[ValueCounts | None]):
         places = exp.union(
             *(exp.select(exp.convert(n).as_(place.name)) for n in range(len(batch))), distinct=False
         )
-        keys = [exp.case().when(place.eq(n), census.column) for n, census in enumerate(batch)]
+        keys = [exp.case().when(place.eq(n), counting.column) for n, counting in enumerate(batch)]
         grouped = (
-            read(batch[0].table)
+            read(batch[0].name)
             .join(places.subquery("places"), join_type="cross")
-            .select(place, *(part for n, census in enumerate(batch) for part in census._grouped(n, keys[n])))
+            .select(
+                place, *(part for n, counting in enumerate(batch) for part in counting._grouped(n, keys[n]))
+            )
             .group_by(place, *keys)
         )
         rank = exp.Window(
             this=exp.RowNumber(), partition_by=[place.copy()], order=exp.Order(expressions=[place.asc()])
         )
         ranked = exp.select("*", rank.as_("value_rank")).from_(grouped.subquery("counts"))
-        results = (part for n, census in enumerate(batch) for part in census._results(n))
+        results = (part for n, counting in enumerate(batch) for part in counting._results(n))
         return (
             exp.select(place, *results)
             .from_(ranked.subquery("ranked"))
@@ -128,47 +119,46 @@ class CountValues(Measurement[ValueCounts | None]):
     def _figures(self) -> dict[str, exp.Expr]:
         figures: dict[str, exp.Expr] = {"all_rows": count_where()}
         if self.clock:
-            time = self.clock.time
-            figures["earliest"] = exp.Min(this=time.value.copy())
-            figures["newest"] = exp.Max(
-                this=exp.case().when(time.value <= time.literal(self.now), time.value)
-            )
-            if self.watermark:
-                figures["new_rows"] = count_where(time.value > time.literal(self.watermark))
-                figures["latest_rows"] = count_where(
-                    time.value > time.literal(self.watermark - timedelta(days=1))
-                )
+            figures |= {
+                "earliest": exp.Min(this=self.clock.value.copy()),
+                "newest": self.clock.latest(self.now),
+            }
+        if self.clock and self.watermark:
+            figures["new_rows"] = count_where(self.clock.after(self.watermark))
+            figures["latest_rows"] = count_where(self.clock.after(self.watermark - timedelta(days=1)))
         return figures
 
     def _read(self, rows: list[tuple[Any, ...]]) -> ValueCounts:
-        tally = ValueCounts(
+        counts = ValueCounts(
             Counter(), Counter(), Counter(), {mark: set() for mark, _ in self.tests}, {}, None
         )
         moments = []
         for value, count, new, latest, earliest, newest, *outcomes in rows:
             name = label(value)
-            tally.rows[name] += count
-            tally.new[name] += new or 0
-            tally.latest[name] += latest or 0
+            counts.rows[name] += count
+            counts.new[name] += new or 0
+            counts.latest[name] += latest or 0
             for (mark, _), matches in zip(self.tests, outcomes, strict=True):
                 if matches:
-                    tally.matches[mark].add(name)
+                    counts.matches[mark].add(name)
             if self.clock and isinstance(earliest, date):
-                tally.first_seen[name] = as_instant(earliest, self.clock.time.zone)
+                counts.first_seen[name] = as_instant(earliest, self.clock.zone)
             if self.clock and isinstance(newest, date):
-                moments.append(as_instant(newest, self.clock.time.zone))
-        return tally._replace(newest=max(moments, default=None))
+                moments.append(as_instant(newest, self.clock.zone))
+        return counts._replace(newest=max(moments, default=None))
 
 
-def anonymous(tally: ValueCounts) -> ValueCounts:
+def anonymous(counts: ValueCounts) -> ValueCounts:
     """Personal values are told apart only by the comparisons that they meet."""
     names = {
-        name: label("withheld " + " ".join(sorted(m for m, met in tally.matches.items() if name in met)))
-        for name in tally.rows
+        name: label(WITHHELD + " ".join(sorted(m for m, met in counts.matches.items() if name in met)))
+        for name in counts.rows
     }
 
-    def merged(counts: Counter[Label]) -> Counter[Label]:
-        return sum((Counter({names[name]: count}) for name, count in counts.items()), Counter())
+    def merged(rows: Counter[Label]) -> Counter[Label]:
+        return sum((Counter({names[name]: count}) for name, count in rows.items()), Counter())
 
-    matches = {mark: {names[name] for name in met} for mark, met in tally.matches.items()}
-    return ValueCounts(merged(tally.rows), merged(tally.new), merged(tally.latest), matches, {}, tally.newest)
+    matches = {mark: {names[name] for name in met} for mark, met in counts.matches.items()}
+    return ValueCounts(
+        merged(counts.rows), merged(counts.new), merged(counts.latest), matches, {}, counts.newest
+    )

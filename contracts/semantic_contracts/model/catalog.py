@@ -14,10 +14,6 @@ from semantic_lineage.core.models import ref_table
 from semantic_lineage.core.names import REF_SCHEMA, ColumnName, find_name
 from semantic_lineage.core.types import family
 
-AFRESH = "afresh"
-STAND_INS = "stand_ins"
-"""Keys of a query's `meta`. With queries standing in for tables, the models are computed afresh too."""
-
 
 @dataclass(frozen=True)
 class Build:
@@ -57,6 +53,8 @@ class Catalog:
     facts: Mapping[str, TableFacts] = field(default_factory=dict)
     built: frozenset[str] = frozenset()
     """The models that are read from the warehouse, not computed from their SQL."""
+    recomputed: frozenset[str] = frozenset()
+    """The models that are usually built and are computed in this view, and those computed from them."""
     file_times: Mapping[str, datetime] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
     addresses: Mapping[str, str] = field(default_factory=dict)
@@ -150,11 +148,6 @@ class Catalog:
         )
 
 
-def read(table: str, *, afresh: bool = False) -> exp.Select:
-    """The start of a query over a source or a model. The application binds the name to the warehouse.
-
-    With `afresh` it computes the models from their SQL, even where they are built.
-    """
-    query = exp.select().from_(ref_table(table), copy=False)
-    query.meta[AFRESH] = afresh
-    return query
+def read(table: str) -> exp.Select:
+    """The start of a query over a source or a model. The application binds the name to the warehouse."""
+    return exp.select().from_(ref_table(table), copy=False)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
-from semantic_contracts.findings import Kind, Status, level_of
+from semantic_contracts.findings import Kind, Status, Subject, level_of
 from semantic_contracts.spec.fields import FieldRules, RowScope, Tolerance
-from semantic_contracts.spec.metric import SourceColumn
 from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName
 
@@ -38,6 +37,10 @@ class ColumnContract:
     metric: str = ""
     """Empty for a field of a dataset contract."""
 
+    @property
+    def subject(self) -> Subject:
+        return Subject.of(self.column)
+
     def level(self, kind: Kind, default: Status | None = None) -> Status | None:
         return level_of(self.severity, kind, default)
 
@@ -48,14 +51,3 @@ class ColumnContract:
         """Rules on one column are one fact only if they ask the same of the same rows."""
         asked = (str(getattr(self.rules, key)) for key in keys)
         return "".join(" ".join((*asked, *self.scope.where)).split())
-
-    @property
-    def value_sets(self) -> dict[str, tuple[str, ...]]:
-        """By the key that declares each."""
-        expected = self.rules.expected_values if isinstance(self.rules, SourceColumn) else None
-        declared = {"expected_values": expected, "enum": self.rules.enum}
-        return {
-            key: tuple(v for v in values if v is not None)
-            for key, values in declared.items()
-            if values is not None
-        }

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from functools import cached_property
-from typing import Any
 
 from semantic_contracts.findings import Kind, Status
+from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.catalog import AbsentError, Catalog
+from semantic_contracts.model.clock import TableClock
 from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
+from semantic_contracts.model.redaction import Redactor
+from semantic_contracts.model.view import DataView
 from semantic_contracts.spec.dataset import DatasetContract, DatasetField
 from semantic_contracts.spec.metric import MetricContract
+from semantic_contracts.time.periods import Periods
 from semantic_lineage.core.names import ColumnName, find_name
 from semantic_lineage.trace.trace import Trace
+from semantic_metrics.spec.grains import Grain
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +28,13 @@ class Context:
     metrics: MetricGraph
     selected: tuple[str, ...]
     catalog: Catalog
-    now: datetime
+    view: DataView
     zone: tzinfo
     approved: Mapping[str, Definitions] = field(default_factory=dict)
     """For each metric that has a baseline, the definitions that were last approved for it."""
     locks: Mapping[str, LockEntry] = field(default_factory=dict)
     """The entries of semantic.lock that no earlier run has taken up."""
-    normals: Mapping[str, Any] = field(default_factory=dict)
-    """What earlier runs found normal, by name."""
+    baselines: Baselines = field(default_factory=Baselines)
     tables: frozenset[str] | None = None
     """The tables that are selected besides those under the selected metrics. None for all."""
     compared_with: MetricGraph | None = None
@@ -38,6 +42,25 @@ class Context:
     knows_base_contracts: bool = True
     passed: Mapping[str, Definitions] = field(default_factory=dict)
     """For each metric, the definitions of the last run in which its value passed, approved or not."""
+
+    @property
+    def now(self) -> datetime:
+        return self.view.as_of
+
+    @property
+    def today(self) -> date:
+        return self.now.astimezone(self.zone).date()
+
+    def periods(self, grain: Grain, count: int = 1, settle: timedelta = timedelta()) -> Periods:
+        """The last complete ones that have had `settle` to load."""
+        return Periods.before(self.now - settle, self.zone, grain, count)
+
+    def clock(self, table: str) -> TableClock:
+        return TableClock(self.catalog, table, self.zone, lambda: self.metrics.assumptions.event_times[table])
+
+    @property
+    def redactor(self) -> Redactor:
+        return Redactor(self.metrics, self.baselines)
 
     @property
     def base(self) -> MetricGraph:
@@ -59,7 +82,7 @@ class Context:
                 yield dataset, level
 
     @cached_property
-    def all_promises(self) -> list[ColumnContract]:
+    def all_column_contracts(self) -> list[ColumnContract]:
         by_metrics = (
             ColumnContract(
                 self.column_name(rules.table, rules.column),
@@ -81,28 +104,28 @@ class Context:
         return [*by_metrics, *by_producers]
 
     @cached_property
-    def promises(self) -> list[ColumnContract]:
+    def column_contracts(self) -> list[ColumnContract]:
         """Those on a selected table, and those that a selected metric makes or depends on."""
         selected = set(self.selected)
         read = {str(name).lower() for trace in self.metrics.traces(self.selected) for name in trace.columns}
         return [
-            promise
-            for promise in self.all_promises
+            declared
+            for declared in self.all_column_contracts
             if (
-                promise.metric in selected or str(promise.column).lower() in read
-                if promise.metric
-                else promise.column.table in self._selected_tables
+                declared.metric in selected or str(declared.column).lower() in read
+                if declared.metric
+                else declared.column.table in self._selected_tables
             )
-            and not self._is_gone_as_planned(promise)
+            and not self._is_gone_as_planned(declared)
         ]
 
     def is_selected(self, table: str) -> bool:
         return self.tables is None or table in self._selected_tables
 
-    def _is_gone_as_planned(self, promise: ColumnContract) -> bool:
-        terms = promise.rules.deprecated if isinstance(promise.rules, DatasetField) else None
-        is_due = terms and terms.remove_after and terms.remove_after < self.now.astimezone(self.zone).date()
-        return bool(is_due) and not self.catalog.has(promise.column)
+    def _is_gone_as_planned(self, declared: ColumnContract) -> bool:
+        terms = declared.rules.deprecated if isinstance(declared.rules, DatasetField) else None
+        is_due = terms and terms.remove_after and terms.remove_after < self.today
+        return bool(is_due) and not self.catalog.has(declared.column)
 
     @cached_property
     def _selected_tables(self) -> set[str]:

@@ -39,6 +39,7 @@ class Definitions:
         schemas: Schemas,
         recipes: Mapping[str, str],
         increments: Mapping[str, str],
+        earlier: Collection[Schemas] = (),
     ) -> None:
         self.models = models
         self.layer = layer
@@ -48,14 +49,20 @@ class Definitions:
         self.increments = increments
         """For incremental models: how later builds choose and merge rows, which their SQL here leaves out."""
         self._aligned: dict[str, Definitions] = {}
-        self.formerly: Collection[ColumnName] = ()
-        """Columns that used to exist, which tell whose a missing name was. Set it before tracing."""
+        self._earlier = earlier
+        """The sources as they used to be, which tells whose a missing name was."""
         self._traces: dict[tuple[str, tuple[str, ...]], Trace] = {}
         self._queries: dict[tuple[str, tuple[str, ...]], exp.Query] = {}
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage(self.models, self.schemas, self.formerly)
+        formerly = {
+            ColumnName(table, column.lower())
+            for each in self._earlier
+            for table in each
+            for column in each[table]
+        }
+        return Lineage(self.models, self.schemas, formerly)
 
     def aligned_with(self, later: "Definitions") -> "Definitions":
         """These definitions, with the later SQL for each model that has the same recipe in both."""
@@ -146,10 +153,7 @@ class Definitions:
     def from_text(cls, text: str) -> Self:
         data = json.loads(text)
         models = (Model(name, sql, file, tuple(inputs)) for name, sql, file, inputs in data["models"])
-        return cls(
-            Models(models, data["dialect"]),
-            SemanticLayer.from_json(data["layer"]),
-            data["schemas"],
-            data["recipes"],
-            data.get("increments", {}),
-        )
+        layer, increments = SemanticLayer.from_json(data["layer"]), data.get("increments", {})
+        stored = cls(Models(models, data["dialect"]), layer, data["schemas"], data["recipes"], increments)
+        stored.text = text  # So that its id stays the stored one, however a later release would write it.
+        return stored

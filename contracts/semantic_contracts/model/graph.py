@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import sqlglot
 from sqlglot import exp
 
+from semantic_contracts.findings import is_within
 from semantic_contracts.model.assumptions import SourceAssumptions
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.definitions import Definitions
@@ -18,6 +18,7 @@ from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
 from semantic_lineage.analysis.impact import models_below
 from semantic_lineage.core.errors import EvaluationError, Location
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.trace.lineage import Lineage
 from semantic_lineage.trace.trace import Trace
@@ -68,12 +69,12 @@ class MetricGraph:
     """The declared sources and the contracted tables."""
 
     @cached_property
-    def classings(self) -> list[PiiTag]:
+    def pii_tags(self) -> list[PiiTag]:
         return declared_classes(self.listed_classes, self.contracts, self.datasets)
 
     @cached_property
     def classes(self) -> PiiIndex:
-        return PiiIndex(self.classings, self.definitions.lineage)
+        return PiiIndex(self.pii_tags, self.definitions.lineage)
 
     def dimensions_fed_by(self, column: ColumnName, *, certainly: bool = False) -> dict[str, Location | None]:
         """Those whose values are computed from it, as `semantic_model.dimension`.
@@ -113,14 +114,14 @@ class MetricGraph:
     def traces(self, metrics: Iterable[str]) -> Iterator[Trace]:
         """The traces that can be made. A metric that has none gets an error from its lineage rule."""
         for metric in metrics:
-            with suppress(EvaluationError):
+            with passed_over(EvaluationError):
                 yield self.trace(metric)
 
     def location(self, metric: str) -> Location | None:
         return self.definitions.layer.metrics[metric].location()
 
     def line_in(self, model: str, sql: str, column: str = "") -> Location:
-        return line_of(self.definitions.models[model].file, self.model_texts.get(model, ""), sql, column)
+        return _line_of(self.definitions.models[model].file, self.model_texts.get(model, ""), sql, column)
 
     def reading(self, subject: ColumnName | str) -> tuple[str, ...]:
         """Every metric whose lineage includes a column or a table."""
@@ -145,13 +146,11 @@ class MetricGraph:
     def producers_of(self, subject: str) -> tuple[str, ...]:
         """The owners of a contracted table or of its field."""
         for table, dataset in self.datasets.items():
-            if f"{subject}.".startswith(f"{table}."):
-                fields = (
-                    field
-                    for path, field in dataset.all_fields()
-                    if f"{subject}.".lower().startswith(f"{table}.{path}.".lower())
-                )
-                return next((field.owner for field in reversed(list(fields)) if field.owner), dataset.owner)
+            if is_within(subject, table):
+                fields = [
+                    field for path, field in dataset.all_fields() if is_within(subject, f"{table}.{path}")
+                ]
+                return next((field.owner for field in reversed(fields) if field.owner), dataset.owner)
         return ()
 
     def owners_of(self, metrics: Iterable[str]) -> tuple[str, ...]:
@@ -174,7 +173,7 @@ _COMMENT = re.compile(r"--.*")
 _WORD = re.compile(r"'[^']*'|\w+")
 
 
-def line_of(file: str, text: str, sql: str, column: str = "") -> Location:
+def _line_of(file: str, text: str, sql: str, column: str = "") -> Location:
     """The line that shares the most words with `sql`, preferring one that names `column` as its result.
 
     Positions in a parsed tree will not do: they are those of the rendered SQL, not of the file.

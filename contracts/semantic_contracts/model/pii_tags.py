@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.fields import PiiClass
 from semantic_contracts.spec.metric import MetricContract
@@ -46,11 +47,11 @@ class PiiIndex:
     def __init__(self, declared: Iterable[PiiTag], lineage: Lineage) -> None:
         self._lineage = lineage
         self._declared: dict[ColumnName, list[PiiTag]] = defaultdict(list)
-        for classing in declared:
+        for tag in declared:
             # A struct is as personal as any of its members, though a harmless member does not class it.
-            whole = classing.column._replace(column=classing.column.column.partition(".")[0])
-            for column in {classing.column} | (set() if classing.pii_class == PiiClass.NONE else {whole}):
-                self._declared[_folded(column)].append(classing)
+            whole = tag.column._replace(column=tag.column.column.partition(".")[0])
+            for column in {tag.column} | (set() if tag.pii_class == PiiClass.NONE else {whole}):
+                self._declared[_folded(column)].append(tag)
 
     def declared(self, column: ColumnName) -> list[PiiTag]:
         return self._declared.get(_folded(column), [])
@@ -68,13 +69,13 @@ class PiiIndex:
         """Its own personal classes and those that it inherits. Where classes disagree, these win."""
         if not self._declared:
             return []
-        found = (classing for origin in sorted(self.origins(column)) for classing in self.declared(origin))
-        return [classing for classing in found if classing.pii_class != PiiClass.NONE]
+        found = (tag for origin in sorted(self.origins(column)) for tag in self.declared(origin))
+        return [tag for tag in found if tag.pii_class != PiiClass.NONE]
 
     def of(self, column: ColumnName) -> list[PiiClass]:
         """Empty for a column that is unclassified, or is computed from one that is."""
         if personal := self.personal(column):
-            return sorted({classing.pii_class for classing in personal})
+            return sorted({tag.pii_class for tag in personal})
         if self.declared(column):
             return [PiiClass.NONE]
         sources = [origin for origin in self.origins(column) if origin.table not in self._lineage.models]
@@ -84,18 +85,14 @@ class PiiIndex:
             else []
         )
 
-    def is_new(self, column: ColumnName, normals: Mapping[str, Any]) -> bool:
+    def is_new(self, column: ColumnName, baselines: Baselines) -> bool:
         """Whether it came after its table was first seen, and nobody has classed it since."""
-        known = normals.get(columns_key(column.table))
+        known = baselines.columns.get(column.table)
         return (
             known is not None
             and column.column.partition(".")[0].lower() not in map(_first_part, known)
             and not self.of(column)
         )
-
-
-def columns_key(table: str) -> str:
-    return f"columns of {table}"
 
 
 def _first_part(name: str) -> str:

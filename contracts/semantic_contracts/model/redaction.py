@@ -1,33 +1,62 @@
-"""The one place that decides whether a value may be shown or stored."""
+"""The one way by which a value from the warehouse gets into a finding, a message or the state."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from semantic_contracts.model.context import Context
+from semantic_contracts.model.baselines import Baselines
+from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.pii.shapes import looks_personal
-from semantic_lineage.core.errors import DataError
+from semantic_contracts.wording import clip, counted, listed, quoted
 from semantic_lineage.core.names import ColumnName
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+Columns = Iterable[ColumnName]
+"""Where the values come from."""
 
 
-def may_show(context: Context, columns: Iterable[ColumnName], values: Iterable[object]) -> bool:
-    """Not if `columns`, where `values` come from, are classed as personal or are new, nor if they look it."""
-    classes, lineage = context.metrics.classes, context.metrics.definitions.lineage
-    for column in columns:
-        if classes.personal(column) or any(
-            classes.is_new(name, context.normals) for name in classes.origins(column)
-        ):
-            return False
-        # SQL that cannot be traced may read any table, as `query_table()` does.
-        if classes.has_personal and lineage.unresolved({name.table for name in classes.origins(column)}):
-            return False
-    return not any(looks_personal(value) for value in values)
+class ShownValues(NamedTuple):
+    seen: str
+    observed: dict[str, Any]
+    is_withheld: bool
 
 
-def safe_message(error: Exception) -> str:
-    """An engine's complaint about a value quotes it, and does not say which column it is from."""
-    return error.without_values if isinstance(error, DataError) else str(error)
+@dataclass(frozen=True)
+class Redactor:
+    metrics: MetricGraph
+    baselines: Baselines
+
+    def allows(self, columns: Columns, values: Iterable[object] = ()) -> bool:
+        """Not if the columns are classed as personal or are new, nor if the values look personal."""
+        classes, lineage = self.metrics.classes, self.metrics.definitions.lineage
+        for column in columns:
+            origins = classes.origins(column)
+            if classes.personal(column) or any(classes.is_new(name, self.baselines) for name in origins):
+                return False
+            # SQL that cannot be traced may read any table, as `query_table()` does.
+            if classes.has_personal and lineage.unresolved({name.table for name in origins}):
+                return False
+        return not any(map(looks_personal, values))
+
+    def counts(
+        self, columns: Columns, commonest: Sequence[tuple[str, int]], distinct: int, noun: str = "value"
+    ) -> ShownValues:
+        """The commonest of `distinct` values, each with its rows, or else only how many there are."""
+        observed: dict[str, Any] = {"distinct": distinct}
+        if not self.allows(columns, (value for value, _ in commonest)):
+            return ShownValues(f"{counted(distinct, noun)}, withheld as personal data", observed, True)
+        values = Counter[str]()
+        for value, count in commonest:
+            values[clip(str(value))] += count
+        each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in commonest)
+        return ShownValues(listed(each, total=distinct), observed | {"values": dict(values)}, False)
+
+    def groups(self, columns: Columns, groups: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """The labels of a metric's groups, or a mark in the place of each."""
+        is_open = self.allows(columns, (label for group in groups for label in group))
+        return [group if is_open else ("(withheld)",) * len(group) for group in groups]
 
 
 def without_cells(reason: str) -> str:

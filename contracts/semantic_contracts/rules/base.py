@@ -1,25 +1,19 @@
-"""A rule says what it needs measured, and judges the result."""
+"""A rule says what it needs measured, and judges the results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
-from semantic_contracts.findings import Finding, Kind, Status, digest
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.findings import Finding, Kind, Notice, RuleKey, Status, Subject, digest
+from semantic_contracts.measure.planner import Measurement, Results
+from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.context import Context
+from semantic_contracts.model.locks import LockEntry
+from semantic_contracts.model.state import Edits
 from semantic_contracts.time.periods import Periods
 from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName
-
-
-class RuleKey(NamedTuple):
-    """Names a rule across runs, so that only the rules that raised a finding can resolve it."""
-
-    kind: str
-    subject: str
-    variant: str
-    metric: str
 
 
 class Move(NamedTuple):
@@ -29,86 +23,128 @@ class Move(NamedTuple):
     expected: float | None
 
 
+class LineageOutcome(NamedTuple):
+    """How a metric's definitions compare with the approved ones."""
+
+    against: str | None
+    """The id of those, if there are any."""
+    changes: Edits = ()
+    lock: LockEntry | None = None
+    """The entry that approves the changes. Without one they await review."""
+
+
 @dataclass(frozen=True)
 class Verdict:
     findings: tuple[Finding, ...] = ()
     note: str = ""
     """What a rule that found nothing saw, or why it was skipped."""
     skipped: bool = False
+    notice: Notice | None = None
     move: Move | None = None
     """Set by a rule that finds a metric's value wrong, so that the cause can be looked for."""
-    normals: Mapping[str, Any] = field(default_factory=dict)
-    """What later runs should take as normal, by name."""
-    acceptable: Mapping[str, Any] = field(default_factory=dict)
-    """What they should take as normal if an owner accepts the finding."""
+    baselines: Baselines = field(default_factory=Baselines)
+    """What later runs should compare with."""
+    offer: Baselines = field(default_factory=Baselines)
+    """What they should compare with if an owner accepts the finding."""
     values: tuple[float | None, ...] = ()
     """The metric's value, where the rule judged one for the metric as a whole."""
+    lineage: LineageOutcome | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Rule(ABC):
     kind: ClassVar[Kind]
     reads_rows: ClassVar[bool] = True
 
     context: Context
-    subject: ColumnName | str
+    subject: Subject
     level: Status
     location: Location | None = None
+    _: KW_ONLY
     metric: str = ""
     """The metric that it is judged for. Empty where it is judged once for all that read its subject."""
     variant: str = ""
     """Tells apart rules of one kind and subject whose breaches are different facts."""
 
     @classmethod
-    @abstractmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        """The rules of this class that bear on the selected metrics."""
-
-    @classmethod
-    def for_each_metric(cls, context: Context) -> Iterator[Self]:
+        """The rules of this class that bear on the selection. By default, one for each metric."""
         for metric, contract in context.contracts():
             if level := contract.level(cls.kind):
-                location = context.metrics.location(metric)
-                yield cls(context=context, subject=metric, metric=metric, level=level, location=location)
+                yield cls(
+                    context, Subject(metric=metric), level, context.metrics.location(metric), metric=metric
+                )
+
+    def reads(self) -> Set[str]:
+        """The tables and models on whose contents the verdict may depend."""
+        if not self.subject.metric:
+            return {self.table}
+        traces = self.context.metrics.traces([self.subject.metric])
+        return {name for trace in traces for name in trace.tables | trace.models}
 
     def needs(self) -> Iterable[Measurement[Any]]:
+        """All that it takes to pass healthy data, which is what `--explain` prints."""
         return ()
 
     @abstractmethod
-    def judge(self, measured: Measured) -> Verdict:
-        """Raises EvaluationError where it cannot tell."""
+    def judge(self, results: Results) -> Verdict:
+        """Raises EvaluationError where it cannot tell. Asking for a result that is lacking is a new need."""
+
+    def merged(self, finding: Finding) -> Finding:
+        """The last word on a finding of its own, once that lists all the metrics that share it."""
+        return finding
 
     @property
     def own_kind(self) -> Kind:
         return self.kind
 
     @property
+    def table(self) -> str:
+        return self.subject.table
+
+    @property
+    def column(self) -> ColumnName:
+        return ColumnName(self.subject.table, self.subject.column)
+
+    @property
     def key(self) -> RuleKey:
-        return RuleKey(self.kind.value, str(self.subject), self.variant, self.metric)
+        """What it raised from models' SQL says nothing of the built tables, so that is kept apart."""
+        key = RuleKey(self.kind, str(self.subject), self.variant, self.metric)
+        recomputed = self.context.catalog.recomputed
+        return key.virtual if recomputed and not recomputed.isdisjoint(self.reads()) else key
+
+    @property
+    def baseline_name(self) -> str:
+        return f"{self.subject} by {self.variant}"
 
     @property
     def is_on_a_source(self) -> bool:
         """On a table that the pipeline reads and does not build."""
-        table = self.subject.table if isinstance(self.subject, ColumnName) else self.subject
-        return (
-            table not in self.context.metrics.definitions.models
-            and not self.context.catalog.facts_of(table).is_seed
-        )
+        is_seed = self.context.catalog.facts_of(self.table).is_seed
+        return self.table not in self.context.metrics.definitions.models and not is_seed
 
-    def finding(self, message: str, *, subject: ColumnName | str = "", **details: Any) -> Finding:
+    @property
+    def accept_command(self) -> str:
+        return f"`semantic accept {self._finding_id(self.subject)} --by YOUR_NAME --reason WHY`"
+
+    def finding(self, message: str, *, subject: Subject | None = None, **details: Any) -> Finding:
         subject = subject or self.subject
         metrics = details.pop("metrics", None)
         if metrics is None:
-            metrics = (self.metric,) if self.metric else self.context.metrics.reading(subject)
+            metrics = (self.metric,) if self.metric else self.context.metrics.reading(subject.name)
         return Finding(
-            id=digest(self.kind, str(subject).lower(), self.variant),
+            id=self._finding_id(subject),
             kind=self.kind,
             subject=str(subject),
+            about=subject,
             message=message,
             metrics=metrics,
-            paths=self.context.metrics.paths(subject, metrics) if subject != self.metric else {},
+            paths={} if subject.metric else self.context.metrics.paths(subject.name, metrics),
             **{"level": self.level, "location": self.location, **details},
         )
 
     def breach(self, message: str, **details: Any) -> Verdict:
         return Verdict((self.finding(message, **details),))
+
+    def _finding_id(self, subject: Subject) -> str:
+        return digest(self.kind, str(subject).lower(), self.variant)

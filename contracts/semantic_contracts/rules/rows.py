@@ -1,24 +1,23 @@
 """What the rules that count offending rows have in common."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
 
 from semantic_contracts.findings import Detail
-from semantic_contracts.measure.aggregates import TableAggregate, count_where
-from semantic_contracts.measure.offenders import Offenders
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.aggregates import Offences, OwnQuery, TableAggregate, count_where, offenders
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.spec.conditions import parse_condition
-from semantic_contracts.time.clocks import find_load_time
+from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import counted
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
 
@@ -26,59 +25,61 @@ def rows_in(context: Context, table: str, scope: RowSelection) -> exp.Expr | Non
     """The condition for the rows that a rule judges. None for all."""
     conditions = [parse_condition(where, context.metrics.definitions.models.dialect) for where in scope.where]
     if scope.window:
-        load_time = find_load_time(table, context.catalog, context.zone)
-        if load_time is None:
+        if (load := context.clock(table).load) is None:
             raise EvaluationError(f"`window` needs a `loaded_at_field` on {table}")
-        conditions.append(load_time.since(context.now - scope.window))
+        conditions.append(load.within(Window(start=context.now - scope.window)))
     return exp.and_(*conditions) if conditions else None
 
 
-def is_tolerated(
-    context: Context, table: str, scope: RowSelection, offending: int, measured: Measured
-) -> bool:
+def tolerance_needs(context: Context, table: str, scope: RowSelection) -> list[TableAggregate]:
+    """The count of all the rows that are judged, where a share of them may offend."""
+    is_share = scope.tolerance and scope.tolerance.percent
+    return [TableAggregate(table, count_where(), rows_in(context, table, scope))] if is_share else []
+
+
+def is_tolerated(context: Context, table: str, scope: RowSelection, offending: int, results: Results) -> bool:
     if not offending or scope.tolerance is None:
         return not offending
-    judged = (
-        measured[TableAggregate(table, count_where(), rows_in(context, table, scope))]
-        if scope.tolerance.percent
-        else 0
-    )
-    return scope.tolerance.allows(offending, judged)
+    return scope.tolerance.allows(offending, sum(results.all(tolerance_needs(context, table, scope))))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RowRule(Rule):
     scope: RowSelection
 
-    @property
-    def table(self) -> str:
-        return self.subject.table if isinstance(self.subject, ColumnName) else self.subject
-
     def offends(self) -> exp.Expr:
         """True for each row that breaks the rule."""
         raise NotImplementedError
 
-    def needs(self) -> Sequence[Measurement[Any]]:
+    def count(self) -> Measurement[Any]:
+        """Of the offending rows."""
         self.context.catalog.columns(self.table)
-        return [
-            TableAggregate(
-                self.table, count_where(self.offends()), rows_in(self.context, self.table, self.scope)
-            )
-        ]
+        return TableAggregate(self.table, count_where(self.offends()), self.judged_rows)
+
+    def needs(self) -> Sequence[Measurement[Any]]:
+        return [self.count(), *tolerance_needs(self.context, self.table, self.scope)]
+
+    @property
+    def judged_rows(self) -> exp.Expr | None:
+        return rows_in(self.context, self.table, self.scope)
 
     def bad_rows(self) -> exp.Select:
-        return read(self.table).where(exp.and_(self.offends(), rows_in(self.context, self.table, self.scope)))
+        return read(self.table).where(exp.and_(self.offends(), self.judged_rows))
 
-    def verdict(
-        self, measured: Measured, rows: int, fault: str, examples: Offenders | None = None, **details: Any
-    ) -> Verdict:
+    def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]] | None:
+        """Some offending values, and the columns that they come from."""
+        return None
+
+    def verdict(self, results: Results, fault: str, rows: int | None = None, **details: Any) -> Verdict:
         """`fault` completes "SUBJECT … in 3 rows"."""
-        if is_tolerated(self.context, self.table, self.scope, rows, measured):
+        rows = results[self.count()] if rows is None else rows
+        if is_tolerated(self.context, self.table, self.scope, rows, results):
             return Verdict(note=f"{fault} in {counted(rows, 'row')}, which is tolerated" if rows else "")
         seen, observed = "", dict[str, Any]()
-        with suppress(EvaluationError):  # The breach stands without its examples.
-            if examples:
-                seen, observed = measured[examples].shown(self.context)
+        with passed_over(EvaluationError):  # The breach stands without its examples.
+            if examples := self.examples():
+                found = results[examples[0]]
+                seen, observed, _ = self.context.redactor.counts(examples[1], found.commonest, found.distinct)
         sql = self.context.catalog.sql(self.bad_rows().select("*"))
         beyond = f", where {self.scope.tolerance} may" if self.scope.tolerance else ""
         return self.breach(
@@ -89,9 +90,11 @@ class RowRule(Rule):
             **details,
         )
 
-    def offending_values(self, column: ColumnName) -> Offenders:
-        value = self.context.catalog.column(column)
-        counts = (
-            self.bad_rows().select(value.as_("value"), count_where().as_("row_count")).group_by(value.copy())
-        )
-        return Offenders((column,), counts)
+
+class ValueRule(RowRule):
+    """A rule that each of a column's values keeps or breaks alone."""
+
+    def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]]:
+        value = self.context.catalog.column(self.column)
+        counts = self.bad_rows().select(value.as_("value"), count_where().as_("row_count"))
+        return offenders(self.table, counts.group_by(value.copy())), [self.column]

@@ -47,6 +47,13 @@ def parse_query(written: str, table: str, dialect: str) -> exp.Query:
     return parsed
 
 
+def parse_setting(written: str, dialect: str, setting: str) -> exp.Expr:
+    try:
+        return _parse(written, dialect, written)
+    except EvaluationError:
+        raise EvaluationError(f"its `{setting}`, `{written}`, does not parse") from None
+
+
 def _parse(text: str, dialect: str, written: str) -> exp.Expr:
     try:
         refuse_excess(text, dialect)

@@ -127,3 +127,11 @@ class FieldRules(RowScope):
         if self.cardinality and not self.references:
             raise ValueError("`cardinality` needs `references`")
         return self
+
+    @property
+    def value_sets(self) -> dict[str, tuple[str, ...]]:
+        """By the key that declares each. Whether NULL is allowed is for `required` to say."""
+        sets = {key: getattr(self, key, None) for key in ("expected_values", "enum")}
+        return {
+            key: tuple(v for v in each if v is not None) for key, each in sets.items() if each is not None
+        }

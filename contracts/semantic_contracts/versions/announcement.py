@@ -1,6 +1,6 @@
 """What the consumers of a dataset are told when a version of its contract is published."""
 
-from semantic_contracts.findings import MAX_VALUES, Detail, Finding, Kind, Status, digest
+from semantic_contracts.findings import MAX_VALUES, Detail, Finding, Kind, Status, Subject, digest
 from semantic_contracts.versions.audience import Audience
 from semantic_contracts.versions.changes import deprecation_notice
 from semantic_contracts.wording import counted, listed
@@ -28,6 +28,7 @@ def announcement(audience: Audience) -> Finding:
         kind=Kind.CONTRACT_CHANGE,
         level=Status.WARN,
         subject=revision.dataset,
+        about=Subject(revision.dataset),
         message=f"{revision.dataset} {version} was published"
         + (f" with {counted(len(breaking), 'breaking change')}" if breaking else "")
         + f": {news}",

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.graph import MetricGraph
-from semantic_contracts.model.redaction import may_show
 from semantic_contracts.spec.fields import PiiClass
 from semantic_contracts.versions.changes import SchemaChange
 from semantic_contracts.versions.pairing import Pair
@@ -63,8 +62,8 @@ class Audience:
             return False
         classes = {each.pii_classification for each in (change.field.old, change.field.new) if each}
         column = self._column(change.field.new_path)
-        return classes <= {None, PiiClass.NONE} and may_show(
-            self.context, [column._replace(column=column.column.lower())], change.gained + change.lost
+        return classes <= {None, PiiClass.NONE} and self.context.redactor.allows(
+            [column._replace(column=column.column.lower())], change.gained + change.lost
         )
 
     def phrase(self, change: SchemaChange) -> str:

@@ -29,10 +29,10 @@ def find_name(typed: str, names: Iterable[str]) -> str | None:
     return typed if typed in matches else next(iter(matches), None)
 
 
-def did_you_mean(typed: str, names: Iterable[str]) -> str | None:
+def did_you_mean(typed: str, names: Iterable[str], *, prefix: str = "") -> str | None:
     """A hint that offers the names nearest to a mistyped one, if any is near."""
     spellings = {name.lower(): name for name in names}
     nearest = get_close_matches(typed.lower(), spellings, n=3, cutoff=0.6)
     if not nearest:
         return None
-    return "did you mean " + " or ".join(f"`{spellings[name]}`" for name in nearest) + "?"
+    return "did you mean " + " or ".join(f"`{prefix}{spellings[name]}`" for name in nearest) + "?"

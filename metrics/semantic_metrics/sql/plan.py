@@ -105,7 +105,7 @@ class Scan:
 
 
 @dataclass
-class Step:
+class PlanStep:
     """Its value is the column `label`. If it `marks_rows`, it also has `HAS_ROW`, which is never NULL."""
 
     name: str
@@ -119,7 +119,7 @@ class Plan:
     """Each of `metrics` is an expression over columns written `scan.total` or `step.label`."""
 
     scans: tuple[Scan, ...]
-    steps: Mapping[Definition, Step]
+    steps: Mapping[Definition, PlanStep]
     metrics: Mapping[str, exp.Expr]
 
 
@@ -139,7 +139,7 @@ class _Planner:
         self.request = request
         self.names = build.names
         self.scans: dict[ScanKey, _OpenScan] = {}
-        self.steps: dict[Definition, Step] = {}
+        self.steps: dict[Definition, PlanStep] = {}
         self.metric = ""
         self.definitions = {name: _simplified(request, each) for name, each in request.metrics.items()}
         self.leaves = {leaf for each in self.definitions.values() for leaf in _leaves(each)}
@@ -208,11 +208,11 @@ class _Planner:
         step.marks_rows = True
         return column(HAS_ROW, step.name)
 
-    def _step(self, node: Definition) -> Step:
+    def _step(self, node: Definition) -> PlanStep:
         if node not in self.steps:
             wanted = (node.events if isinstance(node, Matched) else grouped_aggregates(node)[0]).label
             label = Namer(HAS_ROW, *(group.name for group in self.request.groups)).claim(wanted)
-            self.steps[node] = Step(
+            self.steps[node] = PlanStep(
                 self.names.claim(f"{label}_{_STEP_NAMES[type(node)]}"), label, self.metric
             )
         return self.steps[node]

@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import exp
 
 from semantic.commands.init.draft import Clause, Draft
-from semantic.commands.init.measurements import MOST_VALUES, ColumnSample, CommonValues
+from semantic.commands.init.measurements import MOST_VALUES, ColumnSample, common_values
 from semantic_contracts.findings import MAX_VALUE_LENGTH
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
-from semantic_contracts.pii.shapes import looks_personal
 from semantic_contracts.pii.suggestions import Suggestion, suggest_class
 from semantic_contracts.wording import counted, listed
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.resolve.nodes import reached
 from semantic_lineage.trace.origins import original
@@ -28,7 +26,7 @@ _KEY_NAME = re.compile(r"(^|_)(id|key|uuid|sku)$", re.IGNORECASE)
 @dataclass(frozen=True)
 class Columns:
     context: Context
-    measured: Measured
+    planner: Planner
 
     def propose_classes(self, draft: Draft) -> None:
         for column, (pii_class, reason) in self._suggestions.items():
@@ -41,26 +39,23 @@ class Columns:
     def propose_value_sets(self, draft: Draft) -> None:
         catalog = self.context.catalog
         wanted = {
-            column: CommonValues(column.table, catalog.column(column))
+            column: common_values(column.table, catalog.column(column))
             for column in self._readers
             if self._may_be_a_category(column) and draft.claim(column, "expected_values")
         }
-        self.measured.take(wanted.values())
+        results = self.planner.measure(wanted.values())
         for column, need in wanted.items():
-            with suppress(EvaluationError):
-                counts = self.measured[need]
+            with passed_over(EvaluationError):
+                counts = results[need]
                 if _is_closed(counts) and self.may_write(column, counts):
                     metric, evidence = self._readers[column], self._evidence(column, counts)
                     draft.clauses.append(Clause(metric, "expected_values", tuple(counts), evidence, column))
 
     def may_write(self, column: ColumnName, values: Iterable[str]) -> bool:
         """A class that is only suggested counts too: a file that is committed cannot be taken back."""
-        texts = list(values)
         origins = self.context.metrics.definitions.lineage.origins(column)
-        return (
-            may_show(self.context, [column], texts)
-            and not any(map(looks_personal, texts))
-            and not any(origin in self._suggestions or suggest_class(*origin) for origin in origins)
+        return self.context.redactor.allows([column], values) and not any(
+            origin in self._suggestions or suggest_class(*origin) for origin in origins
         )
 
     def _may_be_a_category(self, column: ColumnName) -> bool:
@@ -108,11 +103,11 @@ class Columns:
             for name in names
             if catalog.family(name) in ("text", "integer")
         }
-        self.measured.take(needs.values())
+        results = self.planner.measure(needs.values())
         samples = {}
         for name, need in needs.items():
-            with suppress(EvaluationError):
-                samples[name] = self.measured[need]
+            with passed_over(EvaluationError):
+                samples[name] = results[need]
         return samples
 
     @cached_property

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
 from semantic.commands.init.draft import Clause, Draft
-from semantic.commands.init.measurements import Loads
+from semantic.commands.init.measurements import recent_loads
 from semantic_contracts.measure.ages import CLOCK_SKEW, Age
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.aggregates import OwnQuery
+from semantic_contracts.measure.planner import Measurement, Planner, Results
 from semantic_contracts.model.context import Context
-from semantic_contracts.time.clocks import as_instant, find_load_time
+from semantic_contracts.time.columns import as_instant
 from semantic_contracts.wording import span
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.trace.trace import Trace
 
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
@@ -33,28 +35,29 @@ class LoadSchedule(NamedTuple):
     """The hours after midnight by which a day's first load has usually come."""
 
 
-def measure_rhythms(context: Context, measured: Measured) -> dict[str, LoadSchedule]:
+def measure_schedules(context: Context, planner: Planner) -> dict[str, LoadSchedule]:
     tables = sorted({table for trace in context.metrics.traces(context.selected) for table in trace.tables})
     needs: list[Measurement[Any]] = []
     for table in tables:
-        with suppress(EvaluationError):
+        with passed_over(EvaluationError):
             if Age(context, table).can_be_told:
                 needs += [*Age(context, table).needs(), *_loads(context, table)]
-    measured.take(needs)
-    return {table: _rhythm(context, table, measured) for table in tables}
+    planner.measure(needs)
+    schedules = planner.settle([partial(_schedule, context, table) for table in tables])
+    return dict(zip(tables, schedules, strict=True))
 
 
-def propose_freshness(context: Context, rhythms: dict[str, LoadSchedule], draft: Draft) -> None:
+def propose_freshness(context: Context, schedules: dict[str, LoadSchedule], draft: Draft) -> None:
     for trace in context.metrics.traces(context.selected):
         facts = {table: context.catalog.facts_of(table) for table in sorted(trace.tables)}
         open_to_us = {
-            table: rhythms[table]
+            table: schedules[table]
             for table, known in facts.items()
             if not (known.freshness_exempt or known.is_seed or known.freshness_limits)
         }
-        for table, rhythm in open_to_us.items():
-            if rhythm.hours is None:
-                draft.note(table, f"no freshness limit: {rhythm.evidence}")
+        for table, schedule in open_to_us.items():
+            if schedule.hours is None:
+                draft.note(table, f"no freshness limit: {schedule.evidence}")
         if any(known.freshness_limits for known in facts.values()):
             # A metric's own limit would replace the ones that the team gave dbt.
             draft.clauses += [_exception(trace.name, *each) for each in open_to_us.items() if each[1].hours]
@@ -62,36 +65,36 @@ def propose_freshness(context: Context, rhythms: dict[str, LoadSchedule], draft:
             draft.clauses += _limits(context, trace, open_to_us)
 
 
-def _limits(context: Context, trace: Trace, rhythms: dict[str, LoadSchedule]) -> list[Clause]:
-    limited = [(rhythm.hours, table) for table, rhythm in rhythms.items() if rhythm.hours]
+def _limits(context: Context, trace: Trace, schedules: dict[str, LoadSchedule]) -> list[Clause]:
+    limited = [(schedule.hours, table) for table, schedule in schedules.items() if schedule.hours]
     if not limited:
         return []
     hours, strictest = min(limited)
-    evidence = f"{strictest}: {rhythms[strictest].evidence}"
+    evidence = f"{strictest}: {schedules[strictest].evidence}"
     if trace.models & context.catalog.built and hours < _DAILY_LIMIT:
         # The limit covers built models too, and nothing records how often those are built.
         hours, evidence = _DAILY_LIMIT, "assumes that the models are built daily"
-    others = (_exception(trace.name, *each) for each in rhythms.items() if each[1].hours != hours)
+    others = (_exception(trace.name, *each) for each in schedules.items() if each[1].hours != hours)
     return [Clause(trace.name, "freshness_sla_hours", hours, evidence), *others]
 
 
-def _exception(metric: str, table: str, rhythm: LoadSchedule) -> Clause:
-    return Clause(metric, "freshness_exceptions", rhythm.hours, rhythm.evidence, table=table)
+def _exception(metric: str, table: str, schedule: LoadSchedule) -> Clause:
+    return Clause(metric, "freshness_exceptions", schedule.hours, schedule.evidence, table=table)
 
 
-def _loads(context: Context, table: str) -> list[Loads]:
-    if context.catalog.facts_of(table).loaded_at_query:
-        return []
-    time = find_load_time(table, context.catalog, context.zone)
-    return [Loads(table, time.value, time.literal(context.now + CLOCK_SKEW))] if time else []
+def _loads(context: Context, table: str) -> list[OwnQuery[list[Any]]]:
+    load = None if context.catalog.facts_of(table).loaded_at_query else context.clock(table).load
+    return [recent_loads(table, load, context.now + CLOCK_SKEW)] if load else []
 
 
-def _rhythm(context: Context, table: str, measured: Measured) -> LoadSchedule:
+def _schedule(context: Context, table: str, results: Results) -> LoadSchedule:
     try:
         if not Age(context, table).can_be_told:
             return LoadSchedule(None, "it has no load time; set its `loaded_at_field`")
-        last = Age(context, table).last_load(measured)
-        times = [as_instant(time, context.zone) for need in _loads(context, table) for time in measured[need]]
+        last = Age(context, table).last_load(results)
+        times = sorted(
+            as_instant(at, context.zone) for need in _loads(context, table) for at in results[need]
+        )
     except EvaluationError:
         return LoadSchedule(None, "its load time cannot be read; check its `loaded_at_field`")
     if last.at is None:

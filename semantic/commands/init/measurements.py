@@ -2,14 +2,15 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Any, Self
 
 from sqlglot import exp
 
-from semantic_contracts.measure.aggregates import count_where
-from semantic_contracts.measure.planner import Execute, Measurement
+from semantic_contracts.measure.aggregates import OwnQuery, count_where, counts_by_value, first_column
+from semantic_contracts.measure.planner import Measurement, Rows
 from semantic_contracts.model.catalog import read
+from semantic_contracts.time.columns import TimeColumn
 
 MOST_VALUES = 25
 _SAMPLED_ROWS = 500
@@ -17,65 +18,42 @@ _MOST_LOADS = 24 * 35  # Five weeks of hourly loads, so that weekends and a mont
 
 
 @dataclass(frozen=True)
-class _OfColumn:
-    table: str
+class ColumnSample(Measurement[list[Any]]):
+    """A column's first values, as text. All the columns of a table share a query."""
+
     column: exp.Expr
 
     @property
-    def label(self) -> str:
-        return self.table
-
-
-class ColumnSample(_OfColumn, Measurement[list[Any]]):
-    """A column's first values, as text. All the columns of a table share a query."""
-
-    @property
     def shared_by(self) -> Hashable:
-        return self.table
+        return self.name
 
     @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[Any]]:
-        texts = (exp.cast(sample.column, "text") for sample in batch)
-        rows = execute(read(batch[0].table).select(*texts).limit(_SAMPLED_ROWS))
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        return (
+            read(batch[0].name)
+            .select(*(exp.cast(each.column, "text") for each in batch))
+            .limit(_SAMPLED_ROWS)
+        )
+
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[list[Any]]:
         return [[row[position] for row in rows] for position in range(len(batch))]
 
 
-class CommonValues(_OfColumn, Measurement[dict[str, int]]):
+def common_values(table: str, column: exp.Expr) -> OwnQuery[dict[Any, int]]:
     """The rows of each value, commonest first. It stops at one more than `MOST_VALUES`."""
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[dict[str, int]]:
-        return [{row[0]: row[1] for row in execute(counts._query())} for counts in batch]
-
-    def _query(self) -> exp.Select:
-        text = exp.cast(self.column, "text")
-        return (
-            read(self.table)
-            .select(text, count_where())
-            .where(self.column.is_(exp.null()).not_())
-            .group_by(text.copy())
-            .order_by(count_where().desc(), text.copy())
-            .limit(MOST_VALUES + 1)
-        )
+    text = exp.cast(column, "text")
+    query = read(table).select(text, count_where()).where(column.is_(exp.null()).not_()).group_by(text.copy())
+    return OwnQuery(
+        table, query.order_by(count_where().desc(), text.copy()).limit(MOST_VALUES + 1), counts_by_value
+    )
 
 
-@dataclass(frozen=True)
-class Loads(_OfColumn, Measurement[list[date]]):
-    """The last load time in each recent hour that had one, oldest first."""
-
-    until: exp.Expr
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[list[date]]:
-        return [[row[0] for row in reversed(execute(loads._query()))] for loads in batch]
-
-    def _query(self) -> exp.Select:
-        latest = exp.Max(this=self.column.copy())
-        return (
-            read(self.table)
-            .select(latest)
-            .where(self.column <= self.until)
-            .group_by(exp.TimestampTrunc(this=self.column.copy(), unit=exp.var("HOUR")))
-            .order_by(latest.desc())
-            .limit(_MOST_LOADS)
-        )
+def recent_loads(table: str, load: TimeColumn, until: datetime) -> OwnQuery[list[Any]]:
+    """The last load time in each recent hour that had one, newest first."""
+    latest, hour = (
+        exp.Max(this=load.value.copy()),
+        exp.TimestampTrunc(this=load.value.copy(), unit=exp.var("HOUR")),
+    )
+    query = read(table).select(latest).where(load.not_after(until)).group_by(hour)
+    return OwnQuery(table, query.order_by(latest.desc()).limit(_MOST_LOADS), first_column)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -12,18 +12,19 @@ from typing import Any
 from semantic.commands.init.columns import Columns
 from semantic.commands.init.dbt_tests import take_over_tests
 from semantic.commands.init.draft import Clause, Draft, Note
-from semantic.commands.init.freshness import measure_rhythms, propose_freshness
+from semantic.commands.init.freshness import measure_schedules, propose_freshness
 from semantic.commands.init.ranges import Ranges
 from semantic.commands.init.side_files import render
 from semantic.commands.init.trial import keep_what_passes
-from semantic.engine.executor import Executor
 from semantic.engine.selection import select_metrics
-from semantic.engine.session import describe_tables, metric_graph
+from semantic.engine.session import Session
+from semantic.engine.views import view_of
 from semantic.io.files import writable_path
 from semantic.project.layout import LoadOptions
 from semantic.project.manifest import Manifest
-from semantic.warehouse.connect import connect
-from semantic_contracts.measure.planner import Measured
+from semantic.results.report import document
+from semantic_contracts.json_codec import NOT_IN_JSON, AsObject, to_json
+from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.wording import listed
@@ -45,19 +46,13 @@ class Proposal:
     """How many of those rules take over a test of dbt's."""
     left_alone: tuple[str, ...]
     """The selected metrics that already had a contract."""
-    notes: tuple[Note, ...]
-    options: LoadOptions
+    notes: tuple[AsObject[Note], ...]
+    options: LoadOptions = field(metadata=NOT_IN_JSON)
     """How the project was loaded. The contracts pass under the same options."""
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "schema_version": 1,
-            "files": [{"file": file, "metrics": list(metrics)} for file, metrics in self.files.items()],
-            "rules": dict(self.rules),
-            "dbt_tests": self.dbt_tests,
-            "left_alone": list(self.left_alone),
-            "notes": [note._asdict() for note in self.notes],
-        }
+        files = [{"file": file, "metrics": list(metrics)} for file, metrics in self.files.items()]
+        return document(**to_json(self) | {"files": files})
 
 
 def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
@@ -65,20 +60,14 @@ def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
         hint = "declare `semantic_models:` and `metrics:`; `semantic demo` writes an example"
         raise InvalidError(Problem("nothing to write contracts for: the project has no metrics", hint=hint))
     draft = Draft()
-    with connect(manifest.connection) as warehouse:
-        catalog = describe_tables(manifest, warehouse)
-        metrics = metric_graph(manifest, catalog.schemas)
-        selected = select_metrics(select, manifest, metrics)
+    with Session(manifest) as session:
+        context = session.context(view_of(manifest, now))
+        selected = select_metrics(select, manifest, context.metrics)
         left_alone = tuple(metric for metric in selected if manifest.contracts[metric].location())
         bare = tuple(metric for metric in selected if metric not in left_alone)
-        context = _computable(Context(metrics, bare, catalog, now, manifest.zone), draft)
-        _propose(
-            manifest,
-            context,
-            Measured(Executor(manifest, warehouse, lambda: metrics.definitions.lineage)),
-            draft,
-        )
-        keep_what_passes(manifest, warehouse, context, draft)
+        context = _computable(replace(context, selected=bare), draft)
+        _propose(manifest, context, session.planner(context.view), draft)
+        keep_what_passes(session, context, draft)
     rules = Counter(clause.key for clause in draft.clauses if clause.value is not None)
     _allow_unread_columns(context, draft)
     return Proposal(
@@ -109,22 +98,22 @@ def _computable(context: Context, draft: Draft) -> Context:
     return replace(context, selected=tuple(metric for metric in context.selected if metric not in reasons))
 
 
-def _propose(manifest: Manifest, context: Context, measured: Measured, draft: Draft) -> None:
+def _propose(manifest: Manifest, context: Context, planner: Planner, draft: Draft) -> None:
     for contract in manifest.contracts.values():
         for declared in contract.source_columns:
             for key in declared.model_fields_set:
                 draft.claim(context.column_name(declared.table, declared.column), key)
-    columns = Columns(context, measured)
+    columns = Columns(context, planner)
     # What the team told dbt comes before what the data happens to hold.
     take_over_tests(manifest, context, columns, draft)
     columns.propose_value_sets(draft)
-    rhythms = measure_rhythms(context, measured)
-    propose_freshness(context, rhythms, draft)
+    schedules = measure_schedules(context, planner)
+    propose_freshness(context, schedules, draft)
     settle = {
-        trace.name: max((rhythms[table].settle for table in trace.tables), default=0)
+        trace.name: max((schedules[table].settle for table in trace.tables), default=0)
         for trace in context.metrics.traces(context.selected)
     }
-    Ranges(context, measured, settle).propose(draft)
+    Ranges(context, planner, settle).propose(draft)
     columns.propose_classes(draft)
 
 

@@ -1,8 +1,6 @@
 """`value_range` and `anomaly`, from each metric's own history."""
 
-import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -11,12 +9,13 @@ from typing import NamedTuple
 
 from semantic.commands.init.bands import ProposedRange, band_around, band_of
 from semantic.commands.init.draft import Clause, Draft
-from semantic_contracts.measure.aggregates import MetricValues
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.aggregates import MetricValues, figure
+from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.context import Context
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import counted, number
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_metrics.spec.grains import Grain
 
 
@@ -36,7 +35,7 @@ _FEWEST_FOR_ANOMALY = {Grain.DAY: 28, Grain.WEEK: 8, Grain.MONTH: 8}
 @dataclass(frozen=True)
 class Ranges:
     context: Context
-    measured: Measured
+    planner: Planner
     settle: Mapping[str, int]
     """For each metric, the hours that a period needs to load."""
 
@@ -45,11 +44,11 @@ class Ranges:
         pending, has_history = list(self.context.selected), set()
         for look in _LOOKS:
             needs = {
-                metric: MetricValues(layer, metric, self._periods(metric, look))
+                metric: MetricValues(metric, layer, self._periods(metric, look))
                 for metric in pending
                 if Grain(layer.time_grain(metric)).rank <= look.grain.rank
             }
-            self.measured.take(needs.values())
+            self.planner.measure(needs.values())
             for metric, need in needs.items():
                 series = self._series(need, look)
                 if len(series) >= _FEWEST_FOR_ANOMALY[look.grain] and metric not in has_history:
@@ -63,8 +62,8 @@ class Ranges:
                     draft.clauses.append(clause)
                     pending.remove(metric)
 
-        totals = {metric: MetricValues(layer, metric) for metric in pending if not layer.needs_time(metric)}
-        self.measured.take(totals.values())
+        totals = {metric: MetricValues(metric, layer) for metric in pending if not layer.needs_time(metric)}
+        self.planner.measure(totals.values())
         for metric in pending:
             why = "varies too much" if metric in has_history else "has too few recent periods"
             if metric in totals and (clause := self._over_all_data(totals[metric], why)):
@@ -75,8 +74,7 @@ class Ranges:
                 draft.note(metric, f"no value_range: it {why}, and no figure over all data can stand in")
 
     def _periods(self, metric: str, look: _Look) -> Periods:
-        settled = self.context.now - timedelta(hours=self.settle[metric])
-        return Periods.before(settled, self.context.zone, look.grain, look.periods + 1)
+        return self.context.periods(look.grain, look.periods + 1, timedelta(hours=self.settle[metric]))
 
     def _timing(self, metric: str, look: _Look) -> dict[str, str | Decimal]:
         timing: dict[str, str | Decimal] = {"grain": look.grain.value}
@@ -87,8 +85,8 @@ class Ranges:
     def _series(self, need: MetricValues, look: _Look) -> list[float]:
         """Empty unless it reaches the last period with hardly a gap, since a gap is a breach."""
         assert need.periods
-        with suppress(EvaluationError):
-            values = {point.period: _figure(point.value) for point in self.measured[need]}
+        with passed_over(EvaluationError):
+            values = {point.period: figure(point.value) for point in self.planner.result(need)}
             # The data may start in the middle of its first period.
             since = list(dropwhile(lambda value: not value, map(values.get, need.periods.starts)))[1:]
             known = [value for value in since if value is not None]
@@ -103,7 +101,7 @@ class Ranges:
                 seen = " to ".join(dict.fromkeys(map(number, (band.lowest, band.highest))))
                 last = self._periods(metric, look)
                 evidence = f"Was {seen} a {look.grain} over {counted(len(values), look.grain)}"
-                evidence += f", the last {last.phrase(last.last)}"
+                evidence += f", the last {last.phrase()}"
                 if band.outliers:
                     evidence += f", leaving out {counted(band.outliers, 'outlier')}"
                 bounds = self._bounds(metric, band) | self._timing(metric, look)
@@ -113,13 +111,13 @@ class Ranges:
         return None
 
     def _over_all_data(self, need: MetricValues, why: str) -> Clause | None:
-        with suppress(EvaluationError):
-            if value := next((_figure(point.value) for point in self.measured[need]), None):
-                bounds = self._bounds(need.metric, band_around(value))
-                if self._type(need.metric) != "ratio":  # A total grows with every load.
+        with passed_over(EvaluationError):
+            if value := next((figure(point.value) for point in self.planner.result(need)), None):
+                bounds = self._bounds(need.name, band_around(value))
+                if self._type(need.name) != "ratio":  # A total grows with every load.
                     del bounds["max" if value > 0 else "min"]
                 evidence = f"Is {number(value)} over all data; it {why} for a `grain`."
-                return Clause(need.metric, "value_range", bounds, evidence)
+                return Clause(need.name, "value_range", bounds, evidence)
         return None
 
     def _bounds(self, metric: str, band: ProposedRange) -> dict[str, str | Decimal]:
@@ -128,8 +126,3 @@ class Ranges:
 
     def _type(self, metric: str) -> str:
         return self.context.metrics.definitions.layer.metrics[metric].type
-
-
-def _figure(value: object) -> float | None:
-    is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-    return float(str(value)) if is_number and math.isfinite(float(str(value))) else None

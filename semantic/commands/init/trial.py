@@ -4,16 +4,12 @@ from dataclasses import replace
 
 from semantic.commands.init.draft import Clause, Draft
 from semantic.commands.init.side_files import render
-from semantic.engine.executor import Executor
-from semantic.engine.session import describe_tables
+from semantic.engine.session import Session
 from semantic.io.yaml_reader import parse_yaml
-from semantic.project.manifest import Manifest
-from semantic.warehouse.base import Warehouse
-from semantic_contracts.evaluate import Evaluation, evaluate, plan_rules
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.evaluate import Evaluation, evaluate_rules, plan_rules
+from semantic_contracts.findings import Kind, RuleKey, Status
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules import CHECK_RULES
-from semantic_contracts.rules.base import RuleKey
 from semantic_contracts.spec.metric import MetricContract, SideContract
 from semantic_contracts.wording import counted
 
@@ -27,10 +23,10 @@ KINDS = {
 }
 
 
-def keep_what_passes(manifest: Manifest, warehouse: Warehouse, context: Context, draft: Draft) -> None:
+def keep_what_passes(session: Session, context: Context, draft: Draft) -> None:
     if not draft.clauses:
         return
-    evaluation = _evaluate(manifest, warehouse, context, draft)
+    evaluation = _evaluate(session, context, draft)
     outcomes = {(key.kind, key.subject.lower()): key for key in evaluation.outcomes}
     for clause in [clause for clause in draft.clauses if clause.key in KINDS]:
         subject = clause.column or clause.metric
@@ -41,24 +37,25 @@ def keep_what_passes(manifest: Manifest, warehouse: Warehouse, context: Context,
             if evaluation.outcomes[key] != Status.SKIPPED:
                 draft.note(subject, _why_dropped(clause, key, evaluation))
     for key, status in evaluation.outcomes.items():
-        if key.kind == Kind.FRESHNESS and not key.variant and status not in (Status.PASS, Status.SKIPPED):
+        if (
+            key.kind == Kind.FRESHNESS
+            and not key.built.variant
+            and status not in (Status.PASS, Status.SKIPPED)
+        ):
             _exempt(key.metric, key.subject, draft)
 
 
-def _evaluate(manifest: Manifest, warehouse: Warehouse, context: Context, draft: Draft) -> Evaluation:
+def _evaluate(session: Session, context: Context, draft: Draft) -> Evaluation:
     written = parse_yaml(render(draft.clauses), "the proposal", [])[0]["metric_contracts"]
     sides = {side.metric: side for side in map(SideContract.model_validate, written)}
     # The team's own contracts stay out of it, so that their breaches are not held against the draft.
-    contracts = {metric: sides.get(metric, MetricContract()) for metric in manifest.contracts}
+    contracts = {metric: sides.get(metric, MetricContract()) for metric in session.manifest.contracts}
+    catalog = session.of(replace(session.manifest, contracts=contracts)).context(context.view).catalog
     trial = replace(
-        context,
-        metrics=replace(context.metrics, contracts=contracts),
-        selected=tuple(sides),
-        catalog=describe_tables(replace(manifest, contracts=contracts), warehouse),
+        context, metrics=replace(context.metrics, contracts=contracts), selected=tuple(sides), catalog=catalog
     )
     rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
-    execute = Executor(manifest, warehouse, lambda: context.metrics.definitions.lineage)
-    return evaluate(rules, execute, each=execute.each)
+    return evaluate_rules(trial, rules, session.planner(context.view))
 
 
 def _why_dropped(clause: Clause, key: RuleKey, evaluation: Evaluation) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import yaml
 
 from semantic.engine.selection import find_subject
-from semantic.engine.session import best_known_schemas, metric_graph
+from semantic.engine.session import best_known_graph
 from semantic.io.files import read_text, write_text
 from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
@@ -22,7 +22,7 @@ def classify(manifest: Manifest, typed: str, chosen: str) -> list[str]:
     if chosen not in list(PiiClass):
         hint = did_you_mean(chosen, PiiClass) or "use one of: " + ", ".join(PiiClass)
         raise InvalidError(Problem(f"unknown class `{chosen}`", hint=hint))
-    metrics = metric_graph(manifest, best_known_schemas(manifest))
+    metrics = best_known_graph(manifest)
     column = find_subject(typed, manifest, metrics.definitions.lineage)
     if not isinstance(column, ColumnName):
         raise InvalidError(Problem(f"`{typed}` is a table, and a class is set on a column"))

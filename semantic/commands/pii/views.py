@@ -4,14 +4,14 @@ They name their columns, so one that appears later cannot leak through.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
-from semantic.engine.session import describe_tables, metric_graph
+from semantic.engine.session import Session
+from semantic.engine.views import view_of
 from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
-from semantic.warehouse.connect import connect
 from semantic.warehouse.dialects.engine import OF_TEXT
 from semantic_contracts.spec.fields import PiiClass
 from semantic_lineage.core.errors import InvalidError, Problem
@@ -35,14 +35,14 @@ def safe_views(manifest: Manifest, *, apply: bool) -> SafeViews:
     policy = _DEFAULT_POLICY | {
         pii_class: action or "null" for pii_class, action in manifest.settings.pii_policy.items()
     }
-    with connect(replace(manifest.connection, is_writable=apply)) as warehouse:
-        catalog = describe_tables(manifest, warehouse)
-        metrics = metric_graph(manifest, catalog.schemas)
+    with Session(manifest, is_writable=apply) as session:
+        context = session.context(view_of(manifest))
+        catalog, metrics, warehouse = context.catalog, context.metrics, session.warehouse
         statements: list[exp.Expr] = []
         views, left_out = {}, {}
         for table in sorted(metrics.watched_tables):
             relation = manifest.tables.relation(table)
-            if table not in catalog.schemas or table in catalog.file_times or manifest.is_computed(table):
+            if table not in catalog.schemas or table not in catalog.addresses or table in catalog.file_times:
                 left_out[table] = "it is not a table of the warehouse"
                 continue
             actions = {}

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semantic.commands.history import Event, History, read_history, table_of
-from semantic.commands.report.graph import lineage_graph
+from semantic.commands.report.graph import lineage_cards
 from semantic.commands.report.trends import Trend, by_check, by_period
-from semantic.engine.executor import Executor
-from semantic.engine.session import declared_schemas, describe_tables, metric_graph
+from semantic.engine.session import Session, declared_schemas, metric_graph
+from semantic.engine.views import view_of
 from semantic.io.files import own_folder, write_whole
 from semantic.project.manifest import Manifest
 from semantic.results.report import findings_by_metric
-from semantic.state.store import State, open_state
-from semantic.warehouse.connect import connect
-from semantic_contracts.findings import Finding, Kind, Status
+from semantic.state.store import open_store
+from semantic_contracts.findings import Finding, Kind, Status, Subject
 from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.state import RunState
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
@@ -84,19 +84,19 @@ class Dashboard:
         return Counter(of_metrics if self.metrics else (health for _, health in self.datasets))
 
 
-def standing(manifest: Manifest, owner: str | None, runs: int) -> Dashboard:
+def build_dashboard(manifest: Manifest, owner: str | None, runs: int) -> Dashboard:
     owner = owner and _known_owner(manifest, owner)
     shown = [name for name in manifest.contracts if not owner or owner in manifest.owners[name]]
     datasets = {table: each for table, each in manifest.datasets.items() if not owner or owner in each.owner}
-    with open_state(manifest) as state:
-        last = state.last_run()
+    with open_store(manifest) as store:
+        last = store.last_run()
         if last is None:
             raise InvalidError(Problem("nothing has been checked yet", hint="run `semantic check` first"))
-        history = read_history(state, manifest, shown, datasets, runs)
-        findings, opened_at = _open_findings(state, shown, owner)
+        history = read_history(store, manifest, shown, datasets, runs)
+        findings, opened_at = _open_findings(store.load(), shown, owner)
 
     metrics, trends, problem = _from_warehouse(manifest, shown, last.run.at)
-    by_metric, standings = findings_by_metric(findings), []
+    by_metric, panels = findings_by_metric(findings), []
     for name in shown:
         declared, contract, readings = (
             manifest.layer.metrics[name],
@@ -106,7 +106,7 @@ def standing(manifest: Manifest, owner: str | None, runs: int) -> Dashboard:
         judged = by_check(readings, contract)
         is_of_all_data = any(not each.grain for each in contract.value_range)
         charts = [trends.get(name), judged if is_of_all_data or name not in trends else None]
-        standings.append(
+        panels.append(
             MetricPanel(
                 name=name,
                 label=declared.label or name,
@@ -119,7 +119,7 @@ def standing(manifest: Manifest, owner: str | None, runs: int) -> Dashboard:
                 events=history.events[name],
             )
         )
-    standings.sort(key=lambda each: (list(Health).index(each.health[0]), each.label.lower()))
+    panels.sort(key=lambda each: (list(Health).index(each.health[0]), each.label.lower()))
 
     traces = list(metrics.traces(shown))
     tables = {*(table for trace in traces for table in trace.tables), *datasets}
@@ -128,18 +128,18 @@ def standing(manifest: Manifest, owner: str | None, runs: int) -> Dashboard:
         project=manifest.scope_name,
         owner=owner,
         checked_at=last.run.at.astimezone(manifest.zone),
-        metrics=standings,
+        metrics=panels,
         datasets=[(each, _health_of(table, findings, history)) for table, each in sorted(datasets.items())],
         findings=findings,
         opened_at={id: at.astimezone(manifest.zone) for id, at in opened_at.items()},
         history=history,
         coverage=coverage(metrics, shown, [table for table in tables if table not in manifest.models]),
         unclassified=unclassified(metrics, tables),
-        graph=lineage_graph(
+        graph=lineage_cards(
             traces,
             findings,
-            {each.name: each.label for each in standings},
-            {each.name: each.health[0] for each in standings},
+            {each.name: each.label for each in panels},
+            {each.name: each.health[0] for each in panels},
         ),
         warehouse_problem=problem,
     )
@@ -155,17 +155,16 @@ def _known_owner(manifest: Manifest, typed: str) -> str:
 
 
 def _open_findings(
-    state: State, shown: Collection[str], owner: str | None
+    state: RunState, shown: Collection[str], owner: str | None
 ) -> tuple[list[Finding], dict[str, datetime]]:
     """Not the last run's, which may have checked only a part."""
-    awaiting, findings, opened_at = state.baselines.awaiting_review(), [], {}
-    for known in state.open_findings().values():
+    awaiting, findings, opened_at = state.awaiting_review, [], {}
+    for known in state.open_findings.values():
         finding = known.finding
-        is_edit = finding.kind == Kind.LINEAGE_CHANGE and finding.level != Status.ERROR
         affected = tuple(
-            name for name in finding.metrics if name in shown and (name in awaiting or not is_edit)
+            name for name in finding.metrics if name in shown and (name in awaiting or not finding.is_edit)
         )
-        if affected or (not is_edit and (not owner or owner in finding.owners)):
+        if affected or (not finding.is_edit and (not owner or owner in finding.owners)):
             findings.append(replace(finding, metrics=affected))
             opened_at[finding.id] = known.opened_at
     return sorted(findings, key=lambda finding: finding.order), opened_at
@@ -176,16 +175,15 @@ def _from_warehouse(
 ) -> tuple[MetricGraph, dict[str, Trend], str]:
     """Without it, the report is still made from the recorded runs."""
     try:
-        with connect(manifest.connection) as warehouse:
-            metrics = metric_graph(manifest, describe_tables(manifest, warehouse).schemas)
-            execute = Executor(manifest, warehouse, lambda: metrics.definitions.lineage)
-            return metrics, by_period(manifest, shown, now, execute), ""
+        with Session(manifest) as session:
+            context = session.context(view_of(manifest, now))
+            return context.metrics, by_period(context, shown, session.planner(context.view)), ""
     except EvaluationError as error:
         return metric_graph(manifest, declared_schemas(manifest)), {}, str(error)
 
 
 def _health_of(table: str, findings: Sequence[Finding], history: History) -> Health:
-    own = [each for each in findings if each.subject == "warehouse" or table_of(each.subject, [table])]
+    own = [each for each in findings if each.subject == str(Subject()) or table_of(each.subject, [table])]
     return Health.of(own, was_checked=bool(history.readings[table]))[0]
 
 

@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
 from semantic.commands.history import Reading
-from semantic.engine.executor import Executor
-from semantic.project.manifest import Manifest
 from semantic_contracts.findings import Status
 from semantic_contracts.measure.aggregates import MetricValues
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Planner, Results
+from semantic_contracts.model.context import Context
 from semantic_contracts.spec.metric import MetricContract, OverTime, ValueRange
 from semantic_contracts.stats.forecast import TooLittleHistoryError, forecast, rhythm_of
-from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import json_value, limits
 from semantic_lineage.core.errors import EvaluationError
 from semantic_metrics.spec.grains import Grain
@@ -42,25 +39,22 @@ class Trend:
     is_overall: bool = False
 
 
-def by_period(
-    manifest: Manifest, metrics: Iterable[str], now: datetime, execute: Executor
-) -> dict[str, Trend]:
+def by_period(context: Context, metrics: Iterable[str], planner: Planner) -> dict[str, Trend]:
     """At the grain that its contract judges, else by day."""
-    needs = {}
+    layer, contracts, needs = context.metrics.definitions.layer, context.metrics.contracts, {}
     for metric in metrics:
-        contract = manifest.contracts[metric]
+        contract = contracts[metric]
         terms: tuple[ValueRange | OverTime, ...] = (
             *contract.value_range,
             *contract.anomaly,
             *contract.max_change,
         )
-        own_grain = manifest.layer.metrics[metric].time_granularity or Grain.DAY
+        own_grain = layer.metrics[metric].time_granularity or Grain.DAY
         grain = next((each.grain for each in terms if each.grain), own_grain)
         count = max(_shown(grain), rhythm_of(grain).history + 1)
-        needs[metric] = MetricValues(manifest.layer, metric, Periods.before(now, manifest.zone, grain, count))
-    measured = Measured(execute, execute.each)
-    measured.take(needs.values())
-    return {metric: _trend(need, manifest.contracts[metric], measured) for metric, need in needs.items()}
+        needs[metric] = MetricValues(metric, layer, context.periods(grain, count))
+    results = planner.measure(needs.values())
+    return {metric: _trend(need, contracts[metric], results) for metric, need in needs.items()}
 
 
 def by_check(readings: Sequence[Reading], contract: MetricContract) -> Trend | None:
@@ -84,12 +78,12 @@ def _shown(grain: Grain) -> int:
     return _PERIODS_SHOWN.get(grain, _SHORTER_PERIODS_SHOWN)
 
 
-def _trend(need: MetricValues, contract: MetricContract, measured: Measured) -> Trend:
+def _trend(need: MetricValues, contract: MetricContract, results: Results) -> Trend:
     periods = need.periods
     assert periods
     title = f"By {periods.grain}"
     try:
-        found = {point.period: json_value(point.value) for point in measured[need]}
+        found = {point.period: json_value(point.value) for point in results[need]}
     except EvaluationError as error:
         return Trend(title, problem=f"It could not be computed: {error}")
     values = [
@@ -108,7 +102,7 @@ def _trend(need: MetricValues, contract: MetricContract, measured: Measured) -> 
         return Trend(title, samples, f"Contract: {limits(*_tightest(ranges))}")
     samples = [Sample(days[at], values[at]) for at in shown]
     overall = [each for each in contract.value_range if not (each.grain or each.group_by)]
-    if overall and need.layer.metrics[need.metric].type == "ratio":
+    if overall and need.layer.metrics[need.name].type == "ratio":
         # A ratio has the same scale in a period as over all data, though no single period breaks that range.
         samples = [_sample(*each[:2], *_tightest(overall))._replace(is_breach=False) for each in samples]
         return Trend(title, samples, f"Contract, over all data: {limits(*_tightest(overall))}")

@@ -26,9 +26,9 @@ class DuckDBWarehouse(Warehouse):
         self._schema = settings.schema or "main"
         self._catalogs = {name.lower() for name in (self._connection.catalog, *settings.attach)}
         self._files = {_file_address(key, self._schema): file for key, file in settings.files.items()}
-        stand_ins = {_file_address(key, self._schema): file for key, file in settings.stand_ins.items()}
-        built = self._catalog_entries({name for _, _, name in stand_ins})[0] if stand_ins else {}
-        for address, file in stand_ins.items():
+        seeds = {_file_address(key, self._schema): file for key, file in settings.seeds.items()}
+        built = self._catalog_entries({name for _, _, name in seeds})[0] if seeds else {}
+        for address, file in seeds.items():
             if folded((self._connection.catalog, *address[1:])) not in built:
                 self._files.setdefault(address, file)
         # For each file table that was asked for: None once it is loaded, else why it is not.

@@ -45,7 +45,7 @@ def test_a_column_that_was_missing_already_is_not_the_changes_doing(store):
     [
         ("min: 0.40", "min: 0.30", "the range 0.4 to 0.95 over all data is now 0.3 to 0.95 over all data"),
         ("alert_on_breach: true", "alert_on_breach: false", "without alerts"),
-        ("refunded]", "refunded, approved]", "raw.orders.order_status now also allows 'approved'"),
+        ("refunded]", "refunded, approved]", "raw.orders.order_status: it now also allows 'approved'"),
         ("      freshness_sla_hours: 4\n", "", "the freshness limit of 4 hours was removed"),
         (
             "hours: 4\n",

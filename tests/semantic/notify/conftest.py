@@ -4,7 +4,7 @@ import pytest
 import trustme
 
 from semantic.notify import sending
-from semantic.state.store import open_state
+from semantic.state.store import open_store
 from tests.semantic.notify.services import Service
 from tests.support.inbox import serving
 
@@ -18,7 +18,7 @@ def _no_backoff(monkeypatch):
 def open_outbox(store):
     manifest = store.project()._manifest
     with ExitStack() as states:
-        yield lambda: states.enter_context(open_state(manifest)).outbox
+        yield lambda: states.enter_context(open_store(manifest)).outbox
 
 
 @pytest.fixture

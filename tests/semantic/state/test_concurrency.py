@@ -3,7 +3,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-from semantic.state.store import open_state
+from semantic.state.store import open_store
+from semantic_contracts.model.baselines import Baselines
 from tests.support.workspace import NOW
 
 
@@ -16,26 +17,30 @@ def test_eight_first_runs_at_once_are_all_recorded_and_alert_once(store, state, 
     assert [message["owner"] for message in inbox.messages] == ["supply"]
 
 
+def with_one_more(state):
+    return state.learning(Baselines(columns={f"table_{len(state.baselines.columns)}": ()}))
+
+
 def test_writers_that_start_together_lose_no_update(store):
     manifest, writers, rounds = store.project()._manifest, 8, 10
     start = Barrier(writers)
 
     def count(_):
         start.wait()
-        with open_state(manifest) as state:
+        with open_store(manifest) as state:
             for _ in range(rounds):
                 with state.transaction():
-                    state.normals.keep({"count": state.normals.all().get("count", 0) + 1})
+                    state.save(with_one_more(state.load()))
 
     with ThreadPoolExecutor(writers) as pool:
         list(pool.map(count, range(writers)))
-    with open_state(manifest) as state:
-        assert state.normals.all() == {"count": writers * rounds}
+    with open_store(manifest) as state:
+        assert len(state.load().baselines.columns) == writers * rounds
 
 
 def test_a_reader_waits_for_no_writer_and_sees_only_what_is_committed(store):
     manifest = store.project()._manifest
-    with open_state(manifest) as writer, writer.transaction():
-        writer.normals.keep({"count": 1})
-        with open_state(manifest) as reader:
-            assert reader.normals.all() == {}
+    with open_store(manifest) as writer, writer.transaction():
+        writer.save(with_one_more(writer.load()))
+        with open_store(manifest) as reader:
+            assert not reader.load().baselines

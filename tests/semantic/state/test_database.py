@@ -2,8 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from semantic.state.database import FORMAT_VERSION
-from semantic.state.store import open_state
+from semantic.state.migrations import FORMAT_VERSION
+from semantic.state.store import Acceptance, open_store
+from semantic_contracts.model.baselines import Baselines
+from semantic_contracts.model.state import RunState
 
 
 def test_state_from_a_newer_version_is_refused_and_the_verdict_stands(store, state):
@@ -37,22 +39,28 @@ def test_definitions_that_no_metric_needs_are_dropped(store, state):
     assert state.sql("select count(*) from definitions") == [(1,)]
 
 
+def knowing(**columns):
+    return RunState(baselines=Baselines(columns=columns))
+
+
 def test_a_transaction_that_fails_leaves_nothing(store):
-    with open_state(store.project()._manifest) as state:
-        with pytest.raises(KeyError), state.transaction():
-            state.normals.keep({"lost": 1})
+    with open_store(store.project()._manifest) as opened:
+        opened.save(knowing(kept=("a",)))
+        with pytest.raises(KeyError), opened.transaction():
+            opened.save(knowing(lost=("b",)))
             raise KeyError
-        state.normals.keep({"kept": 2})
-        assert state.normals.all() == {"kept": 2}
+        assert opened.load().baselines.columns == {"kept": ("a",)}
 
 
-def test_any_text_can_be_stored(store, state):
-    with open_state(store.project()._manifest) as opened:
-        opened.normals.keep({"100% 'sure'? $1 æ": "\0"})
-        assert opened.normals.all() == {"100% 'sure'? $1 æ": "\0"}
-        opened.normals.offer("finding", {"name": 1})
-        assert opened.normals.accept("finding", "subject", "me", "a NUL \0 in plain text", datetime.now(UTC))
-    assert state.sql("select approver from acceptances") == [("me",)]
+def test_any_text_can_be_stored(store):
+    odd = {"100% 'sure'? $1 æ": ("\0",)}
+    with open_store(store.project()._manifest) as opened:
+        opened.save(knowing(**odd))
+        assert opened.load().baselines.columns == odd
+        opened.add_acceptance(
+            Acceptance("finding", "subject", "me", "a NUL \0 in plain text", datetime.now(UTC))
+        )
+        assert [each.by for each in opened.acceptances()] == ["me"]
 
 
 def test_projects_that_share_a_state_are_kept_apart(store, back_end):
@@ -63,10 +71,9 @@ def test_projects_that_share_a_state_are_kept_apart(store, back_end):
     store.check(notify=False)
     settings = store.read("semantic.yml")
     store.append("semantic.yml", "name: other\n")
-    with open_state(store.project()._manifest) as other:
-        assert not (other.has_runs() or other.open_findings() or other.outbox.undelivered())
-        assert not (other.baselines.approved() or other.normals.all())
-        other.baselines.drop_unused_definitions()
+    with open_store(store.project()._manifest) as other:
+        assert (other.load(), other.outbox.undelivered()) == (RunState(), [])
+        other.save(RunState())
     store.write("semantic.yml", settings)
     report = store.check()
     assert (report.errors, report.run.baseline) == ([], True)

@@ -12,7 +12,7 @@ from sqlglot import exp
 from sqlglot.optimizer.qualify import qualify
 
 from semantic import EvaluationError
-from semantic.commands import check, query
+from semantic.engine import session
 from semantic.warehouse.adapters.catalogs import catalog_queries
 from semantic.warehouse.adapters.dbt.adapter import credentials
 from semantic.warehouse.adapters.server import Server
@@ -55,8 +55,7 @@ class Unconnected(Server):
 
 
 def generating(engine, monkeypatch):
-    for job in (check, query):
-        monkeypatch.setattr(job, "connect", lambda connection: Unconnected(connection, engine))
+    monkeypatch.setattr(session, "connect", lambda connection: Unconnected(connection, engine))
 
 
 @pytest.mark.parametrize("engine", CLOUDS)
@@ -80,7 +79,7 @@ def test_the_shops_queries(engine, tmp_path, monkeypatch):
     shop.write("models/marts/time_spine_daily.sql", "select date_day from raw.days")
     project = shop.project(virtual=True)
     warehouse, refused = Unconnected(project._manifest.connection, engine), []
-    monkeypatch.setattr(query, "connect", lambda _: warehouse)
+    monkeypatch.setattr(session, "connect", lambda _: warehouse)
     for case in [case for case in CASES if not case.get("refused") and "group_by" in case]:
         options = {key: case[key] for key in ("group_by", "where", "start_time", "end_time") if key in case}
         try:

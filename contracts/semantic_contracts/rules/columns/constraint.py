@@ -1,20 +1,20 @@
 """Each value meets its column's constraints, and each row its table's conditions. NULL breaks none."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import Kind
-from semantic_contracts.measure.aggregates import Scalar, TableAggregate, count_where
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.findings import Kind, Subject
+from semantic_contracts.measure.aggregates import OwnQuery, TableAggregate, count_where, first_value
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
-from semantic_contracts.rules.rows import RowRule
+from semantic_contracts.rules.rows import RowRule, ValueRule
 from semantic_contracts.spec.column_types import keeps_type
 from semantic_contracts.spec.conditions import (
     parse_condition,
@@ -25,7 +25,6 @@ from semantic_contracts.spec.conditions import (
 from semantic_contracts.spec.dataset import Condition
 from semantic_contracts.wording import json_value, limits, number
 from semantic_lineage.core.errors import EvaluationError
-from semantic_lineage.core.names import ColumnName
 
 _COMPARISONS = (
     exp.GT,
@@ -48,33 +47,30 @@ _HINT = "Ask the table's producer. If some such rows are normal, set a `toleranc
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ConstraintRule(RowRule):
+class ConstraintRule(ValueRule):
     kind = Kind.CONSTRAINT
 
-    subject: ColumnName
     constraints: tuple[str, ...]
     promised_type: str | None
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise in context.promises:
-            if promise.rules.constraints and (level := promise.level(cls.kind)):
+        for declared in context.column_contracts:
+            if declared.rules.constraints and (level := declared.level(cls.kind)):
                 yield cls(
-                    context=context,
-                    subject=promise.column,
-                    variant=promise.variant("constraints"),
-                    level=level,
-                    location=promise.location("constraints"),
-                    scope=promise.scope,
-                    constraints=promise.rules.constraints,
-                    promised_type=promise.rules.type,
+                    context,
+                    declared.subject,
+                    level,
+                    declared.location("constraints"),
+                    variant=declared.variant("constraints"),
+                    scope=declared.scope,
+                    constraints=declared.rules.constraints,
+                    promised_type=declared.rules.type,
                 )
 
     def offends(self) -> exp.Expr:
-        column, dialect = (
-            self.context.catalog.column(self.subject),
-            self.context.metrics.definitions.models.dialect,
-        )
+        column = self.context.catalog.column(self.column)
+        dialect = self.context.metrics.definitions.models.dialect
         if (
             isinstance(column, exp.JSONExtractScalar)
             and self.promised_type
@@ -82,12 +78,12 @@ class ConstraintRule(RowRule):
         ):
             column = exp.cast(column, "double")  # A member of JSON is read as text.
         holds = exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
-        is_float = self.context.catalog.family(self.subject) == "float"
+        is_float = self.context.catalog.family(self.column) == "float"
         return self._float_offends(holds, column) if is_float else exp.not_(holds)
 
     def _float_offends(self, holds: exp.Expr, column: exp.Expr) -> exp.Expr:
         catalog = self.context.catalog
-        if catalog.is_single_precision(self.subject):
+        if catalog.is_single_precision(self.column):
             holds = with_single_precision(holds, column)
         is_bounded = holds.find(exp.GT, exp.GTE, exp.LT, exp.LTE)
         speaks_of_nan = any(map(_NAN.search, self.constraints))
@@ -95,25 +91,16 @@ class ConstraintRule(RowRule):
             return exp.or_(exp.not_(holds), column.eq(exp.cast(exp.Literal.string("NaN"), "double")))
         return exp.not_(holds)
 
-    def needs(self) -> Sequence[Measurement[Any]]:
+    def count(self) -> Measurement[Any]:
         offends = self.offends()
         compares_only = all(isinstance(part, _COMPARISONS) for part in offends.walk())
         if compares_only and self.table in self.context.catalog.with_statistics and not self.scope.is_partial:
-            return [
-                TableAggregate(self.table, count_where(), offends)
-            ]  # A filter skips the blocks that are clean.
-        return super().needs()
+            return TableAggregate(self.table, count_where(), offends)  # A filter skips the clean blocks.
+        return super().count()
 
-    def judge(self, measured: Measured) -> Verdict:
-        expected, rows = " and ".join(self.constraints), measured[self.needs()[0]]
-        return self.verdict(
-            measured,
-            rows,
-            f"breaks `{expected}`",
-            self.offending_values(self.subject) if rows else None,
-            expected=expected,
-            hint=_HINT,
-        )
+    def judge(self, results: Results) -> Verdict:
+        expected = " and ".join(self.constraints)
+        return self.verdict(results, f"breaks `{expected}`", expected=expected, hint=_HINT)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -127,12 +114,12 @@ class ConditionRule(RowRule):
         for dataset, level in context.datasets(cls.kind):
             for condition in dataset.conditions:
                 yield cls(
-                    context=context,
-                    subject=dataset.dataset,
+                    context,
+                    Subject.of(dataset.dataset),
+                    level,
+                    condition.location() or dataset.location("conditions"),
                     variant=condition.name or " ".join((condition.sql or condition.query or "").split()),
-                    level=level,
-                    location=condition.location() or dataset.location("conditions"),
-                    scope=RowSelection.of(condition, dataset),
+                    scope=RowSelection() if condition.query else RowSelection.of(condition, dataset),
                     condition=condition,
                 )
 
@@ -141,15 +128,22 @@ class ConditionRule(RowRule):
             parse_condition(self.condition.sql or "", self.context.metrics.definitions.models.dialect)
         )
 
-    def judge(self, measured: Measured) -> Verdict:
+    def reads(self) -> Set[str]:
+        """A query can name any table."""
+        return {self.table, *(self.context.metrics.definitions.models if self.condition.query else ())}
+
+    def count(self) -> Measurement[Any]:
+        if not self.condition.query:
+            return super().count()
+        self.context.catalog.columns(self.table)
+        query = parse_query(self.condition.query, self.table, self.context.metrics.definitions.models.dialect)
+        return OwnQuery(self.table, query, first_value)
+
+    def judge(self, results: Results) -> Verdict:
         condition, fault = self.condition, f"breaks `{self.variant}`"
         if not condition.query:
-            return self.verdict(
-                measured, measured[super().needs()[0]], fault, expected=condition.sql, hint=_HINT
-            )
-        self.context.catalog.columns(self.table)
-        query = parse_query(condition.query, self.table, self.context.metrics.definitions.models.dialect)
-        value = json_value(measured[Scalar(self.table, query)])
+            return self.verdict(results, fault, expected=condition.sql, hint=_HINT)
+        value = json_value(results[self.count()])
         if isinstance(value, str):
             raise EvaluationError(f"the query of `{self.variant}` must give a number")
         if value is not None and condition.holds(Decimal(str(+value))):
@@ -158,6 +152,3 @@ class ConditionRule(RowRule):
         return self.breach(
             f"{self.table} {fault}: it gives {seen}", expected=expected, seen=seen, observed={"value": value}
         )
-
-    def needs(self) -> list[Measurement[Any]]:
-        return [] if self.condition.query else list(super().needs())

@@ -7,7 +7,7 @@ from typing import Self
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind, Status
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.column_contracts import ColumnContract
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
@@ -18,10 +18,10 @@ from semantic_lineage.core.names import ColumnName
 
 
 def _deprecated(context: Context) -> Iterator[tuple[ColumnContract, Deprecation, Status]]:
-    for promise in context.promises:
-        terms = promise.rules.deprecated if isinstance(promise.rules, DatasetField) else None
-        if terms and (level := promise.level(Kind.DEPRECATION)):
-            yield promise, terms, level
+    for declared in context.column_contracts:
+        terms = declared.rules.deprecated if isinstance(declared.rules, DatasetField) else None
+        if terms and (level := declared.level(Kind.DEPRECATION)):
+            yield declared, terms, level
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,24 +33,14 @@ class DeprecationRule(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise, terms, level in _deprecated(context):
-            yield cls(
-                context=context,
-                subject=promise.column,
-                level=level,
-                location=promise.location("deprecated"),
-                terms=terms,
-            )
+        for declared, terms, level in _deprecated(context):
+            yield cls(context, declared.subject, level, declared.location("deprecated"), terms=terms)
 
-    def judge(self, measured: Measured) -> Verdict:
-        readers, last_day = self.context.metrics.reading(self.subject), self.terms.remove_after
+    def judge(self, results: Results) -> Verdict:
+        readers, last_day = self.context.metrics.reading(self.column), self.terms.remove_after
         if not readers:
             return Verdict(note="no metric reads it")
-        days = (
-            None
-            if last_day is None
-            else (last_day - self.context.now.astimezone(self.context.zone).date()).days
-        )
+        days = None if last_day is None else (last_day - self.context.today).days
         if days is None:
             window = "is deprecated"
         elif days < 0:
@@ -72,36 +62,34 @@ class DualWriteRule(RowRule):
 
     kind = Kind.DEPRECATION
 
-    subject: ColumnName
     heir: ColumnName
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise, terms, level in _deprecated(context):
-            heir = context.column_name(promise.column.table, terms.replaced_by or "")
-            if context.catalog.has(heir) and context.catalog.has(promise.column):
+        for declared, terms, level in _deprecated(context):
+            heir = context.column_name(declared.column.table, terms.replaced_by or "")
+            if context.catalog.has(heir) and context.catalog.has(declared.column):
                 yield cls(
-                    context=context,
-                    subject=promise.column,
+                    context,
+                    declared.subject,
+                    level,
+                    declared.location("deprecated"),
                     variant="dual write",
-                    level=level,
-                    location=promise.location("deprecated"),
-                    scope=promise.scope,
+                    scope=declared.scope,
                     heir=heir,
                 )
 
     def offends(self) -> exp.Expr:
         catalog = self.context.catalog
-        old, new = catalog.column(self.subject), catalog.column(self.heir)
-        are_alike = (catalog.family(self.subject) == "text") == (catalog.family(self.heir) == "text")
+        old, new = catalog.column(self.column), catalog.column(self.heir)
+        are_alike = (catalog.family(self.column) == "text") == (catalog.family(self.heir) == "text")
         return old.neq(new) if are_alike else exp.cast(old, "text").neq(exp.cast(new, "text"))
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         reading = self.context.metrics.reading
         return self.verdict(
-            measured,
-            measured[self.needs()[0]],
+            results,
             f"disagrees with {self.heir.column}, which replaces it,",
-            metrics=tuple(dict.fromkeys((*reading(self.subject), *reading(self.heir)))),
+            metrics=tuple(dict.fromkeys((*reading(self.column), *reading(self.heir)))),
             hint="Mend the dual write before anyone switches: their numbers would change.",
         )

@@ -7,11 +7,10 @@ from typing import Self
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
-from semantic_contracts.rules.rows import RowRule
-from semantic_lineage.core.names import ColumnName
+from semantic_contracts.rules.rows import ValueRule
 
 IS_RE2 = "is_re2"
 """Marks a pattern that must mean on every engine what it means to RE2."""
@@ -37,35 +36,34 @@ _FORMATS = {
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class PatternRule(RowRule):
+class PatternRule(ValueRule):
     kind = Kind.PATTERN
 
-    subject: ColumnName
     patterns: dict[str, str]
     """By what each is called in a finding."""
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise in context.promises:
-            rules, patterns = promise.rules, {}
+        for declared in context.column_contracts:
+            rules, patterns = declared.rules, {}
             if rules.pattern is not None:
                 patterns[f"`{rules.pattern}`"] = rules.pattern
             if rules.format:
                 patterns[f"the {rules.format} format"] = f"^({_FORMATS[rules.format]})$"
-            if patterns and (level := promise.level(cls.kind)):
-                location = promise.location("format" if rules.pattern is None else "pattern")
+            if patterns and (level := declared.level(cls.kind)):
+                location = declared.location("format" if rules.pattern is None else "pattern")
                 yield cls(
-                    context=context,
-                    subject=promise.column,
-                    variant=promise.variant("pattern", "format"),
-                    level=level,
-                    location=location,
-                    scope=promise.scope,
+                    context,
+                    declared.subject,
+                    level,
+                    location,
+                    variant=declared.variant("pattern", "format"),
+                    scope=declared.scope,
                     patterns=patterns,
                 )
 
     def offends(self) -> exp.Expr:
-        text = exp.cast(self.context.catalog.column(self.subject), "text")
+        text = exp.cast(self.context.catalog.column(self.column), "text")
         matches = [
             exp.RegexpLike(this=text.copy(), expression=exp.Literal.string(each))
             for each in self.patterns.values()
@@ -74,14 +72,7 @@ class PatternRule(RowRule):
             match.meta[IS_RE2] = True
         return exp.not_(exp.and_(*matches))
 
-    def judge(self, measured: Measured) -> Verdict:
-        expected, examples = " and ".join(self.patterns), self.offending_values(self.subject)
+    def judge(self, results: Results) -> Verdict:
+        expected = " and ".join(self.patterns)
         hint = "Ask the table's producer. If such values are right, widen the rule."
-        return self.verdict(
-            measured,
-            measured[self.needs()[0]],
-            f"does not match {expected}",
-            examples,
-            expected=expected,
-            hint=hint,
-        )
+        return self.verdict(results, f"does not match {expected}", expected=expected, hint=hint)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import Finding, Kind, Status
-from semantic_contracts.measure.aggregates import QueryRows
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Finding, Kind, Status, Subject
+from semantic_contracts.measure.aggregates import OwnQuery, first_column
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.pii_tags import columns_key
-from semantic_contracts.model.row_times import find_row_time
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.spec.fields import PiiClass
+from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName
@@ -24,11 +24,11 @@ SAMPLE_ROWS = 1000
 _RECENT = timedelta(days=2)
 
 
-def sample(context: Context, column: ColumnName, rows: exp.Expr | None = None) -> QueryRows:
+def sample(context: Context, column: ColumnName, rows: exp.Expr | None = None) -> OwnQuery[list[Any]]:
     """Values for the program's eyes only."""
     value = context.catalog.column(column)
     query = read(column.table).select(value).where(exp.and_(value.is_(exp.null()).not_(), rows))
-    return QueryRows(column.table, query.limit(SAMPLE_ROWS))
+    return OwnQuery(column.table, query.limit(SAMPLE_ROWS), first_column)
 
 
 def _level(context: Context, table: str) -> Status | None:
@@ -43,29 +43,24 @@ class NewColumnRule(Rule):
     kind = Kind.PII
     reads_rows = False
 
-    subject: str
-
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for table in sorted(context.metrics.watched_tables):
             if context.is_selected(table) and (level := _level(context, table)):
-                yield cls(
-                    context=context,
-                    subject=table,
-                    level=level,
-                    location=context.catalog.facts_of(table).location,
-                )
+                yield cls(context, Subject.of(table), level, context.catalog.facts_of(table).location)
 
-    def judge(self, measured: Measured) -> Verdict:
-        context, table = self.context, self.subject
+    def judge(self, results: Results) -> Verdict:
+        context, table = self.context, self.table
         if table not in context.catalog.schemas:
             return Verdict(note="it is not in the warehouse", skipped=True)
         columns = [context.column_name(table, name) for name in context.catalog.schemas[table]]
-        new = [column for column in columns if context.metrics.classes.is_new(column, context.normals)]
+        new = [column for column in columns if context.metrics.classes.is_new(column, context.baselines)]
         known = [column.column.lower() for column in columns if column not in new]
         # A name that was dropped stays known, so that undoing a mistaken drop asks nobody again.
-        remembered = sorted({*known, *context.normals.get(columns_key(table), ())})
-        return Verdict(tuple(map(self._unclassified, new)), normals={columns_key(table): remembered})
+        remembered = sorted({*known, *context.baselines.columns.get(table, ())})
+        return Verdict(
+            tuple(map(self._unclassified, new)), baselines=Baselines(columns={table: tuple(remembered)})
+        )
 
     def _unclassified(self, column: ColumnName) -> Finding:
         from semantic_contracts.pii.suggestions import suggest_class
@@ -74,7 +69,7 @@ class NewColumnRule(Rule):
         guess = f" It may be {suggestion.pii_class}, {suggestion.reason}." if suggestion else ""
         return self.finding(
             f"{column} is new and has no class, so it counts as personal data",
-            subject=column,
+            subject=Subject.of(column),
             observed={"type": self.context.catalog.type_of(column)},
             hint=f"Class it with `semantic pii classify {column} CLASS`.{guess}",
         )
@@ -86,33 +81,31 @@ class PiiClassRule(Rule):
 
     kind = Kind.PII
 
-    subject: ColumnName
-
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         classes, catalog = context.metrics.classes, context.catalog
         harmless = {
             context.column_name(*c.column): c
-            for c in context.metrics.classings
+            for c in context.metrics.pii_tags
             if c.pii_class == PiiClass.NONE
         }
-        for column, classing in harmless.items():
+        for column, tag in harmless.items():
             holds_text = catalog.has(column) and catalog.family(column) in ("text", "other")
             level = _level(context, column.table)
             if holds_text and level and context.is_selected(column.table) and not classes.personal(column):
-                yield cls(context=context, subject=column, level=level, location=classing.location)
+                yield cls(context, Subject.of(column), level, tag.location)
 
-    def needs(self) -> list[QueryRows]:
+    def needs(self) -> list[OwnQuery[list[Any]]]:
         """A table's first rows are its oldest, and a producer's change shows in its newest."""
-        clock = find_row_time(self.context, self.subject.table)
-        recent = [clock.time.since(self.context.now - _RECENT)] if clock else []
-        return [sample(self.context, self.subject, rows) for rows in (None, *recent)]
+        clock = self.context.clock(self.table).rows
+        recent = [clock.within(Window(start=self.context.now - _RECENT))] if clock else []
+        return [sample(self.context, self.column, rows) for rows in (None, *recent)]
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         from semantic_contracts.pii.suggestions import contradicts_none
 
         for need in self.needs():
-            if reason := contradicts_none([value for (value,) in measured[need]]):
+            if reason := contradicts_none(results[need]):
                 hint = "Ask the table's producer, or give the column another class."
                 return self.breach(f"{self.subject} is classed `none`, but {reason}", hint=hint)
         return Verdict()
@@ -125,7 +118,6 @@ class PiiDimensionRule(Rule):
     kind = Kind.PII
     reads_rows = False
 
-    subject: ColumnName
     dimensions: dict[str, Location | None]
     pii_class: PiiClass
 
@@ -134,7 +126,7 @@ class PiiDimensionRule(Rule):
         metrics = context.metrics
         personal = {
             context.column_name(*c.column): c.pii_class
-            for c in metrics.classings
+            for c in metrics.pii_tags
             if c.pii_class != PiiClass.NONE
         }
         for column, pii_class in personal.items():
@@ -142,20 +134,20 @@ class PiiDimensionRule(Rule):
                 dimensions = metrics.dimensions_fed_by(column)
                 location = next(iter(dimensions.values()), None)
                 yield cls(
-                    context=context,
-                    subject=column,
+                    context,
+                    Subject.of(column),
+                    level,
+                    location,
                     variant="dimension",
-                    level=level,
-                    location=location,
                     dimensions=dimensions,
                     pii_class=pii_class,
                 )
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         if not self.dimensions:
             return Verdict(note="it reaches no dimension")
         metrics = self.context.metrics
-        certain = metrics.dimensions_fed_by(self.subject, certainly=True)
+        certain = metrics.dimensions_fed_by(self.column, certainly=True)
         if not certain:
             return Verdict(note="a model between it and the dimensions cannot be traced", skipped=True)
         return self.breach(

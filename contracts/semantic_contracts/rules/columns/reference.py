@@ -1,22 +1,21 @@
 """Every value of a column occurs in the column that it refers to, as often as its cardinality allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Self
 
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind
-from semantic_contracts.measure.aggregates import count_where
+from semantic_contracts.measure.aggregates import Offences, OwnQuery, count_where, offenders
 from semantic_contracts.measure.bitmaps import orphans_by_bitmap, suits_bitmaps
-from semantic_contracts.measure.offenders import Offenders
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.columns.unique import KeyRule
-from semantic_contracts.rules.rows import RowRule, rows_in
+from semantic_contracts.rules.rows import RowRule
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import ColumnName, did_you_mean
 
@@ -27,39 +26,44 @@ _COMPARABLE = ({"integer", "decimal", "float"}, {"date", "timestamp", "timestamp
 class ReferenceRule(RowRule):
     kind = Kind.REFERENCE
 
-    subject: ColumnName
     parent: ColumnName
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise in context.promises:
-            if promise.rules.references and (level := promise.level(cls.kind)):
+        for declared in context.column_contracts:
+            if declared.rules.references and (level := declared.level(cls.kind)):
                 yield cls(
-                    context=context,
-                    subject=promise.column,
-                    variant=promise.rules.references.lower() + promise.variant(),
-                    level=level,
-                    location=promise.location("references"),
-                    scope=promise.scope,
-                    parent=_parent(context, promise),
+                    context,
+                    declared.subject,
+                    level,
+                    declared.location("references"),
+                    variant=declared.rules.references.lower() + declared.variant(),
+                    scope=declared.scope,
+                    parent=_parent(context, declared),
                 )
 
     def offends(self) -> exp.Expr:
         key = self._comparable(self._parent_key())
         keys = read(self.parent.table).select(key).where(key.is_(exp.null()).not_())
-        column = self.context.catalog.column(self.subject)
+        column = self.context.catalog.column(self.column)
         return exp.and_(column.is_(exp.null()).not_(), self._comparable(column).isin(query=keys).not_())
 
-    def needs(self) -> list[Offenders]:
-        column = self.context.catalog.column(self.subject)
-        ends, parent_key = (self.subject, self.parent), self._parent_key()
+    def reads(self) -> Set[str]:
+        return {self.table, self.parent.table}
+
+    def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]]:
+        return self.count(), [self.column, self.parent]
+
+    def count(self) -> OwnQuery[Offences]:
+        column = self.context.catalog.column(self.column)
+        ends, parent_key = (self.column, self.parent), self._parent_key()
         if suits_bitmaps(self.context.catalog, *ends) and not self.scope.is_partial:
-            return [Offenders(ends, orphans_by_bitmap(self.context.catalog, *ends))]
+            return offenders(self.table, orphans_by_bitmap(self.context.catalog, *ends))
         # Grouping first looks each value up once.
         children = (
             read(self.table)
             .select(column.as_("value"), count_where().as_("row_count"))
-            .where(exp.and_(column.is_(exp.null()).not_(), rows_in(self.context, self.table, self.scope)))
+            .where(exp.and_(column.is_(exp.null()).not_(), self.judged_rows))
             .group_by(column.copy())
         )
         parents = read(self.parent.table).select(parent_key.as_("value"))
@@ -74,15 +78,13 @@ class ReferenceRule(RowRule):
             )
             .where(parent.is_(exp.null()))
         )
-        return [Offenders(ends, orphans)]
+        return offenders(self.table, orphans)
 
-    def judge(self, measured: Measured) -> Verdict:
-        [orphans] = self.needs()
+    def judge(self, results: Results) -> Verdict:
         return self.verdict(
-            measured,
-            measured[orphans].rows,
+            results,
             f"has no match in {self.parent}",
-            orphans,
+            results[self.count()].rows,
             expected=f"a value of {self.parent}",
             hint=f"See whether {self.parent.table} loaded late, or lost rows.",
         )
@@ -98,7 +100,7 @@ class ReferenceRule(RowRule):
 
     def _comparable(self, value: exp.Expr) -> exp.Expr:
         """Unlike types are compared as text, since an engine's own cast fails on the first odd value."""
-        families = {self.context.catalog.family(name) for name in (self.subject, self.parent)}
+        families = {self.context.catalog.family(name) for name in (self.column, self.parent)}
         are_alike = len(families) == 1 or any(families <= alike for alike in _COMPARABLE)
         return value.copy() if are_alike else exp.cast(value, "text")
 
@@ -113,29 +115,29 @@ class CardinalityRule(KeyRule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise in context.promises:
-            if promise.rules.cardinality and (level := promise.level(cls.kind)):
-                here, _, there = promise.rules.cardinality.split("_")
-                for count, column in ((here, promise.column), (there, _parent(context, promise))):
+        for declared in context.column_contracts:
+            if declared.rules.cardinality and (level := declared.level(cls.kind)):
+                here, _, there = declared.rules.cardinality.split("_")
+                for count, column in ((here, declared.column), (there, _parent(context, declared))):
                     if count == "one":
                         yield cls(
-                            context=context,
-                            subject=promise.column,
+                            context,
+                            declared.subject,
+                            level,
+                            declared.location("cardinality"),
                             variant=str(column),
-                            level=level,
-                            location=promise.location("cardinality"),
-                            scope=RowSelection(tolerance=promise.scope.tolerance),
+                            scope=RowSelection(tolerance=declared.scope.tolerance),
                             columns=(column,),
-                            relation=f"{promise.rules.cardinality} to {promise.rules.references}",
+                            relation=f"{declared.rules.cardinality} to {declared.rules.references}",
                         )
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         fault = f"is {self.relation}, but {self.variant} repeats a value"
         return self.judge_key(
-            measured, fault, expected=f"each {self.variant} once", hint="A join on it multiplies rows."
+            results, fault, expected=f"each {self.variant} once", hint="A join on it multiplies rows."
         )
 
 
-def _parent(context: Context, promise: ColumnContract) -> ColumnName:
-    table, _, key = (promise.rules.references or "").rpartition(".")
+def _parent(context: Context, declared: ColumnContract) -> ColumnName:
+    table, _, key = (declared.rules.references or "").rpartition(".")
     return context.column_name(table, key)

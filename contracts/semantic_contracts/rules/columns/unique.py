@@ -1,16 +1,22 @@
 """No key occurs twice. It is judged on the whole table, since a new row most often repeats an old one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import Kind
-from semantic_contracts.measure.aggregates import Scalar, TableAggregate, count_where
+from semantic_contracts.findings import Kind, Subject
+from semantic_contracts.measure.aggregates import (
+    Offences,
+    OwnQuery,
+    TableAggregate,
+    count_where,
+    first_value,
+    offenders,
+)
 from semantic_contracts.measure.bitmaps import may_repeat, suits_bitmaps
-from semantic_contracts.measure.offenders import Offenders
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
@@ -27,37 +33,40 @@ class KeyRule(RowRule):
 
     columns: tuple[ColumnName, ...]
 
-    def needs(self) -> list[Measurement[Any]]:
+    def reads(self) -> Set[str]:
+        return {self.columns[0].table}
+
+    def count(self) -> Measurement[Any]:
         table, key = self.columns[0].table, self._key()
         if self._uses_bitmaps:
-            return [self._examples()]
+            return self.examples()[0]
         if len(key) == 1:
             distinct = exp.Count(this=exp.Distinct(expressions=[key[0].copy()]))
-            return [TableAggregate(table, exp.Count(this=key[0]) - distinct)]
+            return TableAggregate(table, exp.Count(this=key[0]) - distinct)
         copies = self._repeated().select(count_where().as_("copies")).subquery("repeated")
-        return [Scalar(table, exp.select(exp.Sum(this=exp.column("copies") - 1)).from_(copies))]
+        return OwnQuery(table, exp.select(exp.Sum(this=exp.column("copies") - 1)).from_(copies), first_value)
 
     def bad_rows(self) -> exp.Select:
         key = self._key()
         keys = exp.Tuple(expressions=key) if len(key) > 1 else key[0]
         return read(self.columns[0].table).where(keys.isin(query=self._repeated().select(*self._key())))
 
-    def judge_key(self, measured: Measured, fault: str, **details: Any) -> Verdict:
-        found = measured[self.needs()[0]]
+    def judge_key(self, results: Results, fault: str, **details: Any) -> Verdict:
+        found = results[self.count()]
         surplus = found.rows - found.distinct if self._uses_bitmaps else int(found or 0)
-        return self.verdict(measured, surplus, fault, self._examples() if surplus else None, **details)
+        return self.verdict(results, fault, surplus, **details)
 
     @property
     def _uses_bitmaps(self) -> bool:
         return len(self.columns) == 1 and suits_bitmaps(self.context.catalog, *self.columns)
 
-    def _examples(self) -> Offenders:
+    def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]]:
         texts = [exp.cast(part, "text") for part in self._key()]
         value = exp.ConcatWs(expressions=[exp.Literal.string(", "), *texts]) if len(texts) > 1 else texts[0]
         counts = self._repeated().select(value.as_("value"), count_where().as_("row_count"))
         if self._uses_bitmaps:
             counts = counts.where(may_repeat(self.context.catalog, self.columns[0]))
-        return Offenders(self.columns, counts)
+        return offenders(self.columns[0].table, counts), self.columns
 
     def _key(self) -> list[exp.Expr]:
         return [self.context.catalog.column(name) for name in self.columns]
@@ -73,38 +82,38 @@ class UniqueRule(KeyRule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        declared = set()
-        for promise in context.promises:
-            if promise.rules.unique and (level := promise.level(cls.kind)):
-                column, scope = promise.column, RowSelection(tolerance=promise.scope.tolerance)
-                declared.add(column)
+        alone = set()
+        for declared in context.column_contracts:
+            if declared.rules.unique and (level := declared.level(cls.kind)):
+                column, scope = declared.column, RowSelection(tolerance=declared.scope.tolerance)
+                alone.add(column)
                 yield cls(
-                    context=context,
-                    subject=column,
-                    level=level,
-                    location=promise.location("unique"),
+                    context,
+                    Subject.of(column),
+                    level,
+                    declared.location("unique"),
                     scope=scope,
                     columns=(column,),
                 )
         for dataset, level in context.datasets(cls.kind):
             for key in guaranteed_keys(context, dataset) or ():
                 columns = tuple(context.column_name(dataset.dataset, name) for name in key)
-                if len(columns) > 1 or columns[0] not in declared:
+                if len(columns) > 1 or columns[0] not in alone:
                     yield cls(
-                        context=context,
-                        subject=dataset.dataset if len(columns) > 1 else columns[0],
+                        context,
+                        Subject.of(dataset.dataset if len(columns) > 1 else columns[0]),
+                        level,
+                        dataset.guarantees.location("uniqueness"),
                         variant=", ".join(sorted(name.column for name in columns))
                         if len(columns) > 1
                         else "",
-                        level=level,
-                        location=dataset.guarantees.location("uniqueness"),
                         scope=RowSelection(tolerance=dataset.tolerance),
                         columns=columns,
                     )
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         return self.judge_key(
-            measured,
+            results,
             f"must be unique on {self.variant}, but repeats a key"
             if self.variant
             else "must be unique, but repeats a value",

@@ -9,17 +9,16 @@ from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, digest, worst
-from semantic_contracts.measure.aggregates import TableAggregate, count_where
-from semantic_contracts.measure.planner import Execute, Measured, Measurement
+from semantic_contracts.findings import MAX_VALUES, Detail, Kind, Status, Subject, digest, worst
+from semantic_contracts.measure.aggregates import OwnQuery, TableAggregate, count_where
+from semantic_contracts.measure.planner import Measurement, Results, Rows
 from semantic_contracts.model.catalog import Catalog, read
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
 from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.rows import is_tolerated, rows_in
+from semantic_contracts.rules.rows import is_tolerated, rows_in, tolerance_needs
 from semantic_contracts.spec.conditions import with_single_precision
-from semantic_contracts.wording import clip, counted, listed, quoted
+from semantic_contracts.wording import counted, listed, quoted
 from semantic_lineage.analysis.comparisons import applied
 from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName
@@ -43,57 +42,35 @@ class Strays(NamedTuple):
     by_set: list[int]
 
 
-@dataclass(frozen=True)
-class ValuesOutside(Measurement[Strays]):
-    """The values outside any of several sets. It groups first, so each value is compared once."""
+def _values_outside(
+    table: str, column: exp.Expr, tests: Sequence[exp.Expr], windows: Sequence[exp.Expr | None]
+) -> OwnQuery[Strays]:
+    """Each of `tests` says whether a `value` is in one set. It groups first, so each is compared once."""
+    value = exp.column("value")
+    counts = [count_where(recent).as_(f"rows_{n}") for n, recent in enumerate(windows)]
+    grouped = read(table).select(column.as_("value"), *counts).group_by(column.copy())
+    if all(recent is not None for recent in windows):
+        grouped = grouped.where(exp.or_(*windows))
+    outside = [exp.case().when(test, "0").else_(exp.column(f"rows_{n}")) for n, test in enumerate(tests)]
+    # Windows all end now, so the rows outside any set are those of the longest window that objects.
+    rows = outside[0] if len(outside) == 1 else exp.func("greatest", *outside)
+    totals: list[exp.Expr] = [exp.Count(this=value.copy())]
+    totals += [exp.Sum(this=exp.case().when(value.is_(exp.null()), "0").else_(n)) for n in (rows, *outside)]
+    query = (
+        exp.select(exp.cast(value, "text"), rows.copy(), *(exp.Window(this=total) for total in totals))
+        .from_(grouped.subquery("counts"))
+        .where(rows > 0)
+        .order_by(exp.case().when(value.is_(exp.null()), "0").else_("1"), rows.desc(), value)
+        .limit(MAX_VALUES + 1)
+    )
+    return OwnQuery(table, query, _read_strays)
 
-    table: str
-    column: exp.Expr
-    tests: tuple[exp.Expr, ...]
-    """For each set, whether a non-null `value` is in it."""
-    windows: tuple[exp.Expr | None, ...]
 
-    @property
-    def label(self) -> str:
-        return self.table
-
-    @classmethod
-    def take(cls, batch: Sequence[Self], execute: Execute) -> list[Strays]:
-        return [measurement._read(execute(measurement._query())) for measurement in batch]
-
-    def _query(self) -> exp.Select:
-        value = exp.column("value")
-        counts = [count_where(recent).as_(f"rows_{n}") for n, recent in enumerate(self.windows)]
-        grouped = read(self.table).select(self.column.as_("value"), *counts).group_by(self.column.copy())
-        if all(recent is not None for recent in self.windows):
-            grouped = grouped.where(exp.or_(*self.windows))
-
-        outside = [
-            exp.case().when(test, "0").else_(exp.column(f"rows_{n}")) for n, test in enumerate(self.tests)
-        ]
-        # Windows all end now, so the rows outside any set are those of the longest window that objects.
-        rows = outside[0] if len(outside) == 1 else exp.func("greatest", *outside)
-        totals: list[exp.Expr] = [exp.Count(this=value.copy())]
-        totals += [
-            exp.Sum(this=exp.case().when(value.is_(exp.null()), "0").else_(n)) for n in (rows, *outside)
-        ]
-        return (
-            exp.select(exp.cast(value, "text"), rows.copy(), *(exp.Window(this=total) for total in totals))
-            .from_(grouped.subquery("counts"))
-            .where(rows > 0)
-            .order_by(exp.case().when(value.is_(exp.null()), "0").else_("1"), rows.desc(), value)
-            .limit(MAX_VALUES + 1)
-        )
-
-    def _read(self, rows: list[tuple[Any, ...]]) -> Strays:
-        distinct, total, *by_set = rows[0][2:] if rows else (0, 0)
-        return Strays(
-            commonest=[(value, count) for value, count, *_ in rows if value is not None][:MAX_VALUES],
-            distinct=distinct,
-            rows=int(total),
-            nulls=sum(count for value, count, *_ in rows if value is None),
-            by_set=[int(count) for count in by_set],
-        )
+def _read_strays(rows: Rows) -> Strays:
+    distinct, total, *by_set = rows[0][2:] if rows else (0, 0)
+    commonest = [(value, count) for value, count, *_ in rows if value is not None][:MAX_VALUES]
+    nulls = sum(count for value, count, *_ in rows if value is None)
+    return Strays(commonest, distinct, int(total), nulls, [int(count) for count in by_set])
 
 
 def _is_among(values: tuple[str, ...], catalog: Catalog, column: ColumnName) -> exp.Expr:
@@ -112,44 +89,54 @@ def _is_among(values: tuple[str, ...], catalog: Catalog, column: ColumnName) -> 
 class ValueSetRule(Rule):
     kind = Kind.VALUE_SET
 
-    subject: ColumnName
     sets: tuple[DeclaredSet, ...]
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         by_column = defaultdict(list)
-        for promise in context.promises:
-            for key, values in promise.value_sets.items():
+        for contract in context.column_contracts:
+            for key, values in contract.rules.value_sets.items():
                 # A producer's `enum` is a promise. A consumer's `expected_values` is only an expectation.
-                if level := promise.level(cls.kind, Status.FAIL if key == "enum" else None):
-                    by_column[promise.column].append(
-                        DeclaredSet(values, key, promise.scope, level, promise.location(key))
+                if level := contract.level(cls.kind, Status.FAIL if key == "enum" else None):
+                    by_column[contract.column].append(
+                        DeclaredSet(values, key, contract.scope, level, contract.location(key))
                     )
         for column, sets in by_column.items():
-            yield cls(
-                context=context,
-                subject=column,
-                level=sets[0].level,
-                location=sets[0].location,
-                sets=tuple(sets),
-            )
+            yield cls(context, Subject.of(column), sets[0].level, sets[0].location, sets=tuple(sets))
 
     def needs(self) -> Sequence[Measurement[Any]]:
-        if not self.context.catalog.bills_by_scan:
-            return [self._outside]
-        return [count for pair in self._counts for count in pair]
+        shares = (
+            need for each in self.sets for need in tolerance_needs(self.context, self.table, each.scope)
+        )
+        return (
+            [*(count for pair in self._counts for count in pair), *shares]
+            if self._counts
+            else [self._outside, *shares]
+        )
 
     @cached_property
-    def _outside(self) -> ValuesOutside:
-        catalog, table = self.context.catalog, self.subject.table
-        tests = tuple(_is_among(declared.values, catalog, self.subject) for declared in self.sets)
-        windows = tuple(rows_in(self.context, table, declared.scope) for declared in self.sets)
-        return ValuesOutside(table, catalog.column(self.subject), tests, windows)
+    def _tests(self) -> list[exp.Expr]:
+        return [_is_among(each.values, self.context.catalog, self.column) for each in self.sets]
+
+    @cached_property
+    def _windows(self) -> list[exp.Expr | None]:
+        return [rows_in(self.context, self.table, each.scope) for each in self.sets]
+
+    @cached_property
+    def _outside(self) -> OwnQuery[Strays]:
+        return _values_outside(
+            self.table, self.context.catalog.column(self.column), self._tests, self._windows
+        )
 
     @cached_property
     def _counts(self) -> list[tuple[TableAggregate, TableAggregate]]:
-        """For each set: its strays and its NULLs, in the scan that the table's other rules share."""
-        table, column = self.subject.table, self._outside.column
+        """For each set: its strays and its NULLs, in the scan that the table's other rules share.
+
+        Empty where scans are cheap, or where healthy data may hold strays, which have to be read anyway.
+        """
+        if not self.context.catalog.bills_by_scan or any(each.scope.tolerance for each in self.sets):
+            return []
+        table, column = self.table, self.context.catalog.column(self.column)
         is_null = column.is_(exp.null())
         return [
             (
@@ -158,20 +145,20 @@ class ValueSetRule(Rule):
                 ),
                 TableAggregate(table, count_where(is_null), window),
             )
-            for test, window in zip(self._outside.tests, self._outside.windows, strict=True)
+            for test, window in zip(self._tests, self._windows, strict=True)
         ]
 
-    def _strays(self, measured: Measured) -> Strays:
-        if self.context.catalog.bills_by_scan and not any(measured[strays] for strays, _ in self._counts):
-            return Strays([], 0, 0, max(measured[nulls] for _, nulls in self._counts), [])
-        return measured[self._outside]
+    def _strays(self, results: Results) -> Strays:
+        if self._counts and not any(results[strays] for strays, _ in self._counts):
+            return Strays([], 0, 0, max(results[nulls] for _, nulls in self._counts), [])
+        return results[self._outside]
 
-    def judge(self, measured: Measured) -> Verdict:
-        strays = self._strays(measured)
+    def judge(self, results: Results) -> Verdict:
+        strays = self._strays(results)
         nulls = f"NULL in {counted(strays.nulls, 'row')}" if strays.nulls else ""
-        table, counts = self.subject.table, zip(self.sets, strays.by_set, strict=False)
+        table, counts = self.table, zip(self.sets, strays.by_set, strict=False)
         broken = [
-            each for each, rows in counts if not is_tolerated(self.context, table, each.scope, rows, measured)
+            each for each, rows in counts if not is_tolerated(self.context, table, each.scope, rows, results)
         ]
         if not broken:
             tolerated = (
@@ -180,27 +167,29 @@ class ValueSetRule(Rule):
             return Verdict(note="; ".join(filter(None, (tolerated, nulls))))
 
         allowed = [value for value in broken[0].values if all(value in other.values for other in broken)]
-        observed: dict[str, Any] = {"rows": strays.rows, "distinct": strays.distinct, "nulls": strays.nulls}
-        what = counted(strays.distinct, "unexpected value")
+        shown = self.context.redactor.counts(
+            [self.column], strays.commonest, strays.distinct, "unexpected value"
+        )
+        observed = {"rows": strays.rows, "nulls": strays.nulls, **shown.observed}
+        what, expected = (
+            counted(strays.distinct, "unexpected value"),
+            f"one of {counted(len(allowed), 'value')}",
+        )
         # Counting values, where they cannot be named, still makes a further one news.
         marks = {f"{count + 1} values" for count in range(len(strays.commonest))}
-        if may_show(self.context, [self.subject], (value for value, _ in strays.commonest)):
-            observed |= {"values": _clipped(strays.commonest), "sql": self._bad_rows(broken)}
-            each = (f"{quoted(value)} in {counted(count, 'row')}" for value, count in strays.commonest)
-            seen, expected = listed(each, total=strays.distinct), "one of " + listed(allowed, most=12)
+        if not shown.is_withheld:
+            observed["sql"], expected = self._bad_rows(broken), "one of " + listed(allowed, most=12)
             if strays.distinct == 1:
                 what = f"the unexpected value {quoted(strays.commonest[0][0])}"
             # Among very many values, which are the commonest varies by chance unless they stand out.
             notable = 0 if strays.distinct <= MAX_VALUES else strays.rows / 10
             marks |= {digest(value) for value, count in strays.commonest if count > notable}
-        else:
-            seen, expected = f"{what}, withheld as personal data", f"one of {counted(len(allowed), 'value')}"
         return self.breach(
             f"{self.subject} holds {what} in {counted(strays.rows, 'row')}",
             level=worst(declared.level for declared in broken),
             location=broken[0].location,
             expected=expected,
-            seen="; ".join(filter(None, (seen, nulls))),
+            seen="; ".join(filter(None, (shown.seen, nulls))),
             observed=observed,
             details=(Detail("rows", observed["sql"]),)
             if "sql" in observed and broken[0].key == "enum"
@@ -211,20 +200,13 @@ class ValueSetRule(Rule):
         )
 
     def _bad_rows(self, broken: list[DeclaredSet]) -> str:
-        catalog, table = self.context.catalog, self.subject.table
-        column = catalog.column(self.subject)
+        catalog, table = self.context.catalog, self.table
+        column = catalog.column(self.column)
         outside = (
             exp.and_(
-                applied(_is_among(each.values, catalog, self.subject), column).not_(),
+                applied(_is_among(each.values, catalog, self.column), column).not_(),
                 rows_in(self.context, table, each.scope),
             )
             for each in broken
         )
         return catalog.sql(read(table).select("*").where(exp.or_(*outside)))
-
-
-def _clipped(counts: list[tuple[str, int]]) -> dict[str, int]:
-    clipped: dict[str, int] = defaultdict(int)
-    for value, count in counts:
-        clipped[clip(value)] += count
-    return dict(clipped)

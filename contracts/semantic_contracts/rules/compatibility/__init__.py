@@ -1,1 +1,25 @@
 """Rules that compare contracts with their earlier versions."""
+
+from semantic_contracts.rules.base import Rule
+from semantic_contracts.rules.compatibility.datasets import (
+    CompatibilityRule,
+    PublishedVersionRule,
+    RegistryRule,
+)
+from semantic_contracts.rules.compatibility.metrics import ContractChangeRule, RemovedInputsRule
+from semantic_contracts.rules.compatibility.notices import ConsumerNoticeRule, EnumDriftRule
+from semantic_contracts.rules.lineage.change import LineageChangeRule
+
+EVOLUTION_RULES: tuple[type[Rule], ...] = (
+    CompatibilityRule,
+    PublishedVersionRule,
+    RegistryRule,
+    EnumDriftRule,
+    ConsumerNoticeRule,
+)
+DIFF_RULES: tuple[type[Rule], ...] = (
+    RemovedInputsRule,
+    LineageChangeRule,
+    ContractChangeRule,
+    *EVOLUTION_RULES,
+)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from semantic_contracts.findings import Finding, digest
+from semantic_contracts.findings import Finding, Subject, digest
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule
 from semantic_contracts.versions.audience import Audience, RevisionContext
@@ -14,6 +14,9 @@ from semantic_contracts.versions.revision import Revision
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RevisionRule(Rule):
+    name: ClassVar[str]
+    """It is part of its findings' ids, so it never changes."""
+
     revision: Revision
 
     @classmethod
@@ -28,12 +31,12 @@ class RevisionRule(Rule):
             # The old version's `severity` decides, as its mode does.
             if cls.applies(revision, context) and (level := revision.contracts[0].level(cls.kind)):
                 yield cls(
-                    context=context,
-                    subject=revision.dataset,
+                    context,
+                    Subject.of(revision.dataset),
+                    level,
+                    revision.contracts[-1].location("version"),
                     revision=revision,
-                    level=level,
-                    location=revision.contracts[-1].location("version"),
-                    variant=cls.__name__,
+                    variant=cls.name,
                 )
 
     @property
@@ -45,7 +48,7 @@ class RevisionRule(Rule):
     ) -> Finding:
         """A finding on a field, or else on the table, for its producers and its consumers."""
         audience = self.audience
-        subject = audience.subject(pair.path if pair else "")
+        subject = Subject.of(audience.subject(pair.path if pair else ""))
         affected = audience.readers(pair) if metrics is None else tuple(metrics)
         return self.finding(
             f"{subject} {text}",

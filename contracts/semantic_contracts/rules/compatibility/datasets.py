@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from semantic_contracts.findings import Finding, Kind
-from semantic_contracts.measure.planner import Measured
-from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.findings import Finding, Kind, Notice
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.compatibility.base import RevisionRule
 from semantic_contracts.rules.compatibility.notices import (
-    ConsumersAreWarned,
-    EnumsAreExpected,
     removal_is_breaking,
 )
 from semantic_contracts.versions.audience import RevisionContext
@@ -22,17 +20,28 @@ from semantic_lineage.core.errors import EvaluationError
 _EVERYONE = 1000  # Whoever must still sign is named, however many they are.
 
 
-class StaysCompatible(RevisionRule):
+class CompatibilityRule(RevisionRule):
     kind = Kind.COMPATIBILITY
+    name = "StaysCompatible"
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         if self.revision.new is None:
             return self._removal()
         by_path: dict[str, list[SchemaChange]] = {}
         for change in self.revision.changes:
             by_path.setdefault(change.path, []).append(change)
         findings = [*self._downgrade(), *self._reuses(), *map(self._on_field, by_path.values())]
-        return Verdict(tuple(filter(None, findings)), note=self._summary())
+        notice: Notice | None = "needs_version" if self._needs_a_version else None
+        return Verdict(tuple(filter(None, findings)), self._summary(), notice=notice)
+
+    @property
+    def _needs_a_version(self) -> bool:
+        revision, (before, after) = self.revision, self.revision.versions
+        return (
+            not revision.breaking
+            and bool(revision.changes)
+            and after[:3] < before.after(revision.needed_bump)[:3]
+        )
 
     def _removal(self) -> Verdict:
         if not removal_is_breaking(self):
@@ -91,7 +100,7 @@ class StaysCompatible(RevisionRule):
 
     def _summary(self) -> str:
         revision = self.revision
-        (before, after), bump = revision.versions, revision.needed_bump
+        after, bump = revision.versions[1], revision.needed_bump
         if revision.old is None:
             return f"a new contract, at version {after}"
         if not revision.changes:
@@ -100,19 +109,20 @@ class StaysCompatible(RevisionRule):
         if revision.breaking:
             return f"{changes}: breaking, and signed off as major version {after}"
         advice = f"a {bump.name.lower()} version"
-        if after[:3] < before.after(bump)[:3]:
+        if self._needs_a_version:
             return f"{changes}: compatible, and calls for {advice}, {self._least_version()}"
         return f"{changes}: compatible, needs {advice} and has {after}"
 
 
-class PublishedVersionsStand(RevisionRule):
+class PublishedVersionRule(RevisionRule):
     kind = Kind.COMPATIBILITY
+    name = "PublishedVersionsStand"
 
     @classmethod
     def applies(cls, revision: Revision, context: RevisionContext) -> bool:
         return bool(revision.published)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         revision, version = self.revision, self.revision.versions[1]
         if revision.rewritten:
             text = f"had the record of its version {listed(map(str, revision.rewritten))} edited or deleted"
@@ -127,16 +137,17 @@ class PublishedVersionsStand(RevisionRule):
         return Verdict((self.about(None, text, (), hint=hint),))
 
 
-class RegistryAgrees(RevisionRule):
+class RegistryRule(RevisionRule):
     """A registry applies its own mode, and knows nothing of sign-offs."""
 
     kind = Kind.COMPATIBILITY
+    name = "RegistryAgrees"
 
     @classmethod
     def applies(cls, revision: Revision, context: RevisionContext) -> bool:
         return revision.dataset in context.registry_answers
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         assert isinstance(self.context, RevisionContext)
         answer = self.context.registry_answers[self.revision.dataset]
         if isinstance(answer, EvaluationError):
@@ -145,12 +156,3 @@ class RegistryAgrees(RevisionRule):
             return Verdict(note="the schema registry accepts it")
         hint = "Make the change compatible, or change the subject's mode in the registry."
         return Verdict((self.about(None, f"is refused by the schema registry: {listed(answer)}", hint=hint),))
-
-
-EVOLUTION_RULES: tuple[type[Rule], ...] = (
-    StaysCompatible,
-    PublishedVersionsStand,
-    RegistryAgrees,
-    EnumsAreExpected,
-    ConsumersAreWarned,
-)

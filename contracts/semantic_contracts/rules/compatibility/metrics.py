@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from semantic_contracts.findings import Finding, Kind, Status, digest
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.compatibility.datasets import EVOLUTION_RULES
-from semantic_contracts.rules.lineage.change import LineageChangeRule
 from semantic_contracts.rules.tables.schema import SchemaRule
-from semantic_contracts.versions.metric_loosening import loosenings
+from semantic_contracts.versions.loosening import metric_loosenings
 from semantic_contracts.wording import listed
 from semantic_lineage.core.names import ColumnName
 
@@ -19,11 +17,7 @@ from semantic_lineage.core.names import ColumnName
 class RemovedInputsRule(SchemaRule):
     """The change removes nothing that a metric needs. What was missing already is not its doing."""
 
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        return cls.for_each_metric(context)
-
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         base = self.context.base
         already = {
             column for trace in base.traces({self.metric} & base.contracts.keys()) for column in trace.missing
@@ -50,9 +44,9 @@ class ContractChangeRule(Rule):
     def plan(cls, context: Context) -> Iterator[Self]:
         for metric in context.base.contracts:
             if metric in context.selected or metric not in context.metrics.contracts:
-                yield cls(context=context, subject=metric, metric=metric, level=Status.WARN)
+                yield cls(context, Subject(metric=metric), Status.WARN, metric=metric)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         base, metrics = self.context.base, self.context.metrics
         owners = base.owners[self.metric]
         if self.metric not in metrics.contracts:
@@ -61,7 +55,7 @@ class ContractChangeRule(Rule):
             )
         contract = metrics.contracts[self.metric]
         losses = (
-            list(loosenings(base.contracts[self.metric], contract))
+            list(metric_loosenings(base.contracts[self.metric], contract))
             if self.context.knows_base_contracts
             else []
         )
@@ -80,11 +74,3 @@ class ContractChangeRule(Rule):
         return self.finding(
             message, owners=owners, hint=hint, substance=frozenset({digest(message)}), **details
         )
-
-
-DIFF_RULES: tuple[type[Rule], ...] = (
-    RemovedInputsRule,
-    LineageChangeRule,
-    ContractChangeRule,
-    *EVOLUTION_RULES,
-)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from semantic_contracts.findings import MAX_VALUES, Detail, Finding, Kind
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.compatibility.base import RevisionRule
 from semantic_contracts.rules.compatibility.matching import names_value
@@ -17,14 +17,15 @@ from semantic_contracts.wording import clip, listed, quoted
 from semantic_lineage.analysis.comparisons import Comparison
 
 
-class ConsumersAreWarned(RevisionRule):
+class ConsumerNoticeRule(RevisionRule):
     kind = Kind.CONTRACT_CHANGE
+    name = "ConsumersAreWarned"
 
     @classmethod
     def applies(cls, revision: Revision, context: RevisionContext) -> bool:
         return bool(revision.old)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         findings = []
         for pair in (None, *self.revision.pairs):
             if remarks := list(self._on_field(pair) if pair else self._on_table()):
@@ -52,7 +53,7 @@ class ConsumersAreWarned(RevisionRule):
         if pair.old and pair.new and (losses := list(field_loosenings(pair.old, pair.new))):
             yield f"promises less: {'; '.join(losses)}"
         last_day = pair.old and pair.old.deprecated and pair.old.deprecated.remove_after
-        if last_day and not pair.new and self.context.now.astimezone(self.context.zone).date() <= last_day:
+        if last_day and not pair.new and self.context.today <= last_day:
             yield f"was removed, though it was promised until {last_day}"
         if self._wordings(pair):
             yield "has a new description, so its meaning may have changed"
@@ -71,16 +72,17 @@ def removal_is_breaking(rule: RevisionRule) -> bool:
     return rule.revision.mode != "none" and bool(rule.revision.teams or readers)
 
 
-class EnumsAreExpected(RevisionRule):
+class EnumDriftRule(RevisionRule):
     """A value that no comparison names slips past a filter, and one that is named must not vanish."""
 
     kind = Kind.SEMANTIC_DRIFT
+    name = "EnumsAreExpected"
 
     @classmethod
     def applies(cls, revision: Revision, context: RevisionContext) -> bool:
         return any(change.aspect == "enum" for change in revision.changes)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         return Verdict(tuple(filter(None, map(self._surprise, self.revision.pairs))))
 
     def _surprise(self, pair: Pair) -> Finding | None:

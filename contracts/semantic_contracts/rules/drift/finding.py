@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlglot import exp
 
-from semantic_contracts.findings import MAX_VALUES, Detail, Finding, digest
-from semantic_contracts.measure.planner import Measured
-from semantic_contracts.measure.value_counts import NULL, Label, ValueCounts
+from semantic_contracts.findings import MAX_VALUES, Detail, Evidence, Finding, Kind, Status, Symptom, digest
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.measure.value_counts import NULL, ValueCounts
+from semantic_contracts.model.baselines import Label, ValueBaseline
 from semantic_contracts.model.graph import MetricGraph
-from semantic_contracts.rules.base import Rule
-from semantic_contracts.rules.drift.baseline import ValueBaseline
+from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.rules.drift.remedy import estimates, lines_to_edit
 from semantic_contracts.rules.drift.shifts import Shift
 from semantic_contracts.wording import counted, listed, quoted
@@ -27,12 +27,11 @@ _MOST_LINES = 5
 class Drift:
     column: ColumnName
     makers: Mapping[str, list[tuple[str, Comparison]]]
-    tally: ValueCounts
-    normal: ValueBaseline | None
+    counts: ValueCounts
+    baseline: ValueBaseline | None
     shift: Shift | None
     unmatched: list[str]
     """The marks of comparisons that no row meets."""
-    declared: set[Label]
     is_personal: bool
 
     @property
@@ -44,7 +43,7 @@ class Drift:
     def hurt(self) -> list[tuple[str, Comparison]]:
         """The comparisons that lost their rows. If none did, all of them may be missing a new value."""
         lost = {*self.shift.collapsed, *self.shift.renamed} if self.shift else set()
-        matches = self.normal.matches if self.normal else self.tally.matches
+        matches = self.baseline.matches if self.baseline else self.counts.matches
         marks = [mark for mark in self.makers if mark in self.unmatched or lost & matches.get(mark, set())]
         return [maker for mark in marks or self.makers for maker in self.makers[mark]]
 
@@ -52,21 +51,24 @@ class Drift:
         return "a value" if self.is_personal else quoted(json.loads(value))
 
 
-def tell(rule: Rule, drift: Drift, measured: Measured) -> Finding:
+def drift_finding(rule: Rule, drift: Drift, results: Results) -> Finding:
     context, shift, renamed = rule.context, drift.shift, drift.renamed
     observed: dict[str, Any] = {"renamed": renamed} if renamed else {}
-    details = [
-        Detail("likely", f"{quoted(old)} was renamed to {quoted(new)}") for old, new in renamed.items()
-    ]
+    renames = [f"{quoted(old)} was renamed to {quoted(new)}" for old, new in renamed.items()]
+    details, seen = [Detail("likely", text) for text in renames], "; ".join(_seen(drift))
+    evidence = [Evidence(str(drift.column), Symptom.VALUE_CHANGE, text) for text in renames]
     if shift and not drift.is_personal:
         observed["collapsed"] = [json.loads(value) for value in shift.collapsed][:MAX_VALUES]
         observed["new"] = [json.loads(value) for value in shift.arrived][:MAX_VALUES]
+        evidence += (
+            [Evidence(str(drift.column), Symptom.SHARE, seen)] if shift.collapsed or shift.arrived else []
+        )
 
     # Undoing a move into a value that existed before would also undo that value's own rows.
-    if renamed and shift and not (drift.normal and any(map(drift.normal.knows, shift.renamed.values()))):
+    if renamed and shift and not (drift.baseline and any(map(drift.baseline.knows, shift.renamed.values()))):
         costs = list(
             estimates(
-                context, measured, drift.column, renamed, dict.fromkeys(metric for metric, _ in drift.hurt)
+                context, results, drift.column, renamed, dict.fromkeys(metric for metric, _ in drift.hurt)
             )
         )
         observed["estimates"] = {
@@ -81,20 +83,48 @@ def tell(rule: Rule, drift: Drift, measured: Measured) -> Finding:
         rebuild = f"{listed(incremental)} with `--full-refresh`, or the rows already built stay as they are"
         details.append(Detail("rebuild", rebuild))
 
-    id = digest(rule.kind, str(drift.column).lower(), "")
     mend = (
         "Make that SQL match the new value too" if renamed else "Ask the table's producer, or mend that SQL"
     )
     named = [*shift.collapsed, *shift.arrived, *shift.renamed, *shift.renamed.values()] if shift else []
     return rule.finding(
         f"{drift.column} {_headline(drift)}",
-        seen="; ".join(_evidence(drift)),
+        seen=seen,
+        evidence=tuple(evidence),
         observed=observed,
         details=tuple(details),
         location=next(iter(lines), None),
-        hint=f"{mend}. If this is the new normal, run `semantic accept {id} --by YOUR_NAME --reason WHY`.",
+        hint=f"{mend}. If this is the new normal, run {rule.accept_command}.",
         substance=frozenset(digest(json.loads(value) or "") for value in named) or frozenset(drift.unmatched),
     )
+
+
+def joined_with_value_sets(verdicts: list[Verdict]) -> list[Verdict]:
+    """A column that breaks its value set and drifts is one fact, so the drift joins the set's finding."""
+    every = (finding for verdict in verdicts for finding in verdict.findings)
+    strays = {
+        each.subject: each for each in every if each.kind == Kind.VALUE_SET and each.level != Status.ERROR
+    }
+
+    def joined(finding: Finding) -> Finding:
+        host = strays.get(finding.subject) if finding.kind == Kind.SEMANTIC_DRIFT else None
+        if host is None:
+            return finding
+        is_rename = finding.shows(Symptom.VALUE_CHANGE)
+        hint = "If it is here to stay, make that SQL match it too and add it to the set."
+        return replace(
+            host,
+            observed={**host.observed, **finding.observed},
+            evidence=finding.evidence,
+            details=(
+                *host.details,
+                *(() if is_rename else [Detail("drift", finding.seen)]),
+                *finding.details,
+            ),
+            hint=hint if is_rename else host.hint,
+        )
+
+    return [replace(verdict, findings=tuple(map(joined, verdict.findings))) for verdict in verdicts]
 
 
 def _incremental_models(metrics: MetricGraph, drift: Drift) -> list[str]:
@@ -127,7 +157,7 @@ def _headline(drift: Drift) -> str:
     )
 
 
-def _evidence(drift: Drift) -> Iterator[str]:
+def _seen(drift: Drift) -> Iterator[str]:
     if shift := drift.shift:
         view = shift.view
         for value in dict.fromkeys(
@@ -136,14 +166,14 @@ def _evidence(drift: Drift) -> Iterator[str]:
             shares = f"{view.expected_share(value):.0%} to {view.share(value):.0%}"
             yield f"{drift.name(value)} went from {shares} of {_VIEWS[view.name]}"
     elif not drift.is_personal:
-        values = [json.loads(value) for value, _ in drift.tally.rows.most_common() if value != NULL]
+        values = [json.loads(value) for value, _ in drift.counts.rows.most_common() if value != NULL]
         wanted = drift.makers[drift.unmatched[0]][0][1].written.find_all(exp.Literal)
         near = next(filter(None, (did_you_mean(literal.name, values) for literal in wanted)), None)
         yield f"it holds {listed(map(quoted, values), most=8) or 'only NULL'}" + (
             f" ({near})" if near else ""
         )
     else:
-        yield f"none of its {counted(drift.tally.rows.total(), 'row')} does"
+        yield f"none of its {counted(drift.counts.rows.total(), 'row')} does"
 
 
 def _test(drift: Drift, mark: str) -> str:

@@ -1,13 +1,13 @@
 """What a rename costs each metric, and the lines of SQL that would mend it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from semantic_contracts.measure.aggregates import MetricValues
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.graph import MetricGraph
@@ -16,6 +16,7 @@ from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import clip, json_value, number
 from semantic_lineage.analysis.comparisons import Comparison
 from semantic_lineage.core.errors import EvaluationError, Location
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.semantic_models import Dimension, Measure
@@ -30,7 +31,7 @@ class Estimate(NamedTuple):
     without_rename: Any
 
     def __str__(self) -> str:
-        when = f" {self.period.phrase(self.period.last)}" if self.period else ""
+        when = f" {self.period.phrase()}" if self.period else ""
         now, otherwise = (
             "empty" if value is None else number(value) for value in (self.value, self.without_rename)
         )
@@ -39,41 +40,34 @@ class Estimate(NamedTuple):
 
 def estimates(
     context: Context,
-    measured: Measured,
+    results: Results,
     column: ColumnName,
     renamed: Mapping[str, str],
     metrics: Iterable[str],
 ) -> Iterator[Estimate]:
     """Each metric that the rename moved: as it is, and with the new values read as the old."""
-    layer, stand_in = context.metrics.definitions.layer, _undoing(context, column, renamed)
-    pairs = [
-        (
-            MetricValues(layer, metric, period),
-            MetricValues(layer, metric, period, stand_in=(column.table, stand_in)),
-        )
-        for metric in list(metrics)[:_MOST_ESTIMATES]
-        for period in [_judged_period(context, metric)]
+    layer = context.metrics.definitions.layer
+    undone = context.view.overriding(column.table, _undoing(context, column, renamed))
+    actual = [
+        MetricValues(name, layer, _judged_period(context, name)) for name in list(metrics)[:_MOST_ESTIMATES]
     ]
-    measured.take(need for pair in pairs for need in pair)
+    pairs = [(need, replace(need, view=undone)) for need in actual]
+    results.require(need for pair in pairs for need in pair)
     for pair in pairs:
-        with suppress(EvaluationError):
+        with passed_over(EvaluationError):
             value, otherwise = (
-                next((json_value(point.value) for point in measured[need]), None) for need in pair
+                next((json_value(point.value) for point in results[need]), None) for need in pair
             )
             if not isinstance(value, str) and str(value)[:10] != str(otherwise)[:10]:
-                yield Estimate(pair[0].metric, pair[0].periods, value, otherwise)
+                yield Estimate(pair[0].name, pair[0].periods, value, otherwise)
 
 
 def _judged_period(context: Context, metric: str) -> Periods | None:
     contract, layer = context.metrics.contracts[metric], context.metrics.definitions.layer
     rules: list[ValueRange | OverTime] = [*contract.value_range, *contract.anomaly, *contract.max_change]
     for rule in rules:
-        return Periods.before(context.now - rule.settle, context.zone, rule.grain) if rule.grain else None
-    return (
-        Periods.before(context.now, context.zone, Grain(layer.time_grain(metric)))
-        if layer.needs_time(metric)
-        else None
-    )
+        return context.periods(rule.grain, settle=rule.settle) if rule.grain else None
+    return context.periods(Grain(layer.time_grain(metric))) if layer.needs_time(metric) else None
 
 
 def _undoing(context: Context, column: ColumnName, renamed: Mapping[str, str]) -> exp.Select:

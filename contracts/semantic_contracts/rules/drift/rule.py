@@ -1,40 +1,40 @@
 """The values that a metric's SQL names keep occurring. It needs no configuration."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import Kind, Status
-from semantic_contracts.measure.aggregates import ByDay, count_where
-from semantic_contracts.measure.planner import Measured
-from semantic_contracts.measure.value_counts import NULL, CountValues, Label, ValueCounts, anonymous, label
+from semantic_contracts.findings import Kind, Status, Subject
+from semantic_contracts.measure.aggregates import by_day, count_where
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.measure.value_counts import NULL, CountValues, ValueCounts, anonymous, label
 from semantic_contracts.model.assumptions import lenient
+from semantic_contracts.model.baselines import Baselines, Label, ValueBaseline
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
-from semantic_contracts.model.row_times import RowTime, find_row_time
 from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.drift.baseline import ValueBaseline
-from semantic_contracts.rules.drift.finding import Drift, tell
+from semantic_contracts.rules.drift.finding import Drift, drift_finding
 from semantic_contracts.rules.drift.shifts import FEWEST_ROWS, Shift, View, new_rows, shifts
+from semantic_contracts.time.columns import TimeColumn
+from semantic_contracts.time.periods import Window
 from semantic_lineage.analysis.comparisons import Comparison
 from semantic_lineage.core.errors import EvaluationError
-from semantic_lineage.core.names import ColumnName
 
 _MOST_OF_A_DAY = timedelta(hours=18)
 _LONGEST_WAIT = timedelta(days=14)
 _LATE = timedelta(days=7)
+_LOOK_BACK = timedelta(days=35)
+_TELLING_COUNT = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SemanticDriftRule(Rule):
     kind = Kind.SEMANTIC_DRIFT
 
-    subject: ColumnName
     makers: Mapping[str, list[tuple[str, Comparison]]]
     """By the mark of each comparison: the metrics that make it."""
 
@@ -52,75 +52,74 @@ class SemanticDriftRule(Rule):
             if is_selected and (
                 not catalog.has(column) or catalog.family(column) in ("text", "integer", "boolean", "other")
             ):
-                yield cls(context=context, subject=column, level=Status.WARN, makers=makers)
+                yield cls(context, Subject.of(column), Status.WARN, makers=makers)
 
     def needs(self) -> list[CountValues]:
-        return [self._census(self._normal.watermark if self._normal else None)]
+        return [self._counting(self._baseline.watermark if self._baseline else None)]
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         try:
-            tally = measured[self.needs()[0]]
+            counts = results[self.needs()[0]]
         except EvaluationError as error:
             # Nobody asked for this rule, so nobody is alerted because it could not run.
             return Verdict(note=str(error), skipped=True)
-        if tally is None or not tally.rows:
-            return Verdict(
-                note="it has no rows" if tally else "it has too many values to watch", skipped=True
-            )
-        is_personal = not may_show(self.context, [self.subject], tally.rows)
-        tally = anonymous(tally) if is_personal else tally
+        if counts is None:
+            return Verdict(note="it has no rows, or too many values to watch", skipped=True)
+        is_personal = not self.context.redactor.allows([self.column], counts.rows)
+        counts = anonymous(counts) if is_personal else counts
 
-        normal, shift, must_wait = self._normal, None, False
-        if normal and is_personal == any(name.startswith('"withheld ') for name in normal.rows):
-            shift, must_wait = self._shift(normal, tally, measured)
+        baseline, shift, must_wait = self._baseline, None, False
+        if baseline and is_personal == baseline.is_anonymous:
+            shift, must_wait = self._shift(baseline, counts, results)
         elif not is_personal:
-            normal, shift = None, self._earlier_rename(tally, measured)
-        accepted = self._normal.accepted if self._normal else frozenset()
+            baseline, shift = None, self._earlier_rename(counts, results)
+        accepted = self._baseline.accepted if self._baseline else frozenset()
         unmatched = [
             mark
             for mark, makers in self.makers.items()
-            if not tally.matches[mark] and mark not in accepted and any(made.must_match for _, made in makers)
+            if not counts.matches[mark]
+            and mark not in accepted
+            and any(made.must_match for _, made in makers)
         ]
 
-        today = self._today(normal, tally, accepted)
+        today = self._today(baseline, counts, accepted)
         if not shift and not unmatched:
-            if must_wait and normal:  # Only the comparisons are brought up to date.
+            if must_wait and baseline:  # Only the comparisons are brought up to date.
                 today = replace(
-                    normal,
-                    matches={mark: normal.matches.get(mark, met) for mark, met in tally.matches.items()},
+                    baseline,
+                    matches={mark: baseline.matches.get(mark, met) for mark, met in counts.matches.items()},
                 )
-            return Verdict(normals={self._key: today.to_json()})
-        finding = tell(
-            self,
-            Drift(self.subject, self.makers, tally, normal, shift, unmatched, self._declared, is_personal),
-            measured,
-        )
+            return Verdict(baselines=Baselines(values={str(self.subject): today}))
+        drift = Drift(self.column, self.makers, counts, baseline, shift, unmatched, is_personal)
+        finding = drift_finding(self, drift, results)
         newcomers = {*shift.arrived, *shift.renamed.values()} if shift else set()
         recent = shift.view.counts if shift and shift.view.name != "all" else today.recent
         if_accepted = replace(today, recent=recent, accepted=accepted | newcomers | set(unmatched))
-        return Verdict((finding,), acceptable={self._key: if_accepted.to_json()})
+        return Verdict((finding,), offer=Baselines(values={str(self.subject): if_accepted}))
 
     def _shift(
-        self, normal: ValueBaseline, tally: ValueCounts, measured: Measured
+        self, baseline: ValueBaseline, counts: ValueCounts, results: Results
     ) -> tuple[Shift | None, bool]:
-        """What shifted, and whether the normal should stand until more rows have come."""
+        """What shifted, and whether the baseline should stand until more rows have come."""
         # A comparison that was edited since has been thought about, and starts afresh.
-        relied_on = {value for mark in self.makers for value in normal.matches.get(mark, ())} - {NULL}
-        named = {value for met in tally.matches.values() for value in met}
-        found = shifts(normal, tally, relied_on, self._declared | named, is_event_time=self._is_event_time)
+        relied_on = {value for mark in self.makers for value in baseline.matches.get(mark, ())} - {NULL}
+        named = {value for met in counts.matches.values() for value in met}
+        found = shifts(baseline, counts, relied_on, self._declared | named, is_event_time=self._is_event_time)
         span = (
-            (tally.newest - normal.watermark)
-            if tally.newest and normal.watermark
-            else self.context.now - normal.at
+            (counts.newest - baseline.watermark)
+            if counts.newest and baseline.watermark
+            else self.context.now - baseline.at
         )
         is_unsure = span < _MOST_OF_A_DAY or any(shift.doubtful for shift in found)
         for shift in sorted(found, key=lambda shift: -len(shift.renamed)):
-            mended = [old for old, new in shift.renamed.items() if self._is_mended(old, new, normal, tally)]
+            mended = [
+                old for old, new in shift.renamed.items() if self._is_mended(old, new, baseline, counts)
+            ]
             excused = [
                 value
                 for value in shift.collapsed
-                if (value not in shift.renamed or normal.knows(shift.renamed[value]))
-                and self._is_usual(value, shift, normal, span, measured)
+                if (value not in shift.renamed or baseline.knows(shift.renamed[value]))
+                and self._is_usual(value, shift, baseline, span, results)
             ]
             is_unsure = is_unsure or bool(excused)
             rest = replace(
@@ -133,10 +132,10 @@ class SemanticDriftRule(Rule):
                 return None, False
             if rest and relied_on:
                 return rest, True
-        has_few = new_rows(normal, tally, is_event_time=self._is_event_time).total() < FEWEST_ROWS
-        return None, (is_unsure or has_few) and self.context.now - normal.at < _LONGEST_WAIT
+        has_few = new_rows(baseline, counts, is_event_time=self._is_event_time).total() < FEWEST_ROWS
+        return None, (is_unsure or has_few) and self.context.now - baseline.at < _LONGEST_WAIT
 
-    def _is_mended(self, old: Label, new: Label, normal: ValueBaseline, tally: ValueCounts) -> bool:
+    def _is_mended(self, old: Label, new: Label, baseline: ValueBaseline, counts: ValueCounts) -> bool:
         """Whether every metric that named the old value now names the new one too."""
 
         def naming(value: Label, matches: Mapping[str, set[Label]], marks: list[str]) -> set[str]:
@@ -144,31 +143,33 @@ class SemanticDriftRule(Rule):
                 metric for mark in marks if value in matches.get(mark, ()) for metric, _ in self.makers[mark]
             }
 
-        still_old = [mark for mark in self.makers if new not in tally.matches[mark]]
-        edited = [mark for mark in self.makers if mark not in normal.matches]
-        return naming(old, normal.matches, still_old) <= naming(new, tally.matches, edited)
+        still_old = [mark for mark in self.makers if new not in counts.matches[mark]]
+        edited = [mark for mark in self.makers if mark not in baseline.matches]
+        return naming(old, baseline.matches, still_old) <= naming(new, counts.matches, edited)
 
     def _is_usual(
-        self, value: Label, shift: Shift, normal: ValueBaseline, span: timedelta, measured: Measured
+        self, value: Label, shift: Shift, baseline: ValueBaseline, span: timedelta, results: Results
     ) -> bool:
+        """Whether the value has been as rare before: a shop that closes on Sundays has not drifted."""
         if shift.view.name != "new":
             return False
-        if span < _MOST_OF_A_DAY and normal.watermark and span:
+        if span < _MOST_OF_A_DAY and baseline.watermark and span:
             return True  # A few hours, such as a night, need not look like a day.
-        if not (self._clock and normal.watermark):
+        if not (self._clock and baseline.watermark):
             return False
-        share = days_as_rare(
-            self.context, measured, self.subject, self._clock, normal.watermark, value, shift.view
-        )
-        return share > (0.5 if span >= timedelta(days=7) else 0)
+        text = exp.cast(self.context.catalog.column(self.column), "text")
+        totals = count_where(), count_where(text.eq(exp.Literal.string(json.loads(value) or "")))
+        before = Window(baseline.watermark - _LOOK_BACK, baseline.watermark)
+        days = results[by_day(self.table, self._clock, before, totals)].values()
+        return _share_as_rare(days, value, shift.view) > (0.5 if span >= timedelta(days=7) else 0)
 
-    def _earlier_rename(self, tally: ValueCounts, measured: Measured) -> Shift | None:
-        """With no normal, the rows from before a stray value first occurred stand in for one."""
-        strays = self._strays(tally) if self._is_event_time else []
+    def _earlier_rename(self, counts: ValueCounts, results: Results) -> Shift | None:
+        """With no baseline, the rows from before a stray value first occurred stand in for one."""
+        strays = self._strays(counts) if self._is_event_time else []
         if not strays:
             return None
-        first = min(tally.first_seen[value] for value in strays)
-        split = measured[self._census(first - timedelta(microseconds=1))]
+        first = min(counts.first_seen[value] for value in strays)
+        split = results[self._counting(first - timedelta(microseconds=1))]
         if split is None or (split.rows - split.new).total() < FEWEST_ROWS:
             return None
         earlier = ValueBaseline(at=self.context.now, rows=split.rows - split.new, matches=split.matches)
@@ -186,98 +187,71 @@ class SemanticDriftRule(Rule):
                 return replace(shift, collapsed=[], renamed=renamed)
         return None
 
-    def _strays(self, tally: ValueCounts) -> list[Label]:
+    def _strays(self, counts: ValueCounts) -> list[Label]:
         """The values outside the declared set; or else the commonest late-comer that no metric names."""
         if self._declared:
-            return list(tally.first_seen.keys() - self._declared - {NULL})
-        named = {NULL, *(value for met in tally.matches.values() for value in met)}
-        start = min(tally.first_seen.values(), default=self.context.now)
+            return list(counts.first_seen.keys() - self._declared - {NULL})
+        named = {NULL, *(value for met in counts.matches.values() for value in met)}
+        start = min(counts.first_seen.values(), default=self.context.now)
         late = [
             value
-            for value, first in tally.first_seen.items()
-            if value not in named and first - start >= _LATE and tally.rows[value] >= FEWEST_ROWS
+            for value, first in counts.first_seen.items()
+            if value not in named and first - start >= _LATE and counts.rows[value] >= FEWEST_ROWS
         ]
-        return sorted(late, key=lambda value: -tally.rows[value])[:1]
+        return sorted(late, key=lambda value: -counts.rows[value])[:1]
 
     def _today(
-        self, normal: ValueBaseline | None, tally: ValueCounts, accepted: frozenset[str]
+        self, baseline: ValueBaseline | None, counts: ValueCounts, accepted: frozenset[str]
     ) -> ValueBaseline:
         today = ValueBaseline(
             at=self.context.now,
-            rows=tally.rows,
-            matches=tally.matches,
-            watermark=tally.newest,
+            rows=counts.rows,
+            matches=counts.matches,
+            watermark=counts.newest,
             accepted=accepted,
         )
-        if normal is None:
+        if baseline is None:
             return today
-        new = new_rows(normal, tally, is_event_time=self._is_event_time)
-        return replace(today, recent=new if new.total() >= FEWEST_ROWS else normal.recent)
+        new = new_rows(baseline, counts, is_event_time=self._is_event_time)
+        return replace(today, recent=new if new.total() >= FEWEST_ROWS else baseline.recent)
 
-    def _census(self, watermark: datetime | None) -> CountValues:
+    def _counting(self, watermark: datetime | None) -> CountValues:
         tests = tuple((mark, lenient(makers[0][1].test)) for mark, makers in self.makers.items())
-        column, is_known_small = self.context.catalog.column(self.subject), bool(self._normal or watermark)
-        return CountValues(
-            self.subject.table,
-            column,
-            tests,
-            self._clock,
-            watermark,
+        catalog, now, is_known_small = (
+            self.context.catalog,
             self.context.now,
-            is_known_small,
-            self.context.catalog.bills_by_scan,
+            bool(self._baseline or watermark),
         )
-
-    @property
-    def _key(self) -> str:
-        return f"values of {self.subject}"
+        column = catalog.column(self.column)
+        return CountValues(
+            self.table, column, tests, self._clock, watermark, now, is_known_small, catalog.bills_by_scan
+        )
 
     @property
     def _is_event_time(self) -> bool:
         return bool(self._clock and self._clock.is_event_time)
 
     @cached_property
-    def _clock(self) -> RowTime | None:
-        return find_row_time(self.context, self.subject.table)
+    def _clock(self) -> TimeColumn | None:
+        return self.context.clock(self.table).rows
 
-    @cached_property
-    def _normal(self) -> ValueBaseline | None:
-        stored = self.context.normals.get(self._key)
-        return ValueBaseline.from_json(stored) if stored else None
+    @property
+    def _baseline(self) -> ValueBaseline | None:
+        return self.context.baselines.values.get(str(self.subject))
 
     @cached_property
     def _declared(self) -> set[Label]:
         sets = (
             values
-            for p in self.context.all_promises
-            if p.column == self.subject
-            for values in p.value_sets.values()
+            for p in self.context.all_column_contracts
+            if p.column == self.column
+            for values in p.rules.value_sets.values()
         )
         return {label(value) for values in sets for value in values}
 
 
-_LOOK_BACK = timedelta(days=35)
-_TELLING_COUNT = 5
-
-
-def days_as_rare(
-    context: Context,
-    measured: Measured,
-    column: ColumnName,
-    clock: RowTime,
-    until: datetime,
-    value: Label,
-    view: View,
-) -> float:
-    """The share of recent days on which it was. One such day does not count: it may have been an incident."""
-    is_value = exp.cast(context.catalog.column(column), "text").eq(
-        exp.Literal.string(json.loads(value) or "")
-    )
-    days = measured[
-        ByDay(column.table, clock, until - _LOOK_BACK, until, (count_where(), count_where(is_value)))
-    ]
-    telling = [
-        count / rows for rows, count in days.values() if rows * view.expected_share(value) >= _TELLING_COUNT
-    ]
+def _share_as_rare(days: Iterable[tuple[Any, ...]], value: Label, view: View) -> float:
+    """Of the days, each with its rows and the value's. A single one may have been an incident."""
+    telling = [count / rows for rows, count in days if rows * view.expected_share(value) >= _TELLING_COUNT]
     as_rare = sum(share <= (view.share(value) * 3 + view.expected_share(value)) / 4 for share in telling)
     return as_rare / len(telling) if as_rare > 1 else 0

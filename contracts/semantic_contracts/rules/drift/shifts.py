@@ -1,4 +1,4 @@
-"""Compares a column's values with its normal. docs/drift.md explains the thresholds."""
+"""Compares a column's values with its baseline. docs/drift.md explains the thresholds."""
 
 import math
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from semantic_contracts.measure.value_counts import NULL, Label, ValueCounts
-from semantic_contracts.rules.drift.baseline import ValueBaseline
+from semantic_contracts.measure.value_counts import NULL, ValueCounts
+from semantic_contracts.model.baselines import Label, ValueBaseline
 
 FEWEST_ROWS = 30
 _COLLAPSED = 0.35
@@ -17,7 +17,7 @@ _SURPRISE = 9  # About one chance in ten thousand.
 
 
 class View(NamedTuple):
-    """Some of the column's rows, and how many of each value the normal would put among them."""
+    """Some of the column's rows, and how many of each value the baseline would put among them."""
 
     name: Literal["all", "new", "latest"]
     counts: Counter[Label]
@@ -46,17 +46,17 @@ class Shift:
         return bool(self.collapsed or self.arrived or self.renamed)
 
 
-def new_rows(normal: ValueBaseline, tally: ValueCounts, *, is_event_time: bool) -> Counter[Label]:
+def new_rows(baseline: ValueBaseline, counts: ValueCounts, *, is_event_time: bool) -> Counter[Label]:
     """By their time where it can be trusted. A load time cannot if it makes old rows look new."""
-    growth = tally.rows - normal.rows
-    if tally.newest and (is_event_time or tally.new.total() < tally.rows.total() / 2):
-        return +tally.new if tally.new.total() >= FEWEST_ROWS or not growth else growth
-    return growth if tally.rows.total() > normal.rows.total() else Counter()
+    growth = counts.rows - baseline.rows
+    if counts.newest and (is_event_time or counts.new.total() < counts.rows.total() / 2):
+        return +counts.new if counts.new.total() >= FEWEST_ROWS or not growth else growth
+    return growth if counts.rows.total() > baseline.rows.total() else Counter()
 
 
 def shifts(
-    normal: ValueBaseline,
-    tally: ValueCounts,
+    baseline: ValueBaseline,
+    counts: ValueCounts,
     relied_on: Collection[Label],
     declared: Collection[Label],
     *,
@@ -64,32 +64,36 @@ def shifts(
 ) -> list[Shift]:
     """One for each view: the whole table first, since a rewrite of history shows best there."""
     views = [
-        View("all", tally.rows, {value: normal.share(value) * tally.rows.total() for value in normal.rows})
+        View(
+            "all",
+            counts.rows,
+            {value: baseline.share(value) * counts.rows.total() for value in baseline.rows},
+        )
     ]
-    new = new_rows(normal, tally, is_event_time=is_event_time)
-    is_new = new.total() >= FEWEST_ROWS and tally.rows.total() - normal.rows.total() >= new.total() / 2
-    recent = new if is_new or tally.new.total() >= FEWEST_ROWS else tally.latest
+    new = new_rows(baseline, counts, is_event_time=is_event_time)
+    is_new = new.total() >= FEWEST_ROWS and counts.rows.total() - baseline.rows.total() >= new.total() / 2
+    recent = new if is_new or counts.new.total() >= FEWEST_ROWS else counts.latest
     if recent.total() >= FEWEST_ROWS and (is_new or is_event_time):
-        expected = {value: normal.share_of_new_rows(value) * recent.total() for value in normal.rows}
+        expected = {value: baseline.share_of_new_rows(value) * recent.total() for value in baseline.rows}
         views.append(View("new" if recent is new else "latest", recent, expected))
     # Where no metric is counted by this table's time, a few odd new rows move none. A rename still will.
     return [
-        _shift(view, normal, tally, relied_on, declared, is_event_time or view.name == "all")
+        _shift(view, baseline, counts, relied_on, declared, is_event_time or view.name == "all")
         for view in views
     ]
 
 
 def _shift(
     view: View,
-    normal: ValueBaseline,
-    tally: ValueCounts,
+    baseline: ValueBaseline,
+    counts: ValueCounts,
     relied_on: Collection[Label],
     declared: Collection[Label],
     weighs_alone: bool,
 ) -> Shift:
     def is_missed(value: Label) -> bool:
         """A status that rows reach later is rare among new rows, but older rows keep moving into it."""
-        growth = tally.rows[value] - normal.rows[value]
+        growth = counts.rows[value] - baseline.rows[value]
         return growth - view.counts[value] < 0.1 * view.expected[value] if view.name == "new" else growth < 0
 
     def took_the_rows(old: Label, heir: Label) -> bool:
@@ -99,14 +103,14 @@ def _shift(
         if usual >= FEWEST_ROWS / 2:
             rise = sum(view.counts[value] for value in others) / usual
             return view.counts[heir] - rise * view.expected.get(heir, 0) >= -view.gain(old) / 2
-        lost = normal.rows[old] - tally.rows[old]
-        return tally.rows[heir] - normal.rows[heir] >= lost / 2
+        lost = baseline.rows[old] - counts.rows[old]
+        return counts.rows[heir] - baseline.rows[heir] >= lost / 2
 
     falling = [value for value in sorted(relied_on) if view.gain(value) < 0 and is_missed(value)]
     low = [value for value in falling if view.counts[value] <= _COLLAPSED * view.expected[value]]
     collapsed = [value for value in low if _surprise(view.counts[value], view.expected[value]) >= _SURPRISE]
     strangers = [
-        value for value in view.counts if value != NULL and not normal.knows(value) and view.gain(value) > 0
+        value for value in view.counts if value != NULL and not baseline.knows(value) and view.gain(value) > 0
     ]
     arrived = [
         value

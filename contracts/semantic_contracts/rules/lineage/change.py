@@ -1,20 +1,19 @@
 """Nothing on a metric's path may differ from what its owner approved."""
 
-from collections.abc import Iterator
+from collections.abc import Set
 from dataclasses import replace
-from typing import Self
 
-from semantic_contracts.findings import Finding, Kind, Status, digest
-from semantic_contracts.measure.planner import Measured
-from semantic_contracts.model.context import Context
+from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.locks import LockEntry
-from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.wording import clip, listed
 from semantic_lineage.analysis.changes import Change, changes
 from semantic_lineage.core.errors import EvaluationError, Location
 
 _LONGEST_SQL = 2000
+_MOST_NAMED = 4
 _HEADLINES = {
     "type": "{} changed its type",
     "presence": "{} was dropped or restored",
@@ -66,11 +65,10 @@ class LineageChangeRule(Rule):
     kind = Kind.LINEAGE_CHANGE
     reads_rows = False
 
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        return cls.for_each_metric(context)
+    def reads(self) -> Set[str]:
+        return set()
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         metrics = self.context.metrics
         trace = metrics.trace(self.metric)
         if trace.unresolved:
@@ -81,25 +79,28 @@ class LineageChangeRule(Rule):
         is_locked = lock is not None and lock.covers(metrics.definitions, self.metric, group_by)
         if approved is None:
             if lock and not is_locked:
-                return Verdict((self._unlike(lock),))
-            note = "it is new" if self.context.compared_with else "no baseline yet; this run sets it"
-            return Verdict(note=note, skipped=not is_locked)
+                return self._pending([self._unlike(lock)], None)
+            if self.context.compared_with:
+                return Verdict(note="it is new", skipped=not is_locked)
+            note, outcome = "no baseline yet; this run sets it", LineageOutcome(None, (), lock)
+            return Verdict(note=note, skipped=not is_locked, notice="first_baseline", lineage=outcome)
 
         if self.context.compared_with and (gaps := approved.trace(self.metric).unresolved):
             return Verdict(tuple(self._untraced_in_base(approved, *gap) for gap in gaps.items()))
         found = changes_to(self.metric, group_by, approved, metrics.definitions)
-        if lock and is_locked:
-            # The lock approves files. What the warehouse did to a source column is still news.
-            unapproved = [
-                change for change in found if change.table and change.table not in metrics.definitions.models
-            ]
-            note = (
-                f"{lock.by} approved the change to {listed(change.subject for change in found)}"
-                if found
-                else ""
-            )
-            return Verdict(tuple(map(self._changed, unapproved)), note)
-        return Verdict(tuple(map(self._changed, found)))
+        # The lock approves files. What the warehouse did to a source column is still news.
+        in_sources = [each for each in found if each.table and each.table not in metrics.definitions.models]
+        if unapproved := in_sources if is_locked else found:
+            return self._pending(list(map(self._changed, unapproved)), approved.id)
+        edits = [{"subject": c.subject, "aspect": c.aspect, "old": c.old, "new": c.new} for c in found]
+        note = (
+            f"{lock.by} approved the change to {listed(c.subject for c in found)}" if lock and found else ""
+        )
+        return Verdict(note=note, lineage=LineageOutcome(approved.id, edits, lock if is_locked else None))
+
+    def _pending(self, findings: list[Finding], against: str | None) -> Verdict:
+        edits = [{"subject": finding.subject, **finding.observed} for finding in findings]
+        return Verdict(tuple(findings), lineage=LineageOutcome(against, edits))
 
     def _untraced_in_base(self, base: Definitions, model: str, reason: str) -> Finding:
         """Only a comparison's base can have gaps, and those must not look like a change."""
@@ -111,7 +112,7 @@ class LineageChangeRule(Rule):
             fault = "does not parse"
         return self.finding(
             f"the base's SQL for {model} {fault}, so there is nothing to compare it with",
-            subject=model,
+            subject=self._subject(model),
             level=Status.ERROR,
             seen="" if fault == "is unknown" else reason,  # That reason is worded for the working files.
             location=self._place(model),
@@ -122,32 +123,43 @@ class LineageChangeRule(Rule):
         return self.finding(
             f"{self.metric} is no longer what {lock.by} approved on {lock.on}, in semantic.lock",
             observed={"aspect": "definition", "old": "", "new": ""},
-            hint="`semantic diff --against GIT_REF` shows what changed. " + self._remedy,
+            hint="`semantic diff --against GIT_REF` shows what changed.",
             substance=frozenset({self.context.metrics.trace(self.metric).fingerprint}),
         )
 
-    @property
-    def _remedy(self) -> str:
-        lock = " --lock" if self.context.compared_with else ""
-        return f"If the change is meant, run `semantic approve METRIC --by YOUR_NAME{lock}`."
+    def merged(self, finding: Finding) -> Finding:
+        """Its hint is a command to copy. That names the metrics, or the table through which many changed."""
+        if not finding.is_edit:
+            return finding
+        is_many = len(finding.metrics) > _MOST_NAMED and finding.about and finding.about.table
+        selectors = is_many or " ".join(finding.metrics)
+        command = f"semantic approve {selectors} --by YOUR_NAME" + (
+            " --lock" if self.context.compared_with else ""
+        )
+        return replace(finding, hint=f"{finding.hint} If the change is meant, run `{command}`.".strip())
+
+    def _subject(self, table: str | None, name: str = "") -> Subject:
+        """A metric's own query is in no table."""
+        if table is None or (table == self.metric and table not in self.context.metrics.definitions.models):
+            return self.subject
+        return Subject(table, name[len(table) + 1 :])
 
     def _changed(self, change: Change) -> Finding:
         old, new = clip(change.old, _LONGEST_SQL), clip(change.new, _LONGEST_SQL)
         return self.finding(
             headline(change),
-            subject=change.subject,
+            subject=self._subject(change.table, change.subject),
             expected=old or "(nothing)",
             seen=new or "(nothing)",
             observed={"aspect": change.aspect, "old": old, "new": new},
             location=self._place(change.table, change.new, change.subject.rpartition(".")[2]),
-            hint=self._remedy,
             substance=frozenset({digest(change.aspect, change.new)}),
         )
 
     def _untraced(self, model: str, reason: str) -> Finding:
         return self.finding(
             f"{model} cannot be traced, so a change to it would go unseen",
-            subject=model,
+            subject=self._subject(model),
             level=Status.ERROR,
             seen=reason,
             location=self._place(model),

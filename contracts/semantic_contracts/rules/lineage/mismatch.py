@@ -1,10 +1,10 @@
 """A contract that guards a column which its metric does not read guards nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Self
 
-from semantic_contracts.findings import Kind
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Kind, Subject
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.wording import listed
@@ -20,13 +20,13 @@ class LineageMismatchRule(Rule):
         for metric, contract in context.contracts():
             if level := contract.level(cls.kind):
                 for declared in contract.source_columns:
-                    column, location = (
-                        context.column_name(declared.table, declared.column),
-                        declared.location("column"),
-                    )
-                    yield cls(context=context, subject=column, metric=metric, level=level, location=location)
+                    column = context.column_name(declared.table, declared.column)
+                    yield cls(context, Subject.of(column), level, declared.location("column"), metric=metric)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def reads(self) -> Set[str]:
+        return set()
+
+    def judge(self, results: Results) -> Verdict:
         trace = self.context.metrics.trace(self.metric)
         if trace.unresolved:
             return Verdict(note=f"{listed(trace.unresolved)} cannot be traced", skipped=True)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from statistics import median
-from typing import Any
 
-from semantic_contracts.findings import Kind, digest
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Kind
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.model.baselines import Baselines, PastValues
 from semantic_contracts.rules.base import Move, Verdict
 from semantic_contracts.rules.metrics.over_time import OverTimeRule
 from semantic_contracts.spec.metric import Anomaly, MetricContract
@@ -17,6 +17,9 @@ from semantic_contracts.stats.forecast import (
 )
 from semantic_contracts.wording import counted, number
 
+_FEWEST_PERIODS = 4
+_SMALLEST_PERCENT = 10
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AnomalyRule(OverTimeRule[Anomaly]):
@@ -26,14 +29,12 @@ class AnomalyRule(OverTimeRule[Anomaly]):
     def declared(cls, contract: MetricContract) -> list[Anomaly]:
         return sorted(contract.anomaly, key=lambda terms: (terms.min_change_percent, terms.settle))
 
-    def judge(self, measured: Measured) -> Verdict:
-        series = self.series(measured)
-        past = judge_past(self, series)
-        return (
-            past
-            if past.findings
-            else replace(self._judge_last(series[:-1], series[-1]), normals=past.normals)
-        )
+    def judge(self, results: Results) -> Verdict:
+        series = self.series(results)
+        past = _judge_past(self, series)
+        if past.findings:
+            return past
+        return replace(self._judge_last(series[:-1], series[-1]), baselines=past.baselines)
 
     def _judge_last(self, history: list[float | None], value: float | None) -> Verdict:
         grain = self.terms.grain
@@ -64,39 +65,31 @@ class AnomalyRule(OverTimeRule[Anomaly]):
         )
 
 
-_FEWEST_PERIODS = 4
-_SMALLEST_PERCENT = 10
-
-
-def judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verdict:
+def _judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verdict:
     """A repeated join key or a rewritten lookup table moves every period alike, so the last one still looks
     ordinary beside the rest. Only the values of an earlier run show it.
     """
     values = dict(zip(map(rule.periods.iso, rule.periods.starts), series, strict=True))
     # Late rows and advancing statuses keep the newest periods moving, so the last sixth is left out.
     settled = {period: value for period, value in list(values.items())[: -len(values) // 6] if value}
-    key, logic = (
-        f"past of {rule.metric} by {rule.variant}",
-        rule.context.metrics.trace(rule.metric).fingerprint,
-    )
-    today: dict[str, Any] = {key: {"logic": logic, "values": settled}}
-    earlier = rule.context.normals.get(key)
+    logic = rule.context.metrics.trace(rule.metric).fingerprint
+    today = Baselines(pasts={rule.baseline_name: PastValues(logic, settled)})
+    earlier = rule.context.baselines.pasts.get(rule.baseline_name)
 
     # An edit restates the past too, and is a finding of its own.
-    remembered = earlier["values"] if earlier and earlier["logic"] == logic else {}
+    remembered = earlier.values if earlier and earlier.logic == logic else {}
     ratios = [(values[period] or 0) / value for period, value in remembered.items() if period in values]
     change = median(ratios) - 1 if len(ratios) >= _FEWEST_PERIODS else 0
     if abs(change) * 100 < max(rule.terms.min_change_percent, _SMALLEST_PERCENT):
-        return Verdict(normals=today)
+        return Verdict(baselines=today)
 
-    id = digest(rule.kind, rule.metric.lower(), rule.variant)
     moved = f"{'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
     finding = rule.finding(
         f"{rule.metric}'s past was restated: a typical {rule.terms.grain} {moved} since an earlier run",
         expected="past values as an earlier run saw them",
         seen=f"{change:+.0%} in the median of {counted(len(ratios), rule.terms.grain)}",
         observed={"value": series[-1], "restated_by": change},
-        hint=f"If it is a correction, run `semantic accept {id} --by YOUR_NAME --reason WHY`.",
+        hint=f"If it is a correction, run {rule.accept_command}.",
         substance=frozenset({"restated"}),
     )
-    return Verdict((finding,), move=Move(None, 1 + change, 1), acceptable=today, values=(series[-1],))
+    return Verdict((finding,), move=Move(None, 1 + change, 1), offer=today, values=(series[-1],))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from semantic_contracts.findings import Kind
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.metrics.over_time import OverTimeRule
 from semantic_contracts.spec.metric import MaxChange, MetricContract
@@ -20,8 +20,8 @@ class MaxChangeRule(OverTimeRule[MaxChange]):
     def declared(cls, contract: MetricContract) -> list[MaxChange]:
         return sorted(contract.max_change, key=lambda terms: (terms.percent, terms.settle))
 
-    def judge(self, measured: Measured) -> Verdict:
-        *history, value = self.series(measured)
+    def judge(self, results: Results) -> Verdict:
+        *history, value = self.series(results)
         previous, grain = history[-1], self.terms.grain
         if value is None and (previous is not None or usually_has_value(history, grain)):
             return self._breach(f"has no value {self.when}", value, previous)

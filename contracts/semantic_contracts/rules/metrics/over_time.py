@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
-from semantic_contracts.measure.aggregates import MetricValues
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Subject
+from semantic_contracts.measure.aggregates import MetricValues, figure
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Move, Rule, Verdict
 from semantic_contracts.spec.metric import MetricContract, OverTime
 from semantic_contracts.stats.forecast import rhythm_of
 from semantic_contracts.time.periods import Periods
-from semantic_contracts.wording import json_value
-from semantic_lineage.core.errors import EvaluationError
 
 Terms = TypeVar("Terms", bound=OverTime)
 
@@ -39,42 +38,35 @@ class OverTimeRule(Rule, Generic[Terms]):
                 grains.append(terms.grain)
                 count = rhythm_of(terms.grain).history + 1
                 yield cls(
-                    context=context,
-                    subject=metric,
+                    context,
+                    Subject(metric=metric),
+                    level,
+                    terms.location(),
                     metric=metric,
                     variant=f"{terms.grain} {grains.count(terms.grain)}",
-                    level=level,
-                    location=terms.location(),
                     terms=terms,
-                    periods=Periods.before(context.now - terms.settle, context.zone, terms.grain, count),
+                    periods=context.periods(terms.grain, count, terms.settle),
                 )
 
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
-        return [MetricValues(self.context.metrics.definitions.layer, self.metric, self.periods)]
+        return [MetricValues(self.metric, self.context.metrics.definitions.layer, self.periods)]
 
-    def series(self, measured: Measured) -> list[float | None]:
+    def series(self, results: Results) -> list[float | None]:
         """A value for each period, oldest first. `fill_nulls_with` does not invent a past before any data."""
-        found = {point.period: _figure(point.value) for point in measured[self.needs()[0]]}
+        found = {point.period: figure(point.value) for point in results[self.needs()[0]]}
         empty = self.context.metrics.definitions.layer.empty_value(self.metric)
         began = min(filter(None, found), default=self.periods.last)
         return [found.get(start, empty if start >= began else None) for start in self.periods.starts]
 
     @property
     def when(self) -> str:
-        return self.periods.phrase(self.periods.last)
+        return self.periods.phrase()
 
     def moved(
         self, message: str, value: float | None, usual: float | None, figures: dict[str, Any], **details: Any
     ) -> Verdict:
         observed = {"value": value, **figures, "period": self.periods.iso(self.periods.last)}
         finding = self.finding(f"{self.metric} {message}", observed=observed, **details)
-        move = Move(Periods(self.periods.grain, self.periods.last), value, usual)
+        move = Move(self.periods.only(self.periods.last), value, usual)
         return Verdict((finding,), move=move, values=(value,))
-
-
-def _figure(value: object) -> float | None:
-    figure = json_value(value)
-    if isinstance(figure, str | bool):
-        raise EvaluationError(f"its value is a {type(value).__name__}, not a number")
-    return figure

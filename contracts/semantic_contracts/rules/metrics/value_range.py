@@ -7,20 +7,18 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Self
 
-from semantic_contracts.findings import MAX_VALUES, Kind, digest
-from semantic_contracts.measure.aggregates import MetricValues, Point
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import MAX_VALUES, Kind, Subject, digest
+from semantic_contracts.measure.aggregates import MetricValues, Point, figure
+from semantic_contracts.measure.planner import Results
+from semantic_contracts.model.baselines import Baselines, VanishedGroups
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.redaction import may_show
 from semantic_contracts.rules.base import Move, Rule, Verdict
-from semantic_contracts.rules.metrics.vanished_groups import Vanished, find_vanished, with_history
+from semantic_contracts.rules.metrics.vanished_groups import find_vanished, with_history
 from semantic_contracts.spec.metric import ValueRange
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
-from semantic_lineage.core.errors import EvaluationError
 
 _FLOAT_NOISE = 1e-12
-_WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,23 +35,25 @@ class ValueRangeRule(Rule):
             if level is None:
                 continue
             for bounds, variant in _variants(contract.value_range):
-                settled, grain = context.now - bounds.settle, bounds.grain
+                periods = (
+                    context.periods(bounds.grain, bounds.periods, bounds.settle) if bounds.grain else None
+                )
                 yield cls(
-                    context=context,
-                    subject=metric,
+                    context,
+                    Subject(metric=metric),
+                    level,
+                    bounds.location(),
                     metric=metric,
                     variant=variant,
-                    level=level,
-                    location=bounds.location(),
                     bounds=bounds,
-                    periods=Periods.before(settled, context.zone, grain, bounds.periods) if grain else None,
+                    periods=periods,
                 )
 
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
         layer = self.context.metrics.definitions.layer
         periods = with_history(self.periods) if self.periods and self._misses_groups else self.periods
-        return [MetricValues(layer, self.metric, periods, self.bounds.group_by)]
+        return [MetricValues(self.metric, layer, periods, self.bounds.group_by)]
 
     @property
     def _misses_groups(self) -> bool:
@@ -61,27 +61,26 @@ class ValueRangeRule(Rule):
         is_daily_or_longer = self.periods and self.periods.is_of_whole_days
         return bool(is_daily_or_longer and self.bounds.group_by and self.bounds.min is not None)
 
-    def judge(self, measured: Measured) -> Verdict:
-        points = measured[self.needs()[0]]
+    def judge(self, results: Results) -> Verdict:
+        points = results[self.needs()[0]]
         if not self._misses_groups:
             return self._verdict(points)
-        key = f"vanished groups of {self.metric} by {self.variant}"
-        vanished = find_vanished(points, self.context.normals.get(key, {}), self._without_personal_labels)
+        earlier = self.context.baselines.vanished.get(self.baseline_name) or VanishedGroups()
+        vanished = find_vanished(points, earlier, self._without_personal_labels)
         verdict = self._verdict(self._with_vanished_groups(points, vanished))
         if verdict.findings and vanished.groups:
             [finding] = verdict.findings
-            accept = f"semantic accept {finding.id} --by YOUR_NAME --reason WHY"
-            findings = (
-                replace(finding, hint=f"{finding.hint} If a group is gone for good, run `{accept}`."),
-            )
-            verdict = replace(verdict, findings=findings, acceptable={key: vanished.if_accepted().to_json()})
-        return replace(verdict, normals={key: vanished.to_json()})
+            hint = f"{finding.hint} If a group is gone for good, run {self.accept_command}."
+            gone = VanishedGroups(accepted=vanished.accepted.union(vanished.groups))
+            offer = Baselines(vanished={self.baseline_name: gone})
+            verdict = replace(verdict, findings=(replace(finding, hint=hint),), offer=offer)
+        return replace(verdict, baselines=Baselines(vanished={self.baseline_name: vanished}))
 
     def _verdict(self, points: list[Point]) -> Verdict:
         points = self._with_empty_periods(points)
         breaches = [point for point in points if not self._holds(point.value)]
         judged = (breaches or points)[0]
-        values = () if self.bounds.group_by else (_figure(judged.value),)
+        values = () if self.bounds.group_by else (figure(judged.value),)
         if not breaches:
             return Verdict(values=values)
 
@@ -109,11 +108,11 @@ class ValueRangeRule(Rule):
         return Verdict((finding,), move=self._move(breaches[0]), values=values)
 
     def _move(self, point: Point) -> Move:
-        value, bounds = _figure(point.value), [b for b in (self.bounds.min, self.bounds.max) if b is not None]
-        period = Periods(self.periods.grain, point.period) if self.periods and point.period else None
+        value, bounds = figure(point.value), [b for b in (self.bounds.min, self.bounds.max) if b is not None]
+        period = self.periods.only(point.period) if self.periods and point.period else None
         return Move(period, value, float(sum(bounds) / len(bounds)))
 
-    def _with_vanished_groups(self, points: list[Point], vanished: Vanished) -> list[Point]:
+    def _with_vanished_groups(self, points: list[Point], vanished: VanishedGroups) -> list[Point]:
         """A period with no rows at all is one breach, not one for each group."""
         latest = [point.period for point in points if self.periods and point.period == self.periods.last][:1]
         empty = self.context.metrics.definitions.layer.empty_value(self.metric)
@@ -131,7 +130,7 @@ class ValueRangeRule(Rule):
         ]
 
     def _holds(self, value: object) -> bool:
-        if _figure(value) is None:
+        if figure(value) is None:
             return False
         # Through text, so that the float 0.4 and the decimal 0.40 are both on the bound `0.4`.
         written, low, high = Decimal(str(value)), self.bounds.min, self.bounds.max
@@ -139,11 +138,9 @@ class ValueRangeRule(Rule):
         return is_inside or any(_is_on(value, bound) for bound in (low, high) if bound is not None)
 
     def _without_personal_labels(self, points: list[Point]) -> list[Point]:
-        definitions = self.context.metrics.definitions
-        origins = definitions.origins_of_groups(self.metric, self.bounds.group_by)
-        if may_show(self.context, origins, (label for point in points for label in point.group)):
-            return points
-        return [point._replace(group=(_WITHHELD,) * len(point.group)) for point in points]
+        origins = self.context.metrics.definitions.origins_of_groups(self.metric, self.bounds.group_by)
+        groups = self.context.redactor.groups(origins, [point.group for point in points])
+        return [point._replace(group=group) for point, group in zip(points, groups, strict=True)]
 
     def _entry(self, point: Point) -> dict[str, Any]:
         labels = (json_value(label) for label in point.group)
@@ -151,10 +148,10 @@ class ValueRangeRule(Rule):
         entry = {name: clip(label) if isinstance(label, str) else label for name, label in group}
         if self.periods and point.period:
             entry["period"] = self.periods.iso(point.period)
-        return entry | {"value": _figure(point.value)}
+        return entry | {"value": figure(point.value)}
 
     def _headline(self, point: Point) -> str:
-        if _figure(point.value) is None:
+        if figure(point.value) is None:
             return f"has no value{self._where(point)}"
         if self.bounds.min is not None and Decimal(str(point.value)) < self.bounds.min:
             side = f"below its minimum of {exact(self.bounds.min)}"
@@ -163,11 +160,11 @@ class ValueRangeRule(Rule):
         return f"is {self._value(point)}{self._where(point)}, {side}"
 
     def _value(self, point: Point) -> str:
-        figure = _figure(point.value)
-        if figure is None:
+        value = figure(point.value)
+        if value is None:
             return "no value"
-        rounds_into_range = self._holds(Decimal(number(figure).replace(",", "")))
-        return exact(point.value) if rounds_into_range else number(figure)
+        rounds_into_range = self._holds(Decimal(number(value).replace(",", "")))
+        return exact(point.value) if rounds_into_range else number(value)
 
     def _where(self, point: Point) -> str:
         labels = zip(self.bounds.group_by, point.group, strict=False)
@@ -193,11 +190,3 @@ def _is_on(value: object, bound: Decimal) -> bool:
         return False
     is_stored_bound = not value.is_integer() and value == array("f", [float(bound)])[0]
     return is_stored_bound or math.isclose(value, bound, rel_tol=_FLOAT_NOISE)
-
-
-def _figure(value: object) -> float | None:
-    """A metric's value as JSON holds it. NULL, NaN and infinity are no value."""
-    figure = json_value(value)
-    if isinstance(figure, str | bool):
-        raise EvaluationError(f"its value is a {type(value).__name__}, not a number")
-    return figure

@@ -1,13 +1,14 @@
 """A group that had rows in every period, and then none, is in no query's result. It must not pass unseen."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from semantic_contracts.findings import digest
 from semantic_contracts.measure.aggregates import Point
+from semantic_contracts.model.baselines import VanishedGroups
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import json_value
 
@@ -19,26 +20,9 @@ def with_history(periods: Periods) -> Periods:
     return replace(periods, count=periods.count + 2 * _REGULAR_PERIODS)
 
 
-@dataclass(frozen=True)
-class Vanished:
-    """Remembered from run to run, since a group's last rows soon lie before the periods that are read."""
-
-    groups: Mapping[str, Labels]
-    accepted: frozenset[str]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "groups": {id: list(labels) for id, labels in self.groups.items()},
-            "accepted": sorted(self.accepted),
-        }
-
-    def if_accepted(self) -> "Vanished":
-        return Vanished({}, self.accepted.union(self.groups))
-
-
 def find_vanished(
-    points: Sequence[Point], earlier: Mapping[str, Any], shown: Callable[[list[Point]], list[Point]]
-) -> Vanished:
+    points: Sequence[Point], earlier: VanishedGroups, shown: Callable[[list[Point]], list[Point]]
+) -> VanishedGroups:
     """`shown` withholds the labels that may not be stored. A group that comes and goes is left alone."""
     starts = sorted({point.period for point in points if point.period})
     seen: dict[Labels, set[datetime | None]] = defaultdict(set)
@@ -50,12 +34,13 @@ def find_vanished(
         for group, periods in seen.items()
         if _REGULAR_PERIODS <= len(periods) < len(starts) and periods == set(starts[: len(periods)])
     ]
-    groups = {id: tuple(labels) for id, labels in earlier.get("groups", {}).items()}
-    groups |= {
+    groups = dict(earlier.groups) | {
         _id(point.group): safe.group for point, safe in zip(stopped, stopped and shown(stopped), strict=True)
     }
-    accepted = frozenset(earlier.get("accepted", ())) - present
-    return Vanished({id: labels for id, labels in groups.items() if id not in present | accepted}, accepted)
+    accepted = earlier.accepted - present
+    return VanishedGroups(
+        {id: labels for id, labels in groups.items() if id not in present | accepted}, accepted
+    )
 
 
 def _id(group: Labels) -> str:

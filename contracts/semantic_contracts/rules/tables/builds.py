@@ -1,19 +1,18 @@
 """Fresh sources must not hide a model that stopped building."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
-from semantic_contracts.findings import Kind
+from semantic_contracts.findings import Kind, Subject
 from semantic_contracts.measure.ages import Age, LastLoad
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.rules.tables.freshness import FreshnessRule
-from semantic_contracts.time.clocks import load_column
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.trace.origins import original
 from semantic_lineage.trace.trace import Trace
@@ -33,22 +32,22 @@ class BuildStatusRule(Rule):
                     facts = context.catalog.facts_of(model)
                     if facts.build and not _follows_a_failure(context, trace, model):
                         yield cls(
-                            context=context,
-                            subject=model,
+                            context,
+                            Subject.of(model),
+                            level,
+                            facts.location,
                             metric=trace.name,
                             variant="build",
-                            level=level,
-                            location=facts.location,
                         )
 
-    def judge(self, measured: Measured) -> Verdict:
-        build = self.context.catalog.facts_of(str(self.subject)).build
+    def judge(self, results: Results) -> Verdict:
+        build = self.context.catalog.facts_of(self.table).build
         if not (build and build.failure):
             return Verdict(note="dbt's last run built it")
         return self.breach(
             f"{self.subject} is stale: it {build.failure} in dbt's last run",
             observed={"build": build.failure},
-            hint=f"See dbt's log, then run `dbt build --select {str(self.subject).split('.')[0]}+`.",
+            hint=f"See dbt's log, then run `dbt build --select {self.table.split('.')[0]}+`.",
         )
 
 
@@ -67,7 +66,7 @@ def _above(context: Context, model: str) -> list[str]:
 class BuildFreshnessRule(FreshnessRule):
     """A built model is within its metric's limit, or would be no newer if it were built again."""
 
-    column: str | None
+    load_column: str | None
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
@@ -85,45 +84,44 @@ class BuildFreshnessRule(FreshnessRule):
                 if columns[model] or (build and build.at):
                     rules.append(
                         cls(
-                            context=context,
-                            subject=model,
+                            context,
+                            Subject.of(model),
+                            level,
+                            location,
                             metric=trace.name,
-                            level=level,
-                            location=location,
                             limit=limit,
-                            column=columns[model],
+                            load_column=columns[model],
                         )
                     )
         return iter(sorted(rules, key=lambda rule: (rule.subject, rule.limit)))
 
     def needs(self) -> Sequence[Measurement[Any]]:
-        return Age(self.context, self.subject, self.column).needs() if self.column else ()
+        return Age(self.context, self.table, self.load_column).needs() if self.load_column else ()
 
-    def judge(self, measured: Measured) -> Verdict:
-        build = self.context.catalog.facts_of(self.subject).build
-        if self.column:
-            load = Age(self.context, self.subject, self.column).last_load(measured)
+    def judge(self, results: Results) -> Verdict:
+        build = self.context.catalog.facts_of(self.table).build
+        if self.load_column:
+            load = Age(self.context, self.table, self.load_column).last_load(results)
         else:
             load = LastLoad(build.at if build else None, "by dbt's last run")
-        if not self.is_recent(load) and self._has_nothing_to_catch_up_with(load, measured):
+        if not self.is_recent(load) and self._has_nothing_to_catch_up_with(load, results):
             return Verdict(note="as fresh as its sources allow")
         return self.verdict(load, f"Look at the job that builds {self.subject}.")
 
-    def _has_nothing_to_catch_up_with(self, load: LastLoad, measured: Measured) -> bool:
+    def _has_nothing_to_catch_up_with(self, load: LastLoad, results: Results) -> bool:
         """A model of rare rows is old without being late, and a stale source is a finding of its own."""
-        with suppress(EvaluationError):
-            if self.column:
-                afresh = Age(self.context, self.subject, self.column, afresh=True)
-                measured.take(afresh.needs())
-                newest = afresh.last_load(measured).at
+        with passed_over(EvaluationError):
+            if self.load_column:
+                rebuilt = self.context.view.recomputing(self.context.metrics.definitions.models)
+                newest = Age(self.context, self.table, self.load_column, rebuilt).last_load(results).at
                 return newest is None or (load.at is not None and newest <= load.at)
             leaves = (
                 name
-                for name in _above(self.context, self.subject)
+                for name in _above(self.context, self.table)
                 if name not in self.context.metrics.definitions.models
             )
             ages = [age for name in leaves if (age := Age(self.context, name)).can_be_told]
-            loads = (age.last_load(measured).at for age in ages)
+            loads = (age.last_load(results).at for age in ages)
             return all(not (at and load.at) or at - load.at <= timedelta() for at in loads)
         return False
 
@@ -131,11 +129,13 @@ class BuildFreshnessRule(FreshnessRule):
 def _load_column(context: Context, model: str) -> str | None:
     """A usual load column, or one that copies a source's under any name."""
     catalog = context.catalog
-    if own := load_column(model, catalog):
+    if own := context.clock(model).load_column:
         return own
     for name, node in context.metrics.definitions.lineage.relation(model).fields:
         source = original(node)
-        is_load_time = source and source.column.lower() == (load_column(source.table, catalog) or "").lower()
+        is_load_time = (
+            source and source.column.lower() == (context.clock(source.table).load_column or "").lower()
+        )
         if is_load_time and catalog.has(ColumnName(model, name.shown)):
             return name.shown
     return None

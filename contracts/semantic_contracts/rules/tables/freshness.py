@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Kind, Status, Subject
 from semantic_contracts.measure.ages import Age, LastLoad
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.wording import instant, span
@@ -18,12 +18,15 @@ from semantic_lineage.core.errors import EvaluationError
 class FreshnessRule(Rule):
     kind = Kind.FRESHNESS
 
-    subject: str
     limit: timedelta
 
     @property
     def expectation(self) -> str:
         return f"a load in the last {span(self.limit)}"
+
+    def needs(self) -> Sequence[Measurement[Any]]:
+        age = Age(self.context, self.table)
+        return age.needs() if age.can_be_told else ()
 
     def is_recent(self, load: LastLoad) -> bool:
         return load.at is not None and self.context.now - load.at <= self.limit
@@ -77,23 +80,13 @@ class SourceFreshnessRule(FreshnessRule):
         for default, limit in limits.items():
             if limit and (level := contract.level(cls.kind, default)):
                 yield cls(
-                    context=context,
-                    subject=table,
-                    metric=metric,
-                    level=level,
-                    location=location,
-                    limit=limit,
-                    is_dbts=is_dbts,
+                    context, Subject.of(table), level, location, metric=metric, limit=limit, is_dbts=is_dbts
                 )
 
-    def needs(self) -> Sequence[Measurement[Any]]:
-        age = Age(self.context, self.subject)
-        return age.needs() if age.can_be_told else ()
-
-    def judge(self, measured: Measured) -> Verdict:
-        age = Age(self.context, self.subject)
+    def judge(self, results: Results) -> Verdict:
+        age = Age(self.context, self.table)
         if age.can_be_told:
-            return self.verdict(age.last_load(measured), f"Look at the job that loads {self.subject}.")
+            return self.verdict(age.last_load(results), f"Look at the job that loads {self.subject}.")
         reason = "nothing tells its age; set `loaded_at_field` on the source"
         if self.is_dbts:  # dbt passes over such a table too, and no contract asked for it.
             return Verdict(note=reason, skipped=True)

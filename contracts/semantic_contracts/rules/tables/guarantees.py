@@ -1,16 +1,16 @@
 """A contracted table's guarantees: its volume, its freshness and its retention."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from typing import Any, Self
+from typing import Self
 
 from sqlglot import exp
 
-from semantic_contracts.findings import Kind, Status
+from semantic_contracts.findings import Kind, Status, Subject
 from semantic_contracts.measure.ages import Age
 from semantic_contracts.measure.aggregates import TableAggregate, count_where
-from semantic_contracts.measure.planner import Measured, Measurement
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
@@ -19,7 +19,7 @@ from semantic_contracts.rules.rows import RowRule
 from semantic_contracts.rules.tables.freshness import FreshnessRule
 from semantic_contracts.spec import guarantees
 from semantic_contracts.spec.dataset import RowCount
-from semantic_contracts.time.clocks import find_load_time
+from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import counted, instant, limits, span
 from semantic_lineage.core.errors import EvaluationError
 
@@ -30,27 +30,20 @@ _NO_LOAD_TIME = "nothing tells when its rows were loaded; set `loaded_at_field` 
 class VolumeRule(Rule):
     kind = Kind.VOLUME
 
-    subject: str
     bounds: RowCount
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for dataset, level in context.datasets(cls.kind):
             if bounds := dataset.guarantees.row_count:
-                yield cls(
-                    context=context,
-                    subject=dataset.dataset,
-                    level=level,
-                    location=bounds.location(),
-                    bounds=bounds,
-                )
+                yield cls(context, Subject.of(dataset.dataset), level, bounds.location(), bounds=bounds)
 
     def needs(self) -> list[TableAggregate]:
-        self.context.catalog.columns(self.subject)
-        return [TableAggregate(self.subject, count_where())]
+        self.context.catalog.columns(self.table)
+        return [TableAggregate(self.table, count_where())]
 
-    def judge(self, measured: Measured) -> Verdict:
-        rows, expected = measured[self.needs()[0]], limits(self.bounds.min, self.bounds.max)
+    def judge(self, results: Results) -> Verdict:
+        rows, expected = results[self.needs()[0]], limits(self.bounds.min, self.bounds.max)
         if self.bounds.holds(rows):
             return Verdict(note=counted(rows, "row"))
         return self.breach(
@@ -81,27 +74,18 @@ class DatasetFreshnessRule(FreshnessRule):
             if limit is not None:
                 location = dataset.guarantees.location("freshness")
                 yield cls(
-                    context=context,
-                    subject=dataset.dataset,
-                    level=level,
-                    location=location,
-                    limit=limit,
-                    expected=expected,
+                    context, Subject.of(dataset.dataset), level, location, limit=limit, expected=expected
                 )
 
     @property
     def expectation(self) -> str:
         return self.expected or super().expectation
 
-    def needs(self) -> Sequence[Measurement[Any]]:
-        age = Age(self.context, self.subject)
-        return age.needs() if age.can_be_told else ()
-
-    def judge(self, measured: Measured) -> Verdict:
-        age = Age(self.context, self.subject)
+    def judge(self, results: Results) -> Verdict:
+        age = Age(self.context, self.table)
         if not age.can_be_told:
             raise EvaluationError(_NO_LOAD_TIME)
-        return self.verdict(age.last_load(measured), f"Look at the job that loads {self.subject}.")
+        return self.verdict(age.last_load(results), f"Look at the job that loads {self.subject}.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -116,23 +100,17 @@ class RetentionRule(RowRule):
             if limit := guarantees.retention(dataset.guarantees.retention or ""):
                 location = dataset.guarantees.location("retention")
                 yield cls(
-                    context=context,
-                    subject=dataset.dataset,
-                    level=level,
-                    location=location,
-                    scope=RowSelection(),
-                    limit=limit,
+                    context, Subject.of(dataset.dataset), level, location, scope=RowSelection(), limit=limit
                 )
 
     def offends(self) -> exp.Expr:
-        load_time = find_load_time(self.table, self.context.catalog, self.context.zone)
-        if load_time is None:
+        if (load := self.context.clock(self.table).load) is None:
             raise EvaluationError(_NO_LOAD_TIME)
-        return load_time.value < load_time.literal(self.context.now - self.limit)
+        return load.within(Window(end=self.context.now - self.limit))
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         fault, hint = f"is older than {span(self.limit)}", "Look at the job that deletes old rows."
-        return self.verdict(measured, measured[self.needs()[0]], fault, expected="no older row", hint=hint)
+        return self.verdict(results, fault, expected="no older row", hint=hint)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -166,23 +144,15 @@ class UntestableRule(Rule):
                 (Kind.UNIQUE, written.uniqueness, guaranteed_keys(context, dataset), "a list of its columns"),
             )
             skipped = [
-                (kind, table, f'"{text}" has no plain meaning; to have it checked, write {form}')
+                (kind, Subject(table), f'"{text}" has no plain meaning; to have it checked, write {form}')
                 for kind, text, meaning, form in prose
                 if text and not meaning
             ]
             skipped += [
-                (u.kind, f"{table}.{u.field}".lower() if u.field else table, u.reason)
-                for u in dataset.unchecked
+                (u.kind, Subject(table, (u.field or "").lower()), u.reason) for u in dataset.unchecked
             ]
             for kind, subject, reason in skipped:
-                yield cls(
-                    context=context,
-                    subject=subject,
-                    variant=reason,
-                    level=Status.WARN,
-                    promised=kind,
-                    reason=reason,
-                )
+                yield cls(context, subject, Status.WARN, variant=reason, promised=kind, reason=reason)
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         return Verdict(note=self.reason, skipped=True)

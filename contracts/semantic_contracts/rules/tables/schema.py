@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from semantic_contracts.findings import Finding, Kind, Status
-from semantic_contracts.measure.planner import Measured
+from semantic_contracts.findings import Finding, Kind, Status, Subject
+from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.column_contracts import ColumnContract
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
@@ -22,7 +22,7 @@ class SchemaRule(Rule):
 
     def absent(self, subject: ColumnName | str) -> Finding:
         catalog, definitions = self.context.catalog, self.context.metrics.definitions
-        table = subject.table if isinstance(subject, ColumnName) else subject
+        table = Subject.of(subject).table
         is_model = table in definitions.models
         place = Location(definitions.models[table].file) if is_model else catalog.facts_of(table).location
         readers = self.context.metrics.reading(subject)
@@ -35,7 +35,7 @@ class SchemaRule(Rule):
         if table in catalog.unreadable:
             reason = catalog.unreadable[table]
             return self.finding(
-                f"{table} cannot be read: {reason}", subject=table, level=Status.ERROR, **shared
+                f"{table} cannot be read: {reason}", subject=Subject(table), level=Status.ERROR, **shared
             )
         if not isinstance(subject, ColumnName):
             if is_model:
@@ -44,21 +44,23 @@ class SchemaRule(Rule):
                 hint = "Run `dbt seed`."
             else:
                 hint = "Load the table, or correct its name."
-            return self.finding(f"{table} is missing from the warehouse", subject=table, hint=hint, **shared)
+            return self.finding(
+                f"{table} is missing from the warehouse", subject=Subject(table), hint=hint, **shared
+            )
         columns = list(catalog.schemas.get(table) or definitions.lineage.columns(table))
         renamed = did_you_mean(subject.column, columns)
         return self.finding(
             f"{subject} is missing",
-            subject=subject,
+            subject=Subject.of(subject),
             expected=f"a column `{subject.column}` in {table}",
             seen=listed(columns, most=12),
             hint="Restore the column, or update what reads it" + (f": {renamed}" if renamed else "."),
             **shared,
         )
 
-    def misfit(self, promise: ColumnContract) -> Finding | None:
+    def misfit(self, declared: ColumnContract) -> Finding | None:
         """Of a column whose table exists."""
-        catalog, column, declared = self.context.catalog, promise.column, promise.rules.type
+        catalog, column, promised = self.context.catalog, declared.column, declared.rules.type
         holder = catalog.holder(column)
         if not catalog.has(column):
             is_told_above = holder and (
@@ -66,14 +68,14 @@ class SchemaRule(Rule):
             )
             return None if is_told_above else self.absent(column)
         actual = catalog.type_of(column)
-        if not (declared and actual) or keeps_type(declared, actual, catalog.dialect):
+        if not (promised and actual) or keeps_type(promised, actual, catalog.dialect):
             return None
         return self.finding(
-            f"{column} is {actual}, not {declared}",
-            subject=column,
+            f"{column} is {actual}, not {promised}",
+            subject=Subject.of(column),
             metrics=self.context.metrics.reading(column),
-            location=promise.location("type"),
-            expected=declared,
+            location=declared.location("type"),
+            expected=promised,
             seen=actual,
             observed={"type": actual},
             hint="Restore the type, or change the contract with a new version.",
@@ -82,15 +84,11 @@ class SchemaRule(Rule):
 
     @property
     def _promised(self) -> set[ColumnName]:
-        return {promise.column for promise in self.context.promises}
+        return {declared.column for declared in self.context.column_contracts}
 
 
 class MetricInputsRule(SchemaRule):
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        return cls.for_each_metric(context)
-
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         if missing := self.missing():
             return Verdict(tuple(map(self.absent, missing)))
         trace, models = self.context.metrics.trace(self.metric), self.context.metrics.definitions.models
@@ -113,15 +111,11 @@ class MetricInputsRule(SchemaRule):
 class MetricSourcesRule(MetricInputsRule):
     """Before a build, when the models need not exist yet."""
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         facts_of = self.context.catalog.facts_of
         trace = self.context.metrics.trace(self.metric)
         sources = {table for table in trace.tables if not facts_of(table).is_seed}
-        missing = [
-            subject
-            for subject in self.missing()
-            if (subject.table if isinstance(subject, ColumnName) else subject) in sources
-        ]
+        missing = [subject for subject in self.missing() if Subject.of(subject).table in sources]
         # As `skipped`, it resolves nothing that was raised about a model.
         return Verdict(
             tuple(map(self.absent, missing)), "its sources exist; its models are not built yet", not missing
@@ -130,25 +124,20 @@ class MetricSourcesRule(MetricInputsRule):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class DeclaredColumnRule(SchemaRule):
-    promise: ColumnContract
+    contract: ColumnContract
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for promise in context.promises:
-            if promise.metric and (level := promise.level(cls.kind)):
-                location = promise.location("column")
+        for declared in context.column_contracts:
+            if declared.metric and (level := declared.level(cls.kind)):
+                location = declared.location("column")
                 yield cls(
-                    context=context,
-                    subject=promise.column,
-                    metric=promise.metric,
-                    level=level,
-                    location=location,
-                    promise=promise,
+                    context, declared.subject, level, location, metric=declared.metric, contract=declared
                 )
 
-    def judge(self, measured: Measured) -> Verdict:
-        table = self.promise.column.table
-        finding = self.misfit(self.promise) if table in self.context.catalog.schemas else self.absent(table)
+    def judge(self, results: Results) -> Verdict:
+        table = self.contract.column.table
+        finding = self.misfit(self.contract) if table in self.context.catalog.schemas else self.absent(table)
         return Verdict((finding,) if finding else ())
 
 
@@ -160,21 +149,17 @@ class DatasetSchemaRule(SchemaRule):
     def plan(cls, context: Context) -> Iterator[Self]:
         for dataset, level in context.datasets(cls.kind):
             yield cls(
-                context=context,
-                subject=dataset.dataset,
-                level=level,
-                location=dataset.location("schema"),
-                dataset=dataset,
+                context, Subject.of(dataset.dataset), level, dataset.location("schema"), dataset=dataset
             )
 
-    def judge(self, measured: Measured) -> Verdict:
+    def judge(self, results: Results) -> Verdict:
         table = self.dataset.dataset
         if table not in self.context.catalog.schemas:
             return Verdict((self.absent(table),))
         fields = (
-            promise
-            for promise in self.context.promises
-            if not promise.metric and promise.column.table == table
+            declared
+            for declared in self.context.column_contracts
+            if not declared.metric and declared.column.table == table
         )
         return Verdict((*filter(None, map(self.misfit, fields)), *self._extras()))
 
@@ -189,7 +174,7 @@ class DatasetSchemaRule(SchemaRule):
                 column = self.context.column_name(table, name)
                 yield self.finding(
                     f"{column} is not in its table's contract",
-                    subject=column,
+                    subject=Subject.of(column),
                     level=Status(self.dataset.extra_columns),
                     location=self.dataset.location("extra_columns"),
                     observed={"type": kind},

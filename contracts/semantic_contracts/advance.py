@@ -1,0 +1,65 @@
+"""From the state before a run, and what the run found, to the state after it. It is a pure function."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from semantic_contracts.evaluate import Evaluation
+from semantic_contracts.findings import Status
+from semantic_contracts.incidents import Policy, advance_findings
+from semantic_contracts.model.baselines import Baselines
+from semantic_contracts.model.definitions import Definitions
+from semantic_contracts.model.state import Approval, RunState, Transition
+
+
+def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[RunState, list[Transition]]:
+    still_open, transitions = advance_findings(prior.open_findings, evaluation, policy)
+    # A selection does not show that the other metrics over a table are healthy.
+    kept = () if evaluation.is_whole else prior.baselines.profiles
+    profiles = {table: profile for table, profile in evaluation.profiles.items() if table not in kept}
+    state = replace(
+        prior.learning(evaluation.baselines.updated(Baselines(profiles=profiles)), evaluation.offers),
+        has_runs=True,
+        open_findings=still_open,
+        # A problem that was resolved and comes back is news again.
+        mutes={id: mute for id, mute in prior.mutes.items() if id in still_open},
+    )
+    if evaluation.definitions:
+        state = _reviewed(state, evaluation, evaluation.definitions)
+    return state, transitions
+
+
+def _reviewed(state: RunState, evaluation: Evaluation, today: Definitions) -> RunState:
+    """A metric whose lineage could not be compared keeps its approved definitions."""
+    reviews, approvals = dict(state.reviews), list(state.new_approvals)
+    for metric, (against, changes, lock) in evaluation.lineage.items():
+        review = state.review_of(metric)
+        # Either test fails only where somebody approved while the run went on.
+        if changes and not lock:
+            if review.approved != today.id:
+                reviews[metric] = replace(review, reported=today.id, changes=changes)
+        elif review.approved == against:
+            taken_up = lock.id if lock else review.lock
+            reviews[metric] = replace(review, approved=today.id, reported=None, changes=(), lock=taken_up)
+            approvals += [Approval(metric, lock.by, evaluation.at, changes)] if lock else []
+    # Edits made after these definitions are suspects when the metric breaks.
+    for metric in _cleared(state, evaluation):
+        reviews[metric] = replace(reviews.get(metric) or state.review_of(metric), passed=today.id)
+    definitions = {**state.definitions, today.id: today.text}
+    return replace(state, reviews=reviews, definitions=definitions, new_approvals=approvals)
+
+
+def _cleared(state: RunState, evaluation: Evaluation) -> Iterator[str]:
+    """The metrics whose value passed, that have no rule on it, or that are judged for the first time."""
+    # A breached rule that this run left out has not passed.
+    left_out = {key: Status.FAIL for known in state.open_findings.values() for key in known.rules}
+    statuses = defaultdict(set)
+    for key, status in {**left_out, **evaluation.outcomes}.items():
+        if key.kind.traits.judges_value:
+            statuses[key.metric].add(status)
+    judged = {key.metric for key in evaluation.outcomes}
+    for metric in evaluation.traced:
+        is_first = metric in judged and not state.review_of(metric).passed
+        has_passed = statuses[metric] - {Status.SKIPPED} == {Status.PASS}
+        if is_first or has_passed or (evaluation.is_whole and not statuses[metric]):
+            yield metric

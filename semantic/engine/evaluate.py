@@ -1,0 +1,77 @@
+"""The first stage of a run. It reads the warehouse, and writes nothing."""
+
+from dataclasses import replace
+
+from semantic.engine.selection import Selection, select_metrics, selected_datasets
+from semantic.engine.session import Session, metric_graph
+from semantic_contracts.evaluate import Evaluation, evaluate_rules, first_needs, plan_rules, unreachable
+from semantic_contracts.measure.planner import Progress, in_batches
+from semantic_contracts.model.context import Context
+from semantic_contracts.model.state import RunState
+from semantic_contracts.model.view import DataView
+from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
+from semantic_contracts.rules.base import Rule
+from semantic_contracts.wording import printable
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem, SemanticError
+
+
+class NothingToCheckError(InvalidError):
+    pass
+
+
+def evaluate(
+    session: Session, view: DataView, prior: RunState, selection: Selection, progress: Progress | None = None
+) -> Evaluation:
+    try:
+        context, rules = _plan(session, view, prior, selection)
+        evaluation = evaluate_rules(context, rules, session.planner(view), progress, with_causes=True)
+        evaluation = replace(evaluation, is_whole=selection.is_whole)
+    except EvaluationError as error:
+        if view.overrides:  # What the call names cannot be read, which is no finding about the project.
+            raise
+        metrics = metric_graph(session.manifest, {})
+        selected = select_metrics(selection.selectors, session.manifest, metrics)
+        evaluation = unreachable(str(error), metrics, selected, view.as_of)
+    mutes = {id: mute.until for id, mute in prior.mutes.items() if mute.until > view.as_of}
+    findings = [replace(finding, muted_until=mutes.get(finding.id)) for finding in evaluation.findings]
+    return replace(evaluation, findings=findings)
+
+
+def planned_sql(session: Session, view: DataView, prior: RunState, selection: Selection) -> list[str]:
+    """What `evaluate` sends for healthy data. It reads schemas and no rows."""
+    statements = []
+    for batch in in_batches(first_needs(*_plan(session, view, prior, selection))):
+        first = batch[0]
+        try:
+            bound = session.binder(first.view or view).bind(first.query(batch))
+            statements.append(f"-- {printable(first.name)}\n{session.warehouse.sql(bound)};")
+        except SemanticError as error:
+            statements.append(f"-- {printable(first.name)} cannot be checked: {' '.join(str(error).split())}")
+    return statements
+
+
+def _plan(
+    session: Session, view: DataView, prior: RunState, selection: Selection
+) -> tuple[Context, list[Rule]]:
+    manifest, context = session.manifest, session.context(view)
+    context = replace(
+        context,
+        selected=select_metrics(selection.selectors, manifest, context.metrics),
+        tables=selected_datasets(selection.selectors, manifest),
+        approved=prior.approved,
+        passed=prior.passed,
+        baselines=prior.baselines,
+        # Each entry approves once. Otherwise going back to what it once approved would be silent.
+        locks={
+            name: entry for name, entry in manifest.lock.items() if prior.review_of(name).lock != entry.id
+        },
+    )
+    rules = plan_rules(context, SOURCE_RULES if selection.sources_only else CHECK_RULES, selection.kinds)
+    if selection.sources_only:
+        rules = [rule for rule in rules if rule.is_on_a_source]
+    if selection.schema_only:
+        rules = [rule for rule in rules if not rule.reads_rows]
+    if not rules:
+        reason = "no contract is of that kind" if selection.kinds else "the project has no metric or contract"
+        raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
+    return context, rules
