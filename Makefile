@@ -3,13 +3,16 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-services test-engines lint bench reference
+.PHONY: demo test test-installs test-services test-engines lint bench reference
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
 
-test: .venv/.installed .venv-dbt/.installed
+test: .venv/.installed
 	$(BIN)/pytest -q -n auto
+
+test-installs: .venv/.installed .venv-dbt/.installed
+	$(BIN)/pytest -q -n auto -m installs
 
 # The tests start and stop their own PostgreSQL and Chromium, from the programs that are installed.
 test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed

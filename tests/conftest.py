@@ -1,3 +1,4 @@
+import gc
 import shutil
 import uuid
 
@@ -18,6 +19,12 @@ ON_BOTH_BACK_ENDS = (
     "tests/semantic/notify/",
     "tests/scenarios/",
 )
+
+
+def pytest_collection_finish():
+    # As in the command itself: searching for garbage would take a good part of the time.
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 1000)
 
 
 def pytest_generate_tests(metafunc):

@@ -36,7 +36,7 @@ def git_url(scratch):
     return f"git+{repository.as_uri()}"
 
 
-@pytest.mark.slow
+@pytest.mark.installs
 @pytest.mark.parametrize("package", [built_wheel, git_url])
 def test_the_demo_runs_when_installed(package, tmp_path):
     run(sys.executable, "-m", "venv", "environment", cwd=tmp_path)

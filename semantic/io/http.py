@@ -46,9 +46,12 @@ def request(
             if not sent.url.host or sent.url.userinfo:
                 raise ValueError
             proxy = _proxy(sent.url.scheme, sent.url.netloc.decode())
+            # Loading the certificates takes longer than a request, so plain HTTP gets none.
+            is_plain = sent.url.scheme == "http"
+            trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else ssl.create_default_context()
             # Not a Client, which logs each URL. A transport also follows no redirect: that would hand
             # credentials to another host, and turn a POST into a GET that is taken for delivered.
-            transport = httpx.HTTPTransport(verify=ssl.create_default_context(), proxy=proxy)
+            transport = httpx.HTTPTransport(verify=trusted, proxy=proxy)
             reply = cleanup.enter_context(transport).handle_request(sent)
         except (ValueError, httpx.InvalidURL, httpx.LocalProtocolError):
             raise NetworkError("its address is not a valid URL, or its token or proxy is malformed") from None

@@ -69,7 +69,7 @@ def test_ephemeral_models_pass_on_a_renamed_column(shop):
     assert source.lower().replace('"', "") == "raw.regions.ship mode"
 
 
-@pytest.mark.slow
+@pytest.mark.installs
 def test_lineage_outlives_dbts_compiled_files(ledger):
     ledger.write(
         "snapshots/plans.yml",

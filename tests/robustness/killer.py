@@ -37,7 +37,7 @@ def run(project, now, statements, delay):
 
 
 def main(now, kills, folder):
-    for module in ("jobs.check", "notify.sending", "warehouse.duckdb_adapter"):
+    for module in ("commands.check", "notify.sending", "warehouse.adapters.duckdb"):
         import_module(f"semantic.{module}")
     project, dice, state = semantic.Project.load(), random.Random(1), Path(".semantic")
     clean = shutil.copytree(state, Path(folder).with_name("clean"))

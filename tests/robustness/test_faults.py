@@ -24,7 +24,6 @@ def assert_verdict_with_an_error(output):
     assert "the state in" in report["errors"][0]
 
 
-@pytest.mark.slow
 def test_100_kills_lose_no_alert_and_leave_no_partial_run(store, inbox, tmp_path):
     store.check()
     store.sql(BREAK)

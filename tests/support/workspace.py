@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -15,14 +16,28 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 NOW = "2026-03-31T12:00:00Z"
 
 
+@cache
+def _duckdb():
+    """Starting DuckDB takes longer than most statements, so the tests' own edits share one."""
+    return duckdb.connect()
+
+
 class Workspace:
     def __init__(self, root):
         self.root = root
 
     def sql(self, statements):
-        with duckdb.connect(self.root / "warehouse.duckdb") as connection:
-            connection.execute("set file_search_path = ?", [str(self.root)])
-            return connection.execute(statements).fetchall()
+        path = str(self.root / "warehouse.duckdb").replace("'", "''")
+        try:
+            with _duckdb().cursor() as cursor:
+                cursor.execute(f"attach '{path}' as warehouse; use warehouse")
+                cursor.execute("set file_search_path = ?", [str(self.root)])
+                return cursor.execute(statements).fetchall()
+        finally:
+            for (name,) in (
+                _duckdb().sql("select database_name from duckdb_databases() where path <> ''").fetchall()
+            ):
+                _duckdb().execute(f'detach "{name}"')
 
     def read(self, file):
         return (self.root / file).read_text()

@@ -42,7 +42,7 @@ def assert_agrees_with_the_commands(project):
     return graph
 
 
-@pytest.mark.parametrize("fixture", ["store", "shop", "ledger"])
+@pytest.mark.parametrize("fixture", ["store", "shop", pytest.param("ledger", marks=pytest.mark.installs)])
 def test_ancestors_are_the_lineage_and_descendants_the_impact(fixture, request):
     graph = assert_agrees_with_the_commands(request.getfixturevalue(fixture).project())
     assert having("metric", graph, graph)

@@ -64,7 +64,7 @@ def test_each_model_is_a_document_unless_one_is_picked(converter):
     assert "bad.yml:3" in converter.refusal("bad.yml", "models:\n  - name: a\n    columns: 3\n")
 
 
-@pytest.mark.slow
+@pytest.mark.installs
 def test_dbt_runs_the_exported_tests(converter):
     converter.adopt(CONTRACTS)
     converter.write("models/users.sql", "select 1 as id")

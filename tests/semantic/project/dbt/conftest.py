@@ -35,7 +35,7 @@ def copy_of(tmp_path, monkeypatch):
 @pytest.fixture
 def ledger(copy_of, monkeypatch):
     """A project with a macro, a seed, a snapshot, and incremental, ephemeral and versioned models."""
-    assert DBT_PROGRAMS.is_dir(), "`make test` installs dbt for these tests"
+    assert DBT_PROGRAMS.is_dir(), "`make test-installs` installs dbt for these tests"
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{DBT_PROGRAMS}")
     return copy_of("ledger")
 

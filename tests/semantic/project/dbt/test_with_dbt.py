@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.installs
 REVENUE = "select sum(cents / 100 * if(country = 'NO', 2, 1)) from raw.payments where country <> 'XX'"
 
 
