@@ -8,8 +8,8 @@ from typing import TypedDict
 
 from semantic_contracts.findings import Kind
 from semantic_contracts.spec.durations import parse_duration
-from semantic_lineage.core.errors import InvalidError, Problem
-from semantic_lineage.core.names import did_you_mean
+from semantic_lineage.core.errors import InvalidError, Problem, invalid, unknown
+from semantic_lineage.core.names import did_you_mean, one_of
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.spec.query import Query
 
@@ -34,9 +34,7 @@ def build_query(metrics: Names, options: QueryOptions, layer: SemanticLayer, zon
     name, saved = options.get("saved_query"), Query(())
     if name is not None:
         if name not in layer.saved_queries:
-            raise InvalidError(
-                Problem(f"unknown saved query `{name}`", hint=did_you_mean(name, layer.saved_queries))
-            )
+            raise unknown("saved query", name, did_you_mean(name, layer.saved_queries))
         saved = layer.saved_queries[name].query
     limit = options.get("limit")
     return Query(
@@ -76,11 +74,8 @@ def split(names: Names) -> tuple[str, ...]:
 
 def parse_kinds(names: Names) -> frozenset[Kind]:
     valid = [kind.value for kind in Kind]
-    if unknown := [name for name in split(names) if name not in valid]:
-        choices = "use one of: " + ", ".join(valid)
-        raise InvalidError(
-            Problem(f"unknown kind `{name}`", hint=did_you_mean(name, valid) or choices) for name in unknown
-        )
+    if others := [name for name in split(names) if name not in valid]:
+        raise InvalidError(Problem(f"unknown kind `{name}`", hint=one_of(name, valid)) for name in others)
     return frozenset(map(Kind, split(names)))
 
 
@@ -92,7 +87,7 @@ def _datetime(moment: Moment) -> datetime:
             moment = datetime.fromisoformat(moment)
         except ValueError:
             hint = "use ISO 8601, such as 2026-03-31 or 2026-03-31T12:00:00Z"
-            raise InvalidError(Problem(f"`{moment}` is not a time", hint=hint)) from None
+            raise invalid(f"`{moment}` is not a time", hint=hint) from None
     if moment.year not in _YEARS:
-        raise InvalidError(Problem(f"the year {moment.year} is not between {_YEARS[0]} and {_YEARS[-1]}"))
+        raise invalid(f"the year {moment.year} is not between {_YEARS[0]} and {_YEARS[-1]}")
     return moment

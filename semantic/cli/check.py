@@ -1,11 +1,23 @@
 """The commands that check a project, and that act on what a check found."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from semantic.cli.contract import RegistryUrl
-from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Verbose, on_project
+import semantic
+from semantic.cli.options import (
+    SELECTORS,
+    Format,
+    FormatOption,
+    NoNotify,
+    Now,
+    RegistryUrl,
+    Repeated,
+    RequireBaseline,
+    Select,
+    Verbose,
+    on_project,
+)
 from semantic.cli.output import (
     problem_json,
     problem_lines,
@@ -16,30 +28,18 @@ from semantic.cli.output import (
     show_json,
     width,
 )
-from semantic.cli.run import NoNotify, RequireBaseline
-from semantic.cli.verdicts import (
-    FailOn,
-    FailOnOption,
-    Now,
-    ReportFormat,
-    ReportFormatOption,
-    Select,
-    conclude,
-)
+from semantic.cli.verdicts import FailOn, FailOnOption, ReportFormat, ReportFormatOption, conclude
 from semantic.render.lines import Span
 from semantic.render.text import report_lines
 from semantic.results.report import document
 from semantic_contracts.findings import Kind
 from semantic_contracts.json_codec import to_json
 from semantic_contracts.wording import counted, instant, listed
-from semantic_lineage.core.errors import InvalidError, Problem
-
-if TYPE_CHECKING:
-    from semantic.api import Project
+from semantic_lineage.core.errors import invalid
 
 
 @on_project
-def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
+def validate(project: "semantic.Project", output: FormatOption = Format.TEXT) -> None:
     """Load and cross-check the project. Reads no rows."""
     result = project.validate()
     if output == Format.JSON:
@@ -54,7 +54,7 @@ def validate(project: "Project", output: FormatOption = Format.TEXT) -> None:
 
 @on_project
 def check(
-    project: "Project",
+    project: "semantic.Project",
     selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="SELECTOR")] = None,
     select: Select = None,
     kind: Annotated[Repeated, typer.Option("--kind", metavar="KIND", help="Only rules of this kind.")] = None,
@@ -104,13 +104,13 @@ def check(
 def _pair(written: str) -> tuple[str, str]:
     table, _, other = written.partition("=")
     if not (table and other):
-        raise InvalidError(Problem(f"--with takes TABLE=OTHER, not `{written}`"))
+        raise invalid(f"--with takes TABLE=OTHER, not `{written}`")
     return table, other
 
 
 @on_project
 def diff(
-    project: "Project",
+    project: "semantic.Project",
     against: Annotated[
         str,
         typer.Option(
@@ -133,7 +133,7 @@ def diff(
 
 
 @on_project
-def status(project: "Project", verbose: Verbose = False, output: FormatOption = Format.TEXT) -> None:
+def status(project: "semantic.Project", verbose: Verbose = False, output: FormatOption = Format.TEXT) -> None:
     """Show the last run, and the messages that are still undelivered."""
     report = project.status()
     if output == Format.JSON:
@@ -151,7 +151,7 @@ def status(project: "Project", verbose: Verbose = False, output: FormatOption = 
 
 @on_project
 def approve(
-    project: "Project",
+    project: "semantic.Project",
     select: Annotated[list[str], typer.Argument(metavar="METRIC", help=SELECTORS)],
     by: Annotated[str, typer.Option(metavar="NAME", help="Who approves.")],
     lock: Annotated[
@@ -182,7 +182,7 @@ def approve(
 
 @on_project
 def accept(
-    project: "Project",
+    project: "semantic.Project",
     finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
     by: Annotated[str, typer.Option(metavar="NAME", help="Who accepts.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],

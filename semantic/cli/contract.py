@@ -3,19 +3,25 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from semantic.cli.options import Format, FormatOption, Repeated, Verbose, on_project
+import semantic
+from semantic.cli.options import (
+    Format,
+    FormatOption,
+    NoNotify,
+    Now,
+    RegistryUrl,
+    Repeated,
+    Verbose,
+    on_project,
+)
 from semantic.cli.output import problem_lines, reporting_errors, say, show
-from semantic.cli.run import NoNotify
-from semantic.cli.verdicts import FailOn, Now, ReportFormat, conclude
+from semantic.cli.verdicts import FailOn, ReportFormat, conclude
 from semantic.render.lines import Span
-from semantic_lineage.core.errors import InvalidError, Problem
-
-if TYPE_CHECKING:
-    from semantic.api import Project
+from semantic_lineage.core.errors import Problem, invalid
 
 
 class Readable(StrEnum):
@@ -77,7 +83,7 @@ def import_contract(
 
 @on_project
 def export_contract(
-    project: "Project",
+    project: "semantic.Project",
     dataset: Annotated[str, typer.Argument(metavar="DATASET")],
     format: Annotated[Writable, typer.Option("--to", help="The format to write.")],
     file: OutputFile = None,
@@ -108,20 +114,12 @@ def _create(file: Path, content: bytes) -> None:
             if file.exists()
             else f"cannot be written: {error.strerror}"
         )
-        raise InvalidError(Problem(f"{file} {reason}")) from None
-
-
-if TYPE_CHECKING:
-    from semantic.api import Project
-
-RegistryUrl = Annotated[
-    str | None, typer.Option("--registry", metavar="URL", help="A Confluent-compatible schema registry.")
-]
+        raise invalid(f"{file} {reason}") from None
 
 
 @on_project
 def publish(
-    project: "Project",
+    project: "semantic.Project",
     datasets: Annotated[
         Repeated, typer.Argument(metavar="DATASET", help="Tables with a contract. Default: all.")
     ] = None,

@@ -14,7 +14,7 @@ import semantic
 from semantic.cli.output import reporting_errors, say, show, width
 from semantic.render.lines import BLANK, Span
 from semantic.render.text import report_lines
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 _DEFAULT_FOLDER = "semantic-demo"
 
@@ -66,6 +66,6 @@ def _require_empty(directory: Path) -> None:
     try:
         directory.mkdir(parents=True, exist_ok=True)
         if any(directory.iterdir()):
-            raise InvalidError(Problem(f"{directory} is not empty", hint="name a new or empty folder"))
+            raise invalid(f"{directory} is not empty", hint="name a new or empty folder")
     except OSError as error:
-        raise InvalidError(Problem(f"{directory} cannot be used: {error.strerror}")) from None
+        raise invalid(f"{directory} cannot be used: {error.strerror}") from None

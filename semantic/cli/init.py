@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semantic.cli.options import Format, FormatOption, Repeated, on_project
+import semantic
+from semantic.cli.options import Format, FormatOption, Now, Repeated, Select, on_project
 from semantic.cli.output import show, show_json, width
-from semantic.cli.verdicts import Now, Select
 from semantic.render.lines import BLANK, Line, Span, wrapped
 from semantic_contracts.wording import counted, listed
 
 if TYPE_CHECKING:
-    from semantic.api import Project
     from semantic.commands.init.propose import Proposal
 
 _NOUNS = {
@@ -32,7 +31,7 @@ _NOUNS = {
 
 @on_project
 def init(
-    project: "Project",
+    project: "semantic.Project",
     selectors: Annotated[Repeated, typer.Argument(hidden=True, metavar="SELECTOR")] = None,
     select: Select = None,
     now: Now = None,

@@ -3,17 +3,15 @@
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import semantic
 from semantic.cli.options import FORMAT, Format, FormatOption, on_project
 from semantic.cli.output import show, show_json, show_json_by_entry, width
 from semantic.render import diagrams
 from semantic.render.lineage import impact_lines, lineage_lines
-
-if TYPE_CHECKING:
-    from semantic.api import Project
 
 
 class LineageFormat(StrEnum):
@@ -26,7 +24,7 @@ class LineageFormat(StrEnum):
 
 @on_project
 def lineage(
-    project: "Project",
+    project: "semantic.Project",
     node: Annotated[str | None, typer.Argument(metavar="NODE", help="A metric, a model or a column.")] = None,
     namespace: Annotated[
         str,
@@ -55,7 +53,7 @@ def lineage(
 
 @on_project
 def impact(
-    project: "Project",
+    project: "semantic.Project",
     subject: Annotated[str, typer.Argument(metavar="COLUMN_OR_TABLE")],
     output: FormatOption = Format.TEXT,
 ) -> None:

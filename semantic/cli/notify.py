@@ -1,18 +1,15 @@
 """The commands that decide who is told, and that tell them."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from semantic.cli.options import Format, FormatOption, Repeated, on_project
+import semantic
+from semantic.cli.options import Format, FormatOption, Now, Repeated, Select, on_project
 from semantic.cli.output import say, show, show_document, width
-from semantic.cli.verdicts import Now, Select
 from semantic.render.text import notification_lines
 from semantic_contracts.wording import instant
-
-if TYPE_CHECKING:
-    from semantic.api import Project
 
 
 class Cadence(StrEnum):
@@ -22,7 +19,7 @@ class Cadence(StrEnum):
 
 @on_project
 def notify(
-    project: "Project",
+    project: "semantic.Project",
     retry: Annotated[bool, typer.Option("--retry", help="Also try refused messages again.")] = False,
     test: Annotated[str | None, typer.Option(metavar="OWNER", help="Only try this owner's channels.")] = None,
     now: Now = None,
@@ -45,7 +42,7 @@ def notify(
 
 @on_project
 def subscribe(
-    project: "Project",
+    project: "semantic.Project",
     owner: Annotated[str, typer.Argument(metavar="OWNER")],
     select: Select = None,
     kind: Annotated[
@@ -60,7 +57,7 @@ def subscribe(
 
 @on_project
 def mute(
-    project: "Project",
+    project: "semantic.Project",
     finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
     until: Annotated[str, typer.Option(metavar="TIME", help="In ISO 8601, or a length such as '3 days'.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")] = "",

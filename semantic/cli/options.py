@@ -24,6 +24,15 @@ FormatOption = Annotated[Format, FORMAT]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every check, passed ones too.")]
 Repeated = list[str] | None
 SELECTORS = "Metrics, patterns such as 'order_*', tag:NAME, owner:NAME, tables or models."
+Select = Annotated[Repeated, typer.Option("--select", "-s", metavar="SELECTOR", help=SELECTORS)]
+Now = Annotated[str | None, typer.Option(metavar="TIME", help="The run's clock, in ISO 8601.")]
+NoNotify = Annotated[bool, typer.Option("--no-notify", help="Leave the messages queued.")]
+RequireBaseline = Annotated[
+    bool, typer.Option("--require-baseline", help="Exit 3 if there is no earlier state.")
+]
+RegistryUrl = Annotated[
+    str | None, typer.Option("--registry", metavar="URL", help="A Confluent-compatible schema registry.")
+]
 _DEBUG = inspect.Parameter(
     "debug",
     inspect.Parameter.KEYWORD_ONLY,

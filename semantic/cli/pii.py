@@ -1,21 +1,19 @@
 """`semantic pii`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import semantic
 from semantic.cli.options import Format, FormatOption, on_project
 from semantic.cli.output import say, show, show_document
 from semantic.render.lines import table
 from semantic_contracts.wording import counted, listed
 
-if TYPE_CHECKING:
-    from semantic.api import Project
-
 
 @on_project
-def scan(project: "Project", output: FormatOption = Format.TEXT) -> None:
+def scan(project: "semantic.Project", output: FormatOption = Format.TEXT) -> None:
     """List the columns that have no class, with a suggestion. Sampled values are never printed."""
     columns = project.pii_scan()
     if output == Format.JSON:
@@ -30,7 +28,7 @@ def scan(project: "Project", output: FormatOption = Format.TEXT) -> None:
 
 @on_project
 def classify(
-    project: "Project",
+    project: "semantic.Project",
     column: Annotated[str, typer.Argument(metavar="COLUMN")],
     pii_class: Annotated[
         str,
@@ -50,7 +48,7 @@ def classify(
 
 @on_project
 def views(
-    project: "Project",
+    project: "semantic.Project",
     apply: Annotated[bool, typer.Option("--apply", help="Create them in the warehouse.")] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:

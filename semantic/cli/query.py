@@ -3,18 +3,16 @@
 import csv
 import sys
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import semantic
 from semantic.cli.options import FORMAT, Format, FormatOption, Repeated, on_project
 from semantic.cli.output import show, show_json
 from semantic.render.lines import table
 from semantic.render.rows import csv_rows, result_lines
 from semantic_contracts.json_codec import to_json
-
-if TYPE_CHECKING:
-    from semantic.api import Project
 
 
 class TableFormat(StrEnum):
@@ -26,7 +24,7 @@ class TableFormat(StrEnum):
 
 @on_project
 def query(
-    project: "Project",
+    project: "semantic.Project",
     metrics: Annotated[Repeated, typer.Argument(metavar="METRIC")] = None,
     group_by: Annotated[
         Repeated, typer.Option(metavar="NAME", help="Such as metric_time__month or order__country.")
@@ -66,7 +64,7 @@ def query(
 
 
 @on_project
-def list_metrics(project: "Project", output: FormatOption = Format.TEXT) -> None:
+def list_metrics(project: "semantic.Project", output: FormatOption = Format.TEXT) -> None:
     """List the metrics, with their types and owners."""
     metrics = project.list_metrics()
     if output == Format.JSON:
@@ -80,7 +78,7 @@ def list_metrics(project: "Project", output: FormatOption = Format.TEXT) -> None
 
 @on_project
 def list_dimensions(
-    project: "Project",
+    project: "semantic.Project",
     metrics: Annotated[Repeated, typer.Argument(metavar="METRIC")] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:

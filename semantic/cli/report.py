@@ -1,23 +1,20 @@
 """The commands that look back over the recorded runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, on_project
+import semantic
+from semantic.cli.options import SELECTORS, Format, FormatOption, Repeated, Select, on_project
 from semantic.cli.output import say, show, show_document, show_json, width
-from semantic.cli.verdicts import Select
-
-if TYPE_CHECKING:
-    from semantic.api import Project
 
 Runs = Annotated[int, typer.Option(metavar="N", help="How many of the latest runs to read.")]
 
 
 @on_project
 def history(
-    project: "Project",
+    project: "semantic.Project",
     selectors: Annotated[Repeated, typer.Argument(metavar="METRIC", help=SELECTORS)] = None,
     select: Select = None,
     runs: Runs = 100,
@@ -38,7 +35,7 @@ def history(
 
 @on_project
 def report(
-    project: "Project",
+    project: "semantic.Project",
     file: Annotated[
         Path | None,
         typer.Option(

@@ -1,33 +1,18 @@
 """The commands that guard a pipeline."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from semantic.cli.options import Verbose, on_project
-from semantic.cli.verdicts import (
-    FailOn,
-    FailOnOption,
-    Now,
-    ReportFormat,
-    ReportFormatOption,
-    Select,
-    conclude,
-)
-
-if TYPE_CHECKING:
-    from semantic.api import Project
-
-NoNotify = Annotated[bool, typer.Option("--no-notify", help="Leave the messages queued.")]
-RequireBaseline = Annotated[
-    bool, typer.Option("--require-baseline", help="Exit 3 if there is no earlier state.")
-]
+import semantic
+from semantic.cli.options import NoNotify, Now, RequireBaseline, Select, Verbose, on_project
+from semantic.cli.verdicts import FailOn, FailOnOption, ReportFormat, ReportFormatOption, conclude
 
 
 @on_project
 def run(
-    project: "Project",
+    project: "semantic.Project",
     command: Annotated[
         list[str], typer.Argument(metavar="COMMAND", help="After `--`: the pipeline, such as `dbt build`.")
     ],
@@ -54,7 +39,7 @@ def run(
 
 @on_project
 def promote(
-    project: "Project",
+    project: "semantic.Project",
     table: Annotated[str, typer.Argument(metavar="TABLE")],
     source: Annotated[
         str, typer.Option("--from", metavar="OTHER", help="The landed batch: a table or a file.")

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from semantic.cli.options import FORMAT, SELECTORS, Repeated
+from semantic.cli.options import FORMAT
 from semantic.cli.output import show, show_json, width
 from semantic.io.git import path_in_repository
 from semantic.render.github import annotations
@@ -33,8 +33,6 @@ class ReportFormat(StrEnum):
 
 FailOnOption = Annotated[FailOn, typer.Option(help="The lowest level that exits 1.")]
 ReportFormatOption = Annotated[ReportFormat, FORMAT]
-Now = Annotated[str | None, typer.Option(metavar="TIME", help="The run's clock, in ISO 8601.")]
-Select = Annotated[Repeated, typer.Option("--select", "-s", metavar="SELECTOR", help=SELECTORS)]
 
 
 def conclude(

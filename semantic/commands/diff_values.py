@@ -71,11 +71,7 @@ def _edited_tables(context: Context, metric: str) -> set[str] | None:
     group_by = context.metrics.contracts[metric].group_by
     with passed_over(EvaluationError):
         if found := changes_to(metric, group_by, context.base.definitions, context.metrics.definitions):
-            return {
-                change.table
-                for change in found
-                if change.table in context.metrics.definitions.models and change.table
-            }
+            return {change.table for change in found if change.table in context.models and change.table}
     return None
 
 

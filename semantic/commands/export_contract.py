@@ -7,7 +7,7 @@ from semantic.formats.dbt_writer import write_dbt
 from semantic.formats.json_schema_writer import write_json_schema
 from semantic.io.yaml_writer import dump_yaml
 from semantic.project.manifest import Manifest
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid, unknown
 from semantic_lineage.core.names import did_you_mean
 
 _FORMATS = ("odcs", "avro", "jsonschema", "dbt")
@@ -19,9 +19,9 @@ def export_contract(manifest: Manifest, dataset: str, format: str) -> tuple[str,
     if contract is None:
         known = ", ".join(manifest.datasets) or "none"
         hint = did_you_mean(dataset, manifest.datasets) or f"the project's dataset contracts are: {known}"
-        raise InvalidError(Problem(f"`{dataset}` has no dataset contract", hint=hint))
+        raise invalid(f"`{dataset}` has no dataset contract", hint=hint)
     if format not in _FORMATS:
-        raise InvalidError(Problem(f"unknown format `{format}`", hint=f"use one of: {', '.join(_FORMATS)}"))
+        raise unknown("format", format, f"use one of: {', '.join(_FORMATS)}")
     if format == "odcs":
         from semantic.formats.odcs import write_odcs
 

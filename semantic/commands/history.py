@@ -13,7 +13,7 @@ from semantic.state.store import Store, open_store
 from semantic_contracts.findings import Status, Subject, worst
 from semantic_contracts.json_codec import Instant, to_json
 from semantic_contracts.wording import listed
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def read_history(
     store: Store, manifest: Manifest, metrics: Collection[str], tables: Collection[str], most: int
 ) -> History:
     if most < 1:
-        raise InvalidError(Problem("--runs must be 1 or more"))
+        raise invalid("--runs must be 1 or more")
     stored, zone = store.last_runs(most), manifest.zone
     reports = [report for report, _ in stored]
     runs, readings = [], {name: list[Reading]() for name in (*metrics, *tables)}

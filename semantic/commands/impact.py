@@ -9,7 +9,7 @@ from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic_contracts.model.graph import MetricGraph
 from semantic_lineage.analysis.graph import build_graph, metrics_below, nodes_of
-from semantic_lineage.analysis.impact import broken_without, models_below
+from semantic_lineage.analysis.impact import broken_without
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
@@ -45,7 +45,7 @@ def find_impact(manifest: Manifest, typed: str) -> Impact:
     lineage = metrics.definitions.lineage
     subject = find_subject(typed, manifest, lineage)
     table = subject.table if isinstance(subject, ColumnName) else subject
-    below = models_below(lineage, table)
+    below = lineage.models.below([table])
     metrics = _only_below(manifest, metrics, {table, *below})
     broken = (
         broken_without(lineage, subject, below, metrics.definitions.schemas)
@@ -58,7 +58,7 @@ def find_impact(manifest: Manifest, typed: str) -> Impact:
     graph = build_graph(metrics.traces(metrics.contracts))
     start = subject
     if isinstance(subject, ColumnName) and not nodes_of(graph, subject):
-        start = ColumnName(table, subject.column.partition(".")[0])  # A member counts as its column.
+        start = ColumnName(table, subject.column).whole
     affected = tuple(metrics_below(graph, start))
     return Impact(
         subject=str(subject),

@@ -17,7 +17,7 @@ from semantic.io.validation import validate
 from semantic.io.yaml_reader import parse_yaml
 from semantic.project.datasets import dataset_problems
 from semantic_contracts.spec.dataset import DatasetContract
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem, invalid
 from semantic_metrics.spec.base import LocatedDict
 
 _SUFFIXES = {".avsc": "avro", ".proto": "protobuf"}
@@ -45,7 +45,7 @@ def import_contracts(name: str, options: ImportOptions) -> tuple[list[DatasetCon
             format = options.format or _format_of(source)
         contracts, losses = read_contracts(source, options.format or format, options)
     except RecursionError:
-        raise InvalidError(Problem("nests too deeply", Location(name))) from None
+        raise invalid("nests too deeply", Location(name)) from None
     return [_adopted(each, source, options) for each in _selected(contracts, options.dataset)], losses
 
 
@@ -54,7 +54,7 @@ def read_contracts(
 ) -> tuple[list[DatasetContract], list[str]]:
     problems: list[Problem] = []
     if format != "protobuf" and (options.message or options.proto_paths):
-        raise InvalidError(Problem("--message and --proto-path are only for Protobuf"))
+        raise invalid("--message and --proto-path are only for Protobuf")
     if format == "odcs":
         contracts = _read_odcs(source, problems)
         losses = [
@@ -92,7 +92,7 @@ def _subject(subject: str, url: str) -> tuple[SchemaFile, str]:
     schema = Registry(url).fetch(subject)
     if schema is None:
         hint = None if subject.endswith("-value") else f"a topic's subject is usually `{subject}-value`"
-        raise InvalidError(Problem(f"the registry has no subject `{subject}`", hint=hint))
+        raise invalid(f"the registry has no subject `{subject}`", hint=hint)
     if schema.type not in _SCHEMA_TYPES:
         raise EvaluationError(f"`{subject}` is not Avro, Protobuf or JSON Schema")
     return SchemaFile(subject, schema.text, references=schema.references), _SCHEMA_TYPES[schema.type]
@@ -115,7 +115,7 @@ def _format_of(source: SchemaFile) -> str:
         if re.search(f"^{start}", source.text, re.MULTILINE):
             return format
     hint = "name it with --from: avro, protobuf, jsonschema, dbt or odcs"
-    raise InvalidError(Problem("its format cannot be told", Location(source.name), hint))
+    raise invalid("its format cannot be told", Location(source.name), hint)
 
 
 def _selected(contracts: list[DatasetContract], dataset: str | None) -> list[DatasetContract]:
@@ -128,7 +128,7 @@ def _selected(contracts: list[DatasetContract], dataset: str | None) -> list[Dat
     ]
     if len(matches) != 1:
         hint = "use one of: " + ", ".join(each.dataset for each in contracts)
-        raise InvalidError(Problem(f"`{dataset}` does not pick one of the file's tables", hint=hint))
+        raise invalid(f"`{dataset}` does not pick one of the file's tables", hint=hint)
     return matches
 
 

@@ -8,7 +8,7 @@ from semantic.notify.delivery import send_test
 from semantic.project.manifest import Manifest
 from semantic.results.report import Notification
 from semantic.state.store import open_store
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 from semantic_lineage.core.names import did_you_mean
 
 _PATIENCE_SECONDS = 20  # Nothing waits on this command, as a pipeline does on `check`.
@@ -26,7 +26,7 @@ def notify(manifest: Manifest, now: datetime, *, retry: bool) -> list[Notificati
 def try_channels(manifest: Manifest, owner: str) -> list[Notification]:
     if owner not in manifest.recipients:
         hint = did_you_mean(owner, manifest.recipients) or "give it one under `owners:`"
-        raise InvalidError(Problem(f"`{owner}` has no channel", hint=hint))
+        raise invalid(f"`{owner}` has no channel", hint=hint)
     return summaries(
         send_test(owner, manifest.recipients[owner], manifest.settings.smtp, manifest.scope_name)
     )

@@ -10,7 +10,7 @@ from semantic.commands.check import CheckOptions, check
 from semantic.engine.evaluate import NothingToCheckError
 from semantic.engine.selection import Selection, metrics_matching
 from semantic.engine.session import Session, described_sources, metric_graph
-from semantic.engine.views import known_table, locate, models_below
+from semantic.engine.views import known_table, locate
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
 from semantic.warehouse.base import Relation, Warehouse
@@ -58,7 +58,7 @@ def _count(warehouse: Warehouse, relation: Relation) -> int:
 
 def _check_dependents(manifest: Manifest, name: str, options: CheckOptions) -> Report:
     """A contract that only refers to a changed table is asked about that reference and nothing else."""
-    changed = {name, *models_below(manifest, [name])}
+    changed = {name, *manifest.models.below([name])}
     referring = dict.fromkeys(_references_to(manifest, changed))
     readers = _readers(manifest, name, changed)
     own = replace(options, selection=Selection(readers or [f"source:{name}"]))
@@ -98,11 +98,11 @@ def _references_to(manifest: Manifest, changed: Collection[str]) -> Iterator[tup
     """Each column that refers to a changed table, after a selector for the contract that says so."""
     for table, dataset in manifest.datasets.items():
         for path, field in dataset.all_fields():
-            if (field.references or "").rpartition(".")[0] in changed:
+            if field.parent.table in changed:
                 yield f"source:{table}", f"{table}.{path}".lower()
     for metric, contract in manifest.contracts.items():
         for rules in contract.source_columns:
-            if (rules.references or "").rpartition(".")[0] in changed:
+            if rules.parent.table in changed:
                 yield f"metric:{metric}", f"{rules.table}.{rules.column}".lower()
 
 

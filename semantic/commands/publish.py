@@ -22,7 +22,7 @@ from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.versions.announcement import announcement
 from semantic_contracts.versions.audience import Audience, RevisionContext
 from semantic_contracts.versions.revision import Revision
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem, invalid
 from semantic_lineage.core.names import did_you_mean, find_name
 
 
@@ -70,7 +70,7 @@ def publish(
 def _since_last_release(manifest: Manifest, datasets: Sequence[str]) -> Iterator[Revision]:
     if not manifest.datasets:
         hint = "write one under contracts/, or run `semantic contract import`"
-        raise InvalidError(Problem("the project has no dataset contract to publish", hint=hint))
+        raise invalid("the project has no dataset contract to publish", hint=hint)
     names = {typed: find_name(manifest.tables.name_of(typed), manifest.datasets) for typed in datasets}
     if unknown := [typed for typed, name in names.items() if name is None]:
         raise InvalidError(

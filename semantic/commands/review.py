@@ -16,13 +16,13 @@ from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Approval, Mute, RunState
 from semantic_contracts.wording import listed
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
+from semantic_lineage.core.errors import EvaluationError, invalid
 
 
 def approve(manifest: Manifest, select: Sequence[str], by: str, *, lock: bool) -> list[Approval]:
     if not select or not by.strip():
         needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
-        raise InvalidError(Problem(f"an approval needs {needed}"))
+        raise invalid(f"an approval needs {needed}")
     metrics = best_known_graph(manifest)
     selected, now = select_metrics(select, manifest, metrics), datetime.now(UTC)
     if lock:
@@ -51,7 +51,7 @@ def _lock(
 
 def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
     if not (by.strip() and reason.strip()):
-        raise InvalidError(Problem("an acceptance needs the name of who gives it, and a reason"))
+        raise invalid("an acceptance needs the name of who gives it, and a reason")
     with open_store(manifest) as store, store.transaction():
         state = store.load()
         finding = _find_open(state, id)
@@ -59,10 +59,8 @@ def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
             hint = (
                 "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
             )
-            raise InvalidError(
-                Problem(
-                    f"{id}, a `{finding.kind}` finding, has no drift that is still to be accepted", hint=hint
-                )
+            raise invalid(
+                f"{id}, a `{finding.kind}` finding, has no drift that is still to be accepted", hint=hint
             )
         # The data is taken as the last run reported it, not as it is now.
         store.save(state.learning(state.offers[id]))
@@ -82,9 +80,7 @@ def _find_open(state: RunState, id: str) -> Finding:
     findings = {id: known.finding for id, known in state.open_findings.items()}
     if id not in findings:
         hint = listed(f"{id} ({found.kind} of {found.subject})" for id, found in findings.items())
-        raise InvalidError(
-            Problem(f"no open finding has the id `{id}`", hint=hint and f"these are open: {hint}")
-        )
+        raise invalid(f"no open finding has the id `{id}`", hint=hint and f"these are open: {hint}")
     return findings[id]
 
 

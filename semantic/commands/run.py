@@ -20,7 +20,7 @@ from semantic.project.loader import load_manifest
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
 from semantic_contracts.findings import is_within
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP")
 
@@ -34,7 +34,7 @@ def run(
 ) -> Report:
     if not command or shutil.which(command[0]) is None:
         what = f"there is no command `{command[0]}` on the PATH" if command else "there is no command to run"
-        raise InvalidError(Problem(what, hint="give it word by word, as in `semantic run -- dbt build`"))
+        raise invalid(what, hint="give it word by word, as in `semantic run -- dbt build`")
 
     before, stopped = _check_sources(manifest, options, fail_on)
     if before and stopped:
@@ -76,7 +76,7 @@ def _run(command: Sequence[str], output: IO[str] | None) -> tuple[int, bool]:
     try:
         child = subprocess.Popen(command, stdout=output)
     except OSError as error:
-        raise InvalidError(Problem(f"`{command[0]}` cannot be run: {error.strerror}")) from None
+        raise invalid(f"`{command[0]}` cannot be run: {error.strerror}") from None
 
     def pass_on(number: int, _frame: object) -> None:
         received.append(number)

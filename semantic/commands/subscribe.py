@@ -8,7 +8,7 @@ from semantic.io.files import read_text, write_text
 from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
 from semantic.project.settings import SETTINGS_FILE
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 from semantic_lineage.core.names import did_you_mean
 
 
@@ -18,9 +18,9 @@ def subscribe(
     """False if the same subscription is there already."""
     if owner not in manifest.recipients and not (manifest.settings.smtp and "@" in owner):
         hint = did_you_mean(owner, manifest.recipients) or f"give it one under `owners:` in {SETTINGS_FILE}"
-        raise InvalidError(Problem(f"`{owner}` has no channel", hint=hint))
+        raise invalid(f"`{owner}` has no channel", hint=hint)
     if digest not in (None, "daily", "weekly"):
-        raise InvalidError(Problem(f"a digest is `daily` or `weekly`, not `{digest}`"))
+        raise invalid(f"a digest is `daily` or `weekly`, not `{digest}`")
     words = selector_words(select)
     if others := [word for word in words if manifest.tables.name_of(word) not in manifest.tables.by_name]:
         select_metrics(others, manifest, metric_graph(manifest, {}))

@@ -38,7 +38,8 @@ def validate(manifest: Manifest) -> Validation:
                 Problem(f"`{name}` reads `{column}`, which does not exist", metrics.location(name), hint)
             )
     for model, reason in metrics.definitions.lineage.unresolved().items():
-        if _is_unreadable(manifest, model):
+        # One that is unresolved only for want of its sources' columns is fine in a run, which has them.
+        if not manifest.models.parses(model):
             problem = Problem(reason, Location(manifest.models[model].file))
             (problems if metrics.reading(model) else warnings).append(problem)
     if problems:
@@ -51,15 +52,6 @@ def validate(manifest: Manifest) -> Validation:
         len(manifest.datasets),
         warnings + _unheard(manifest) + _idle_subscriptions(manifest) + list(_likely_slips(manifest)),
     )
-
-
-def _is_unreadable(manifest: Manifest, model: str) -> bool:
-    """A model that is unresolved only for want of its sources' columns is fine in a run, which has them."""
-    try:
-        manifest.models.tree(model)
-    except EvaluationError:
-        return True
-    return False
 
 
 def _unheard(manifest: Manifest) -> list[Problem]:

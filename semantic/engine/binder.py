@@ -6,7 +6,6 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from semantic.engine.views import models_below
 from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.dialects.engine import AS_WRITTEN
@@ -115,7 +114,7 @@ class Binder:
 
     @cached_property
     def _below_overrides(self) -> set[str]:
-        return set(models_below(self.manifest, dict(self.view.overrides))) if self.view.overrides else set()
+        return set(self.manifest.models.below(dict(self.view.overrides)))
 
 
 def _point(table: exp.Table, target: exp.Table, dialect: str) -> None:

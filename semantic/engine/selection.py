@@ -8,7 +8,7 @@ from semantic.project.manifest import Manifest
 from semantic_contracts.findings import Kind
 from semantic_contracts.model.definitions import tables_under
 from semantic_contracts.model.graph import MetricGraph
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import InvalidError, Problem, invalid, unknown
 from semantic_lineage.core.names import ColumnName, did_you_mean, find_name
 from semantic_lineage.trace.lineage import Lineage
 
@@ -135,11 +135,11 @@ def find_subject(typed: str, manifest: Manifest, lineage: Lineage) -> ColumnName
         if lineage.relation(table).is_open:
             return ColumnName(table, manifest.models.case.stored(column).shown)
         hint = did_you_mean(column, lineage.columns(table), prefix=f"{table}.")
-        raise InvalidError(Problem(f"{table} has no column `{column}`", hint=hint))
+        raise invalid(f"{table} has no column `{column}`", hint=hint)
     near = (name for name in tables if did_you_mean(written or typed, [name]))
     names = [
         *tables,
         *manifest.contracts,
         *(f"{name}.{column}" for name in near for column in lineage.columns(name)),
     ]
-    raise InvalidError(Problem(f"unknown table or column `{typed}`", hint=did_you_mean(typed, names)))
+    raise unknown("table or column", typed, did_you_mean(typed, names))

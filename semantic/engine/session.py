@@ -91,7 +91,7 @@ class Session(ExitStack):
 def _describe(binder: Binder) -> Catalog:
     manifest, warehouse = binder.manifest, binder.warehouse
     fields = (field for dataset in manifest.datasets.values() for _, field in dataset.all_fields())
-    parents = (field.references.rpartition(".")[0] for field in fields if field.references)
+    parents = (field.parent.table for field in fields if field.references)
     by_metrics = (table for contract in manifest.contracts.values() for table, _ in tables_read_by(contract))
     classed = (each.column.table for each in manifest.classes)
     declared = sorted({*manifest.watched_tables, *parents, *by_metrics, *classed})

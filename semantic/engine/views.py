@@ -9,7 +9,7 @@ from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.files.options import FileTable
 from semantic_contracts.model.view import DataView
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
+from semantic_lineage.core.errors import EvaluationError, unknown
 from semantic_lineage.core.names import did_you_mean
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz")
@@ -26,7 +26,7 @@ def view_of(
     is_virtual = manifest.is_virtual or manifest.options.virtual
     view = DataView(now or datetime.now(UTC), recompute=frozenset(manifest.models if is_virtual else ()))
     # Between two transformations the later models are not rebuilt yet, so they are judged as they will be.
-    later = (name for name in models_below(manifest, just_built) if manifest.models[name].sql)
+    later = (name for name in manifest.models.below(just_built) if manifest.models[name].sql)
     view = view.recomputing(name for name in later if not manifest.tables.by_name[name].history)
     others = {known_table(manifest, typed): other for typed, other in (overrides or {}).items()}
     return replace(view, overrides=tuple(others.items()))
@@ -35,18 +35,8 @@ def view_of(
 def known_table(manifest: Manifest, typed: str) -> str:
     name = manifest.tables.name_of(typed)
     if name not in manifest.table_names:
-        raise InvalidError(
-            Problem(f"unknown table `{typed}`", hint=did_you_mean(typed, manifest.table_names))
-        )
+        raise unknown("table", typed, did_you_mean(typed, manifest.table_names))
     return name
-
-
-def models_below(manifest: Manifest, tables: Iterable[str]) -> list[str]:
-    reached = dict.fromkeys(tables, False)
-    for model in manifest.models.upstream(manifest.models) if reached else ():
-        if model not in reached and any(table in reached for table in manifest.models.inputs(model)):
-            reached[model] = True
-    return [name for name, is_below in reached.items() if is_below]
 
 
 def file_named(manifest: Manifest, other: str) -> Path | None:

@@ -7,7 +7,7 @@ from semantic.formats.avro_writer import LOGICAL_TYPES, PRIMITIVES, usual_logica
 from semantic.formats.drafts import Reader, needing_extra, snake_case
 from semantic.formats.json_reader import parse_json
 from semantic_contracts.spec.serialize import Document, as_written
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 
 _OUR_TYPES = {theirs: ours for ours, theirs in PRIMITIVES.items()}
 _NAMED = ("record", "error", "enum", "fixed")
@@ -27,7 +27,7 @@ class AvroReader(Reader):
         # A file of several types lists what is needed first.
         record = schema[-1] if isinstance(schema, list) and schema else schema
         if not isinstance(record, dict) or record["type"] not in ("record", "error"):
-            raise InvalidError(Problem("must be an Avro record, to describe a table", self.at(record)))
+            raise invalid("must be an Avro record, to describe a table", self.at(record))
         name = _full_name(record["name"], record.get("namespace", ""))
         if isinstance(schema, list) and len(schema) > 1:
             self.losses.add(f"the file's other types, apart from those that `{name}` uses")
@@ -52,10 +52,10 @@ class AvroReader(Reader):
                     parse_schema(schema, known)
             except UnknownType as error:
                 name = error.name.get("type") if isinstance(error.name, dict) else error.name
-                raise InvalidError(Problem(f"unknown Avro type `{name}`", self._use_of(name))) from None
+                raise invalid(f"unknown Avro type `{name}`", self._use_of(name)) from None
             except Exception as error:  # fastavro raises plain errors on a schema of the wrong shape
                 reason = f"`{error.args[0]}` is missing" if isinstance(error, KeyError) else str(error)[:300]
-                raise InvalidError(Problem(f"not a valid Avro schema: {reason}", self.at(schema))) from None
+                raise invalid(f"not a valid Avro schema: {reason}", self.at(schema)) from None
 
     def _use_of(self, name: object) -> Location:
         before, found, _ = self.source.text.partition(str(name).rpartition(".")[2] + '"')
@@ -77,7 +77,7 @@ class AvroReader(Reader):
 
     def _field(self, field: Document, prefix: str, within: tuple[str, ...]) -> Document:
         if not isinstance(field["name"], str):
-            raise InvalidError(Problem("a field's `name` must be text", self.at(field)))
+            raise invalid("a field's `name` must be text", self.at(field))
         path, record = f"{prefix}{field['name']}", within[-1]
         shape = self._shape(
             field["type"], record.rpartition(".")[0], path, f"{record}_{field['name']}", within

@@ -12,7 +12,7 @@ from semantic_contracts.spec.column_types import parse_type
 from semantic_contracts.spec.conditions import parse_condition
 from semantic_contracts.spec.fields import PiiClass
 from semantic_contracts.spec.serialize import Document
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem, invalid
 from semantic_lineage.core.names import find_name
 
 _CALL = re.compile(r"\s*(?:\{\{)?\s*(ref|source)\s*\((.*)\)\s*(?:\}\})?\s*")
@@ -35,7 +35,7 @@ class DbtReader(Reader):
         if problems:
             raise InvalidError(problems)
         if not any("schema" in draft for draft in drafts):
-            raise InvalidError(Problem("describes no model or source with `columns`", self.at(None)))
+            raise invalid("describes no model or source with `columns`", self.at(None))
         for draft in drafts:
             if "schema" not in draft:
                 self.losses.add("tables without columns", draft["dataset"])

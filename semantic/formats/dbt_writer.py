@@ -81,7 +81,7 @@ def _tests(field: DatasetField, sources: Sources, losses: Losses) -> Iterator[tu
     elif field.enum is not None:
         losses.add("an `enum` that is empty, or that dbt would read as Jinja", field.name)
     if field.references:
-        table, _, column = field.references.rpartition(".")
+        table, column = field.parent
         yield "relationships", Kind.REFERENCE, {"to": _call(table, sources), "field": column}
 
 

@@ -12,7 +12,7 @@ from sqlglot.dialects.duckdb import DuckDB
 
 from semantic.formats.losses import Losses
 from semantic_contracts.spec.serialize import Document
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 from semantic_metrics.spec.base import LocatedDict, Origin
 
 _MOST_PARTS = 30_000
@@ -56,7 +56,7 @@ class Reader:
         """Types that each use the next one twice would otherwise unfold without end."""
         self._parts += 1
         if self._parts > _MOST_PARTS:
-            raise InvalidError(Problem(f"unfolds into more than {_MOST_PARTS:,} parts", location))
+            raise invalid(f"unfolds into more than {_MOST_PARTS:,} parts", location)
 
     def draft(self, location: Location, keys: Document) -> LocatedDict:
         """Its mistakes are reported at `location`. Keys that say nothing are left out."""
@@ -97,4 +97,4 @@ def needing_extra(extra: str) -> Iterator[None]:
         yield
     except ImportError as error:
         hint = f"pip install 'metric-contracts[{extra}]'"
-        raise InvalidError(Problem(f"this format needs `{error.name or extra}`", hint=hint)) from error
+        raise invalid(f"this format needs `{error.name or extra}`", hint=hint) from error

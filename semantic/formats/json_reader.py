@@ -6,7 +6,7 @@ from bisect import bisect_left
 from json import decoder, scanner
 from typing import Any
 
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 from semantic_metrics.spec.base import LocatedDict, Origin
 
 
@@ -26,6 +26,6 @@ def parse_json(text: str, file: str) -> Any:
     try:
         return reader.decode(text)
     except json.JSONDecodeError as error:
-        raise InvalidError(Problem(f"not valid JSON: {error.msg}", Location(file, error.lineno))) from None
+        raise invalid(f"not valid JSON: {error.msg}", Location(file, error.lineno)) from None
     except ValueError:
-        raise InvalidError(Problem("holds a number too long to read", Location(file))) from None
+        raise invalid("holds a number too long to read", Location(file)) from None

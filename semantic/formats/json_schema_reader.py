@@ -9,7 +9,7 @@ from semantic.formats.drafts import Reader, SchemaFile, identifier, needing_extr
 from semantic.formats.json_schema_writer import BOUNDS, LENGTHS
 from semantic_contracts.spec.fields import FieldRules, Format
 from semantic_contracts.spec.serialize import Document, as_written
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 _TYPED_FORMATS = {"date-time": "timestamp", "date": "date", "time": "time"}
 _UNDERSTOOD = {
@@ -43,7 +43,7 @@ class JsonSchemaReader(Reader):
         whole = self._flat(_Node(root, self._references.resolver), "")
         row = self._flat(whole["items"], "") if "items" in whole and "properties" not in whole else whole
         if not row.get("properties"):
-            raise InvalidError(Problem("must describe an object with `properties`", self.at(root)))
+            raise invalid("must describe an object with `properties`", self.at(root))
         others = row.pop("additionalProperties", True)
         if isinstance(others, dict) and others:
             self.losses.add("JSON Schema's `additionalProperties`")

@@ -13,7 +13,7 @@ from referencing.jsonschema import DRAFT202012
 from semantic.formats.drafts import SchemaFile
 from semantic.formats.json_reader import parse_json
 from semantic.io.files import read_text
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import InvalidError, Location, invalid
 from semantic_metrics.spec.base import LocatedDict
 
 
@@ -39,10 +39,10 @@ class References:
         if found and isinstance(found.contents, dict | bool):
             return found.contents, found.resolver
         if reference.startswith("#"):
-            raise InvalidError(Problem(f"`$ref` names `{reference}`, which is not in the schema", location))
+            raise invalid(f"`$ref` names `{reference}`, which is not in the schema", location)
         message = f"`$ref` names `{reference}`, which is not local; remote schemas are never fetched"
         hint = "copy it under `$defs`, or into a file beside this one"
-        raise self._mistake or InvalidError(Problem(message, location, hint))
+        raise self._mistake or invalid(message, location, hint)
 
     def _retrieve(self, address: str) -> Resource[Any]:
         if address not in self._read:
@@ -69,7 +69,7 @@ class References:
 def _resource(text: str, file: str) -> Resource[Any]:
     schema = parse_json(text, file)
     if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
-        raise InvalidError(Problem("not a valid JSON Schema: it must be an object", Location(file)))
+        raise invalid("not a valid JSON Schema: it must be an object", Location(file))
     try:
         # Its patterns are JavaScript's, so Python must not judge their format.
         validator: Any = validator_for(schema, default=Draft202012Validator)
@@ -82,5 +82,5 @@ def _resource(text: str, file: str) -> Resource[Any]:
             location = node.origin.location if isinstance(node, LocatedDict) else location
         place = "/".join(map(str, error.absolute_path))
         message = f"not a valid JSON Schema: at `{place}`, {error.message[:200]}"
-        raise InvalidError(Problem(message, location)) from None
+        raise invalid(message, location) from None
     return Resource.from_contents(schema, default_specification=DRAFT202012)

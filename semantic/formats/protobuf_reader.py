@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from semantic.formats.drafts import Reader, SchemaFile, snake_case
 from semantic.formats.protoc import compile_proto
 from semantic_contracts.spec.serialize import Document
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 from semantic_lineage.core.names import did_you_mean
 
 if TYPE_CHECKING:
@@ -102,10 +102,10 @@ class ProtobufReader(Reader):
             if matches := [name for name in own if name.endswith(f".{self._wanted}")]:
                 return min(matches, key=len)
             hint = did_you_mean(self._wanted, [each.descriptor.name for each in own.values()])
-            raise InvalidError(Problem(f"has no message `{self._wanted}`", Location(self.source.name), hint))
+            raise invalid(f"has no message `{self._wanted}`", Location(self.source.name), hint)
         top = [name for name, each in own.items() if len(each.steps) == 2]
         if not top:
-            raise InvalidError(Problem("declares no message", Location(self.source.name)))
+            raise invalid("declares no message", Location(self.source.name))
         used = {
             field.type_name
             for name, each in own.items()

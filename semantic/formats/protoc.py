@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from semantic.formats.drafts import SchemaFile, needing_extra
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem, invalid
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -53,7 +53,7 @@ def _write(folder: Path, name: str, text: str, source: SchemaFile) -> None:
         (folder / name).write_text(text, encoding="utf-8")
     except (OSError, ValueError):
         message = f"the reference `{name}` is not a plain relative path"
-        raise InvalidError(Problem(message, Location(source.name))) from None
+        raise invalid(message, Location(source.name)) from None
 
 
 def _roots(source: SchemaFile) -> list[Path]:

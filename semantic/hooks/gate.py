@@ -8,7 +8,7 @@ from semantic.render.text import report_lines, totals
 from semantic.results.report import Report
 from semantic.state.address import is_local
 from semantic_contracts.wording import printable
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 Folder = str | PathLike[str]
 FailOn = Literal["warn", "fail"]
@@ -28,7 +28,7 @@ def load_on_worker(
     project = Project.load(folder, target=target, profiles_dir=profiles_dir)
     if not allow_local_state and is_local(project._manifest):
         hint = "set `state: postgresql://...` in semantic.yml or, if its disk lasts, allow_local_state=True"
-        raise InvalidError(Problem("the state is a SQLite file, which a worker may lose", hint=hint))
+        raise invalid("the state is a SQLite file, which a worker may lose", hint=hint)
     return project
 
 

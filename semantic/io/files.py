@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from semantic.io.text import NotTextError, find_encoding
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, Location, invalid
 
 _DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".csv")
 
@@ -52,7 +52,7 @@ _PASSED_OVER = (".", "~", "#")
 
 def read_text(root: Path, file: str) -> str:
     if not is_readable_from(root, file):
-        raise InvalidError(Problem("is outside the project, or links to a file that is", Location(file)))
+        raise invalid("is outside the project, or links to a file that is", Location(file))
     return read_file(root / file, file)
 
 
@@ -62,13 +62,13 @@ def read_file(path: Path, shown: str) -> str:
         with path.open("rb") as stream:
             data = stream.read(min(path.stat().st_size or _LARGEST_FILE, _LARGEST_FILE) + 1)
     except OSError as error:
-        raise InvalidError(Problem(f"cannot be read: {error.strerror}", Location(shown))) from None
+        raise invalid(f"cannot be read: {error.strerror}", Location(shown)) from None
     if len(data) > _LARGEST_FILE:
-        raise InvalidError(Problem(f"passes the limit of {_LARGEST_FILE // 10**6} MB", Location(shown)))
+        raise invalid(f"passes the limit of {_LARGEST_FILE // 10**6} MB", Location(shown))
     try:
         text = data.decode(find_encoding(BytesIO(data)))
     except NotTextError as error:
-        raise InvalidError(Problem(str(error), Location(shown, error.line), "save it as UTF-8")) from None
+        raise invalid(str(error), Location(shown, error.line), "save it as UTF-8") from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -87,9 +87,7 @@ def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> li
     found = set()
     for folder in folders:
         if not is_readable_from(root, folder):
-            raise InvalidError(
-                Problem("is outside the project, or links to a folder that is", Location(folder))
-            )
+            raise invalid("is outside the project, or links to a folder that is", Location(folder))
         for place, inner, names in os.walk(root / folder):
             inner[:] = [name for name in inner if not name.startswith(_PASSED_OVER)]
             prefix = "" if Path(place) == root else f"{Path(place).relative_to(root).as_posix()}/"

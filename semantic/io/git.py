@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path, PurePosixPath
 
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 _DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".lock", ".md")
 _SYMBOLIC_LINK = b"120000"
@@ -14,7 +14,7 @@ def write_project_at(root: Path, ref: str, folder: Path) -> None:
         commit = _git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
     except (OSError, subprocess.CalledProcessError):
         hint = "a shallow clone has to fetch that ref first"
-        raise InvalidError(Problem(f"`{ref}` is neither a folder nor a git ref here", hint=hint)) from None
+        raise invalid(f"`{ref}` is neither a folder nor a git ref here", hint=hint) from None
 
     # Run in the project's folder, this lists only what is below it, by paths that start there.
     listing = (

@@ -8,8 +8,8 @@ from pydantic_core import ErrorDetails
 
 from semantic_contracts.spec.fields import Empty
 from semantic_lineage.core.errors import Location, Problem
-from semantic_lineage.core.names import did_you_mean
-from semantic_metrics.spec.base import LENIENT, LocatedDict, LocatedList, Spec, UnknownKey
+from semantic_lineage.core.names import did_you_mean, one_of
+from semantic_metrics.spec.base import LENIENT, LocatedDict, LocatedList, Spec, SpecError, UnknownKey
 
 S = TypeVar("S", bound=Spec)
 
@@ -63,7 +63,7 @@ def validate(
 
 
 def unknown_key(key: str, valid: tuple[str, ...], location: Location) -> Problem:
-    return Problem(f"unknown key `{key}`", location, _choices(key, valid))
+    return Problem(f"unknown key `{key}`", location, one_of(key, valid))
 
 
 def _locate(data: Any, path: tuple[int | str, ...], location: Location, key: str) -> tuple[Location, str]:
@@ -81,7 +81,7 @@ def _explain(error: ErrorDetails, subject: str) -> tuple[str, str | None]:
     if isinstance(given, UnknownKey):
         if re.fullmatch(r"\d{3}", str(error["loc"][-1])):
             return f"unknown key `{error['loc'][-1]}`", "write numbers without commas"
-        return f"unknown key `{error['loc'][-1]}`", _choices(str(error["loc"][-1]), given.valid)
+        return f"unknown key `{error['loc'][-1]}`", one_of(str(error["loc"][-1]), given.valid)
     if isinstance(given, Empty):
         return f"{subject} is empty", "give it a value, or remove it"
     if kind == "missing":
@@ -93,19 +93,13 @@ def _explain(error: ErrorDetails, subject: str) -> tuple[str, str | None]:
             if error["loc"][-1] == "[key]"
             else f"{subject} cannot be {_shown(given)}"
         )
-        return what, _choices(str(given), choices)
+        return what, one_of(str(given), choices)
     if kind == "value_error":
-        reason = str(error["ctx"]["error"])
-        return f"{subject} {reason}" if re.match(
-            r"(must|needs|has|is|cannot) ", reason
-        ) else f"{subject}: {reason}", None
+        reason = error["ctx"]["error"]
+        return f"{subject}{':' if isinstance(reason, SpecError) else ''} {reason}", None
     if expected := _EXPECTED.get(kind.split("_")[0]):
         return f"{subject} must be {expected}, not {_shown(given)}", None
     return f"{subject} {error['msg'].replace('Input should', 'must')}", None
-
-
-def _choices(typed: str, valid: tuple[str, ...]) -> str:
-    return did_you_mean(typed, valid) or "use one of: " + ", ".join(valid)
 
 
 def _shown(value: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from semantic.io.files import read_text
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, Problem, invalid
 from semantic_metrics.spec.base import LocatedDict, LocatedList, Origin
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -26,7 +26,7 @@ def parse_mapping(text: str, file: str, problems: list[Problem], *, as_dbt: bool
     """A file of settings."""
     first, *others = parse_yaml(text, file, problems, as_dbt=as_dbt) or [None]
     if any(others) or not isinstance(first or {}, dict):
-        raise InvalidError(Problem("must hold one mapping of settings", Location(file)))
+        raise invalid("must hold one mapping of settings", Location(file))
     return first or {}
 
 
@@ -43,13 +43,11 @@ def parse_yaml(text: str, file: str, problems: list[Problem], *, as_dbt: bool = 
         mark = error.problem_mark or error.context_mark
         reason = ", ".join(filter(None, (error.context, error.problem)))
         line = mark.line + 1 if mark else 1
-        raise InvalidError(
-            Problem(f"not valid YAML: {reason}", Location(file, line), _hint(text, line))
-        ) from None
+        raise invalid(f"not valid YAML: {reason}", Location(file, line), _hint(text, line)) from None
     except yaml.YAMLError as error:
-        raise InvalidError(Problem(f"not valid YAML: {str(error).splitlines()[0]}", Location(file))) from None
+        raise invalid(f"not valid YAML: {str(error).splitlines()[0]}", Location(file)) from None
     except RecursionError:
-        raise InvalidError(Problem("has an alias that contains itself", Location(file))) from None
+        raise invalid("has an alias that contains itself", Location(file)) from None
 
 
 def _hint(text: str, line: int) -> str | None:
@@ -93,7 +91,7 @@ class _Builder:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 hint = "put text that starts with `{{` in quotes"
-                raise InvalidError(Problem("a key must be plain text", self._at(key), hint))
+                raise invalid("a key must be plain text", self._at(key), hint)
             if key.tag == _MERGE:
                 merged += value.value if isinstance(value, yaml.SequenceNode) else [value]
             elif key.value in mapping and not self._may_replace(key.value, mapping[key.value]):
@@ -110,7 +108,7 @@ class _Builder:
         for source in merged:
             defaults = self.build(source)
             if not isinstance(defaults, LocatedDict):
-                raise InvalidError(Problem("`<<` must merge a mapping", self._at(source)))
+                raise invalid("`<<` must merge a mapping", self._at(source))
             for name in [name for name in defaults if name not in mapping]:
                 mapping[name] = defaults[name]
                 mapping.origin.lines[name] = defaults.origin.lines[name]
@@ -185,7 +183,7 @@ def refuse_excess(text: str, file: str, loader: Any) -> None:
                 else f"{DEEPEST} levels"
             )
             line = event.start_mark.line + 1 if event.start_mark else 1
-            raise InvalidError(Problem(f"passes the limit of {limit}", Location(file, line)))
+            raise invalid(f"passes the limit of {limit}", Location(file, line))
 
 
 def _may_be_deep(text: str) -> bool:

@@ -13,7 +13,7 @@ import yaml
 from semantic.io.yaml_reader import parse_yaml
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.serialize import document_of
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import InvalidError, Location, invalid
 
 _ONE_LINE = 100
 _FLAGS = {"true": True, "false": False}
@@ -109,7 +109,7 @@ def with_entry(text: str, file: str, key: str, entry: list[Any] | dict[str, Any]
         if parse_yaml(edited, file, []) == [before | {key: whole}, *others]:
             return edited
     hint = f"add `{inline(entry)[1:-1]}` under `{key}:`"
-    raise InvalidError(Problem("is in a form that cannot be edited for you", Location(file), hint))
+    raise invalid("is in a form that cannot be edited for you", Location(file), hint)
 
 
 def _spliced(text: str, key: str, entry: list[Any] | dict[str, Any]) -> str:

@@ -49,7 +49,7 @@ def with_table_names(contract: MetricContract, tables: Tables) -> MetricContract
 
 
 def with_reference(rules: Rules, tables: Tables) -> Rules:
-    table, _, key = (rules.references or "").rpartition(".")
+    table, key = rules.parent
     return rules.model_copy(update={"references": f"{tables.name_of(table)}.{key}"}) if table else rules
 
 
@@ -58,8 +58,8 @@ def tables_read_by(contract: MetricContract) -> list[tuple[str, Location | None]
     named = []
     for column in contract.source_columns:
         named.append((column.table, column.location("table")))
-        if parent := (column.references or "").rpartition(".")[0]:
-            named.append((parent, column.location("references")))
+        if column.references:
+            named.append((column.parent.table, column.location("references")))
     return named
 
 

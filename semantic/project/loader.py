@@ -23,7 +23,7 @@ from semantic.project.manifest import Manifest
 from semantic.project.plain import read_plain_project
 from semantic.project.settings import DBT_PROJECT_FILE, SETTINGS_FILE, Settings
 from semantic_contracts.model.definitions import tables_under
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import InvalidError, Location, Problem, invalid
 from semantic_lineage.core.names import did_you_mean
 
 
@@ -34,21 +34,19 @@ def holds_project(folder: Path) -> bool:
 def find_root(start: Path) -> Path:
     """The nearest folder, at or above `start`, that holds a project."""
     if not start.is_dir():
-        raise InvalidError(Problem(f"{start} is not a folder"))
+        raise invalid(f"{start} is not a folder")
     for folder in (start.resolve(), *start.resolve().parents):
         if holds_project(folder):
             return folder
     hint = "pass --project DIR, or run `semantic demo` to get an example"
-    raise InvalidError(
-        Problem(f"no {SETTINGS_FILE} or {DBT_PROJECT_FILE} in {start.resolve()} or above it", hint=hint)
-    )
+    raise invalid(f"no {SETTINGS_FILE} or {DBT_PROJECT_FILE} in {start.resolve()} or above it", hint=hint)
 
 
 def load_manifest(root: Path, options: LoadOptions) -> Manifest:
     documents = Documents([])
     settings = _read_settings(root, documents.problems)
     if options.threads is not None and options.threads < 1:
-        raise InvalidError(Problem("--threads must be 1 or more"))
+        raise invalid("--threads must be 1 or more")
     settings = settings.model_copy(update={"threads": options.threads or settings.threads})
     layout = _read_layout(root, settings, options, documents)
     lock = read_lock(root, documents.problems)
@@ -112,7 +110,7 @@ def _read_settings(root: Path, problems: list[Problem]) -> Settings:
 def _read_layout(root: Path, settings: Settings, options: LoadOptions, documents: Documents) -> Layout:
     if not (root / DBT_PROJECT_FILE).is_file():
         if options.manifest_folder:
-            raise InvalidError(Problem("dbt's artifacts can be compared only with a dbt project"))
+            raise invalid("dbt's artifacts can be compared only with a dbt project")
         return read_plain_project(root, settings, options, documents)
 
     from semantic.project.dbt.layout import read_dbt_project

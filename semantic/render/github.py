@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from semantic.results.report import Report
-from semantic.results.stories import finding_details, without_consequences
+from semantic.results.stories import explained, without_consequences
 from semantic_contracts.findings import Status
-from semantic_contracts.wording import listed
 
 
 def annotations(report: Report, folder: str) -> Iterator[str]:
@@ -20,9 +19,7 @@ def annotations(report: Report, folder: str) -> Iterator[str]:
                 "line": str(finding.location.line),
                 **properties,
             }
-        details = [("metrics", listed(finding.metrics, most=20)), ("owners", listed(finding.owners, most=20))]
-        details += [detail for detail in finding_details(finding, report.findings) if detail[0] != "at"]
-        message = "\n".join([finding.message, *(f"{label}: {text}" for label, text in details if text)])
+        message = explained(finding, report.findings, without="at")
         written = ",".join(
             f"{key}={_data(value).replace(':', '%3A').replace(',', '%2C')}"
             for key, value in properties.items()

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semantic.results.report import Report
-from semantic.results.stories import finding_details
+from semantic.results.stories import explained
 from semantic_contracts.findings import Check, Finding, Status, Subject
-from semantic_contracts.wording import listed
 
 RUN = "run"
 """The kind of what went wrong with the run itself."""
@@ -28,7 +27,7 @@ class Outcome(NamedTuple):
         return self.subject if self.repeat == 1 else f"{self.subject} #{self.repeat}"
 
     def explanation(self, every: Sequence[Finding]) -> str:
-        return "\n\n".join(_explained(finding, every) for finding in self.findings) or self.message
+        return "\n\n".join(explained(finding, every) for finding in self.findings) or self.message
 
 
 def outcomes(report: Report) -> Iterator[Outcome]:
@@ -52,9 +51,3 @@ def _of_the_run(report: Report) -> Iterator[Outcome]:
         yield Outcome(RUN, "semantic", Status.ERROR, error)
     if status := report.outcome.get("command_status"):
         yield Outcome(RUN, "command", Status.FAIL, f"the command exited with status {status}")
-
-
-def _explained(finding: Finding, every: Sequence[Finding]) -> str:
-    details = [("metrics", listed(finding.metrics, most=20)), ("owners", listed(finding.owners, most=20))]
-    details += finding_details(finding, every)
-    return "\n".join([finding.message, *(f"{label}: {text}" for label, text in details if text)])

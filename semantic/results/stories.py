@@ -96,3 +96,12 @@ def causes_first(findings: Sequence[Finding]) -> list[Finding]:
     """All of them, in the order of their stories."""
     told = {finding.id: finding for story in stories(findings) for finding in story.findings}
     return list((told | {finding.id: finding for finding in findings}).values())
+
+
+def explained(finding: Finding, every: Sequence[Finding], without: str = "") -> str:
+    """The message and its details as plain lines, except for the detail with the label `without`."""
+    details = [("metrics", listed(finding.metrics, most=20)), ("owners", listed(finding.owners, most=20))]
+    details += finding_details(finding, every)
+    return "\n".join(
+        [finding.message, *(f"{key}: {text}" for key, text in details if text and key != without)]
+    )

@@ -18,6 +18,7 @@ from semantic_contracts.model.view import DataView
 from semantic_contracts.spec.dataset import DatasetContract, DatasetField
 from semantic_contracts.spec.metric import MetricContract
 from semantic_contracts.time.periods import Periods
+from semantic_lineage.core.models import Models
 from semantic_lineage.core.names import ColumnName, find_name
 from semantic_lineage.trace.trace import Trace
 from semantic_metrics.spec.grains import Grain
@@ -42,6 +43,10 @@ class Context:
     knows_base_contracts: bool = True
     passed: Mapping[str, Definitions] = field(default_factory=dict)
     """For each metric, the definitions of the last run in which its value passed, approved or not."""
+
+    @property
+    def models(self) -> Models:
+        return self.metrics.definitions.models
 
     @property
     def now(self) -> datetime:
@@ -72,7 +77,7 @@ class Context:
     def column_name(self, table: str, typed: str) -> ColumnName:
         """A declared column under the name that lineage and findings use."""
         stored = find_name(typed, self.catalog.schemas.get(table, ())) or typed
-        return ColumnName(table, self.metrics.definitions.models.case.stored(stored).shown)
+        return ColumnName(table, self.models.case.stored(stored).shown)
 
     def datasets(self, kind: Kind | None = None) -> Iterator[tuple[DatasetContract, Status]]:
         """The selected tables' contracts, each with its level for a kind that it has not turned off."""

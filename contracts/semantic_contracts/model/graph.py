@@ -16,7 +16,6 @@ from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.pii_tags import PiiIndex, PiiTag, declared_classes
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
-from semantic_lineage.analysis.impact import models_below
 from semantic_lineage.core.errors import EvaluationError, Location
 from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
@@ -81,11 +80,11 @@ class MetricGraph:
 
         Unless `certainly`, also all those below a model that reads it and cannot be traced.
         """
-        wanted = f"{column.table}.{column.column.partition('.')[0]}".lower()
+        wanted = str(column.whole).lower()
         lineage = self.definitions.lineage
-        reached = {column.table, *models_below(lineage, column.table)}
+        reached = {column.table, *lineage.models.below([column.table])}
         for model in lineage.unresolved(reached - {column.table}) if certainly else ():
-            reached -= {model, *models_below(lineage, model)}
+            reached -= {model, *lineage.models.below([model])}
         return {
             f"{model.name}.{dimension.name}": dimension.location()
             for model in self.definitions.layer.semantic_models.values()

@@ -49,7 +49,7 @@ class PiiIndex:
         self._declared: dict[ColumnName, list[PiiTag]] = defaultdict(list)
         for tag in declared:
             # A struct is as personal as any of its members, though a harmless member does not class it.
-            whole = tag.column._replace(column=tag.column.column.partition(".")[0])
+            whole = tag.column.whole
             for column in {tag.column} | (set() if tag.pii_class == PiiClass.NONE else {whole}):
                 self._declared[_folded(column)].append(tag)
 
@@ -62,7 +62,7 @@ class PiiIndex:
 
     def origins(self, column: ColumnName) -> frozenset[ColumnName]:
         """The column, and those that its value is computed from."""
-        whole = column._replace(column=column.column.partition(".")[0])
+        whole = column.whole
         return self._lineage.origins(column) | self._lineage.origins(whole)
 
     def personal(self, column: ColumnName) -> list[PiiTag]:
@@ -90,7 +90,7 @@ class PiiIndex:
         known = baselines.columns.get(column.table)
         return (
             known is not None
-            and column.column.partition(".")[0].lower() not in map(_first_part, known)
+            and column.whole.column.lower() not in map(_first_part, known)
             and not self.of(column)
         )
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from semantic_contracts.findings import Finding, Kind, Notice, RuleKey, Status, Subject, digest
 from semantic_contracts.measure.planner import Measurement, Results
@@ -51,6 +51,7 @@ class Verdict:
     lineage: LineageOutcome | None = None
 
 
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
 @dataclass(frozen=True, eq=False)
 class Rule(ABC):
     kind: ClassVar[Kind]
@@ -65,6 +66,11 @@ class Rule(ABC):
     """The metric that it is judged for. Empty where it is judged once for all that read its subject."""
     variant: str = ""
     """Tells apart rules of one kind and subject whose breaches are different facts."""
+
+    def __init_subclass__(cls) -> None:
+        """A subclass lists its terms as fields, which `plan` passes by name."""
+        super().__init_subclass__()
+        dataclass(frozen=True, kw_only=True, eq=False)(cls)
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
@@ -121,7 +127,7 @@ class Rule(ABC):
     def is_on_a_source(self) -> bool:
         """On a table that the pipeline reads and does not build."""
         is_seed = self.context.catalog.facts_of(self.table).is_seed
-        return self.table not in self.context.metrics.definitions.models and not is_seed
+        return self.table not in self.context.models and not is_seed
 
     @property
     def accept_command(self) -> str:

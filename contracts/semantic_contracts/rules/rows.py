@@ -1,8 +1,7 @@
 """What the rules that count offending rows have in common."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Self
 
 from sqlglot import exp
 
@@ -10,7 +9,7 @@ from semantic_contracts.findings import Detail
 from semantic_contracts.measure.aggregates import Offences, OwnQuery, TableAggregate, count_where, offenders
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.catalog import read
-from semantic_contracts.model.column_contracts import RowSelection
+from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.spec.conditions import parse_condition
@@ -23,7 +22,7 @@ from semantic_lineage.core.names import ColumnName
 
 def rows_in(context: Context, table: str, scope: RowSelection) -> exp.Expr | None:
     """The condition for the rows that a rule judges. None for all."""
-    conditions = [parse_condition(where, context.metrics.definitions.models.dialect) for where in scope.where]
+    conditions = [parse_condition(where, context.models.dialect) for where in scope.where]
     if scope.window:
         if (load := context.clock(table).load) is None:
             raise EvaluationError(f"`window` needs a `loaded_at_field` on {table}")
@@ -43,7 +42,6 @@ def is_tolerated(context: Context, table: str, scope: RowSelection, offending: i
     return scope.tolerance.allows(offending, sum(results.all(tolerance_needs(context, table, scope))))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class RowRule(Rule):
     scope: RowSelection
 
@@ -91,7 +89,28 @@ class RowRule(Rule):
         )
 
 
-class ValueRule(RowRule):
+class ColumnRule(RowRule):
+    """One rule for each column whose contract has any of `keys`."""
+
+    keys: ClassVar[tuple[str, ...]]
+    declared: ColumnContract
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for declared in context.column_contracts:
+            given = [key for key in cls.keys if getattr(declared.rules, key) not in (None, False, ())]
+            if given and (level := declared.level(cls.kind)):
+                place, variant, scope = declared.location(given[0]), cls.variant_of(declared), declared.scope
+                yield cls(
+                    context, declared.subject, level, place, variant=variant, scope=scope, declared=declared
+                )
+
+    @classmethod
+    def variant_of(cls, declared: ColumnContract) -> str:
+        return declared.variant(*cls.keys)
+
+
+class ValueRule(ColumnRule):
     """A rule that each of a column's values keeps or breaks alone."""
 
     def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]]:

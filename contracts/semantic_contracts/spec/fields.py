@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from semantic_contracts.spec.column_types import parse_type
 from semantic_contracts.spec.durations import Duration
-from semantic_metrics.spec.base import OneOrMany, Spec
+from semantic_lineage.core.names import ColumnName
+from semantic_metrics.spec.base import OneOrMany, Spec, SpecError
 from semantic_metrics.spec.grains import Grain
 
 _MAY_BE_EMPTY = ("min", "max", "owner", "description", "meta", "default", "value")
@@ -122,11 +123,16 @@ class FieldRules(RowScope):
 
     @model_validator(mode="after")
     def _refers_to_a_column(self) -> Self:
-        if self.references is not None and not all(self.references.rpartition(".")):
-            raise ValueError("`references` must name a table and its column, as `schema.table.column`")
+        if self.references is not None and not all(self.parent):
+            raise SpecError("`references` must name a table and its column, as `schema.table.column`")
         if self.cardinality and not self.references:
-            raise ValueError("`cardinality` needs `references`")
+            raise SpecError("`cardinality` needs `references`")
         return self
+
+    @property
+    def parent(self) -> ColumnName:
+        """What it `references`. Both parts are empty where it references nothing."""
+        return ColumnName(*(self.references or "").rpartition(".")[::2])
 
     @property
     def value_sets(self) -> dict[str, tuple[str, ...]]:

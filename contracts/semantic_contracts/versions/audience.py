@@ -29,7 +29,7 @@ class Audience:
     def subject(self, path: str) -> ColumnName | str:
         if not path:
             return self.revision.dataset
-        case = self.context.metrics.definitions.models.case
+        case = self.context.models.case
         is_stored = path in self.context.catalog.schemas.get(self.revision.dataset, ())
         return ColumnName(self.revision.dataset, case.stored(path).shown if is_stored else path.lower())
 

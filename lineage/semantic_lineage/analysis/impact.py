@@ -3,18 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from semantic_lineage.core.names import ColumnName
-from semantic_lineage.core.walks import inputs_first
 from semantic_lineage.trace.lineage import Lineage
-
-
-def models_below(lineage: Lineage, table: str) -> list[str]:
-    """Parents first."""
-    below = {table}
-    order = list(inputs_first(lineage.models, lineage.models.inputs))
-    for model in order:
-        if below.intersection(lineage.models.inputs(model)):
-            below.add(model)
-    return [model for model in order if model in below and model != table]
 
 
 def broken_without(

@@ -41,6 +41,14 @@ class InvalidError(SemanticError):
         return "\n".join(map(str, self.problems))
 
 
+def invalid(message: str, location: Location | None = None, hint: str | None = None) -> InvalidError:
+    return InvalidError(Problem(message, location, hint))
+
+
+def unknown(noun: str, name: str, hint: str | None) -> InvalidError:
+    return InvalidError(Problem(f"unknown {noun} `{name}`", hint=hint, unknown_name=name))
+
+
 class EvaluationError(SemanticError):
     """Something could not be evaluated: the warehouse refused a query, or could not be reached."""
 

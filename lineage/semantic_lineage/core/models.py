@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, Location, invalid
 from semantic_lineage.core.identifiers import CaseRules
 from semantic_lineage.core.limits import refuse_excess
 from semantic_lineage.core.names import REF_SCHEMA
@@ -89,6 +89,11 @@ class Models(Mapping[str, Model]):
             raise EvaluationError(" ".join(f"model `{name}` {tree}".split()))
         return tree
 
+    def parses(self, name: str) -> bool:
+        with suppress(EvaluationError):
+            return bool(self.tree(name))
+        return False
+
     def name_of(self, table: exp.Table) -> str:
         """The name of a table that is no CTE."""
         return self._resolved(_reference(table))
@@ -122,9 +127,17 @@ class Models(Mapping[str, Model]):
                 if parent not in placed:
                     cycle = " -> ".join([name, *self._route(parent, name)])
                     message = f"models read each other in a cycle: {cycle}"
-                    raise InvalidError(Problem(message, Location(self[name].file)))
+                    raise invalid(message, Location(self[name].file))
             placed.add(name)
         return order
+
+    def below(self, tables: Iterable[str]) -> list[str]:
+        """The other models that read these tables, however indirectly, parents first."""
+        reached = dict.fromkeys(tables, False)
+        for model in inputs_first(self, self.inputs) if reached else ():
+            if model not in reached and any(table in reached for table in self.inputs(model)):
+                reached[model] = True
+        return [name for name, is_below in reached.items() if is_below]
 
     def _route(self, start: str, end: str) -> list[str]:
         routes = {start: [start]}

@@ -4,7 +4,7 @@ A table's name is `schema.table` for a source and the bare name for a model. Nam
 unless SQL quotes them, and what a user types matches them in any case.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -18,6 +18,11 @@ class ColumnName(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.table}.{self.column}"
+
+    @property
+    def whole(self) -> "ColumnName":
+        """The column that holds this member of a struct or of JSON, or else this column."""
+        return ColumnName(self.table, self.column.partition(".")[0])
 
 
 def find_name(typed: str, names: Iterable[str]) -> str | None:
@@ -36,3 +41,8 @@ def did_you_mean(typed: str, names: Iterable[str], *, prefix: str = "") -> str |
     if not nearest:
         return None
     return "did you mean " + " or ".join(f"`{prefix}{spellings[name]}`" for name in nearest) + "?"
+
+
+def one_of(typed: str, choices: Collection[str]) -> str:
+    """A hint for a mistyped word that has few enough choices to list."""
+    return did_you_mean(typed, choices) or "use one of: " + ", ".join(choices)

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 from sqlglot import Dialect, exp
 
+from semantic_lineage.core.errors import invalid
 from semantic_lineage.core.limits import SqlLimitError, refuse_excess
-from semantic_metrics.resolve.mistakes import invalid
 
 STAND_IN = re.compile(r"__call_\d+__")
 """The name of a column that takes the place of a Jinja call in a filter."""

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from semantic_lineage.core.errors import invalid
 from semantic_metrics.resolve.expressions import STAND_IN, columns_of, parse_scalar
-from semantic_metrics.resolve.mistakes import invalid
 from semantic_metrics.resolve.references import FUNCTIONS, Call, MetricReference, Reference
 
 if TYPE_CHECKING:

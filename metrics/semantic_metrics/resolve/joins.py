@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import InvalidError, Problem, invalid
 from semantic_lineage.core.names import did_you_mean
-from semantic_metrics.resolve.mistakes import invalid
 from semantic_metrics.resolve.namespace import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.references import METRIC_TIME, Reference
 from semantic_metrics.spec.grains import DatePart, Grain, coarsest

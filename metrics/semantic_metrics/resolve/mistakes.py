@@ -9,14 +9,6 @@ from semantic_lineage.core.errors import InvalidError, Location, Problem
 T = TypeVar("T")
 
 
-def invalid(message: str, location: Location | None = None, hint: str | None = None) -> InvalidError:
-    return InvalidError(Problem(message, location, hint))
-
-
-def unknown(noun: str, name: str, hint: str | None) -> InvalidError:
-    return InvalidError(Problem(f"unknown {noun} `{name}`", hint=hint, unknown_name=name))
-
-
 @contextmanager
 def concerning(subject: str, location: Location | None) -> Iterator[None]:
     """Say whose problems these are, unless they are already known to be about another definition."""

@@ -6,9 +6,10 @@ from functools import cache
 
 from sqlglot import exp
 
+from semantic_lineage.core.errors import invalid, unknown
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.resolve.expressions import column, parse_scalar
-from semantic_metrics.resolve.mistakes import concerning, invalid, unknown
+from semantic_metrics.resolve.mistakes import concerning
 from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.metrics import Metric, MetricType
 from semantic_metrics.spec.semantic_models import Dimension, Entity, EntityType, Measure, SemanticModel

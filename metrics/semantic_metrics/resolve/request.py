@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import partial
 
-from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.errors import InvalidError, invalid
 from semantic_lineage.core.names import did_you_mean, find_name
 from semantic_metrics.resolve.definitions import (
     Aggregate,
@@ -22,7 +22,7 @@ from semantic_metrics.resolve.definitions import (
 from semantic_metrics.resolve.expressions import column
 from semantic_metrics.resolve.filters import parse_item
 from semantic_metrics.resolve.joins import Attribute
-from semantic_metrics.resolve.mistakes import gather, invalid
+from semantic_metrics.resolve.mistakes import gather
 from semantic_metrics.resolve.namespace import Element, MeasureSource
 from semantic_metrics.resolve.references import METRIC_TIME, Reference
 from semantic_metrics.resolve.resolver import Resolver

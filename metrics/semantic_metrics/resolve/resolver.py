@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from semantic_lineage.core.errors import InvalidError, Location
+from semantic_lineage.core.errors import InvalidError, Location, invalid, unknown
 from semantic_lineage.core.names import did_you_mean
 from semantic_lineage.core.walks import inputs_first
 from semantic_metrics.resolve.definitions import (
@@ -30,7 +30,7 @@ from semantic_metrics.resolve.expressions import columns_of, parse_scalar
 from semantic_metrics.resolve.filters import parse_filter
 from semantic_metrics.resolve.joins import Attribute, find_attribute
 from semantic_metrics.resolve.measures import ResolvedMeasure, percentile_of, snapshot_of
-from semantic_metrics.resolve.mistakes import Attributed, concerning, gather, invalid, unknown
+from semantic_metrics.resolve.mistakes import Attributed, concerning, gather
 from semantic_metrics.resolve.namespace import Element, MeasureSource, Namespace
 from semantic_metrics.resolve.references import MetricReference, Reference
 from semantic_metrics.spec.base import Spec

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import InvalidError, Problem, invalid
 from semantic_metrics.resolve.definitions import aggregates_of
 from semantic_metrics.resolve.measures import snapshot_of
-from semantic_metrics.resolve.mistakes import concerning, invalid
+from semantic_metrics.resolve.mistakes import concerning
 from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.references import METRIC_TIME
 from semantic_metrics.resolve.request import resolve_query

@@ -37,6 +37,10 @@ class LocatedList(list[Any]):
     origin: Origin
 
 
+class SpecError(ValueError):
+    """A validator's whole sentence. A plain ValueError completes one, such as "`grain` must be …"."""
+
+
 @dataclass(frozen=True)
 class UnknownKey:
     """Stands in for the value of a key that is not understood, so that its error can suggest one."""

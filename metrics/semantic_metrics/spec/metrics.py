@@ -9,6 +9,7 @@ from semantic_metrics.spec.base import (
     LocatedDict,
     OneOrMany,
     Spec,
+    SpecError,
     UnknownKey,
     only,
     refusing_others,
@@ -36,7 +37,7 @@ _OPTIONAL_KEYS = {
 def _with_type_params(metric: dict[str, Any]) -> LocatedDict:
     kind, name = str(metric.get("type") or "simple").lower(), metric.get("name")
     if kind == "simple":
-        raise ValueError(
+        raise SpecError(
             f"simple metric `{name}` needs `type_params.measure`, "
             "or an `agg` and a place in the `metrics:` of a model that has a `semantic_model`"
         )
@@ -49,7 +50,7 @@ def _with_type_params(metric: dict[str, Any]) -> LocatedDict:
     rewritten = without(refusing_others(metric, *_COMMON_KEYS, *keys), *keys)
     missing = [f"`{key}`" for key in required if not metric.get(key)]
     if missing and not any(isinstance(value, UnknownKey) for value in rewritten.values()):
-        raise ValueError(f"{kind} metric `{name}` needs {' and '.join(missing)}")
+        raise SpecError(f"{kind} metric `{name}` needs {' and '.join(missing)}")
     if kind in _OPTIONAL_KEYS:
         rewritten["type_params"] = only(metric)
         rewritten["type_params"][f"{kind}_type_params"] = only(metric, *keys)
@@ -78,7 +79,7 @@ class TimeWindow(Spec):
             return data
         match = re.fullmatch(r"\s*(\d+)\s+(\w+)\s*", data.lower())
         if not match:
-            raise ValueError(f"expected a length of time such as `7 days`, but found `{data}`")
+            raise SpecError(f"expected a length of time such as `7 days`, but found `{data}`")
         count, unit = match.groups()
         singular = unit.removesuffix("s")
         return {"count": count, "granularity": singular if singular in list(Grain) else unit}
@@ -103,7 +104,7 @@ class MetricInput(Named):
     @model_validator(mode="after")
     def _has_one_offset(self) -> Self:
         if self.offset_window and self.offset_to_grain:
-            raise ValueError(f"input `{self.name}` may have `offset_window` or `offset_to_grain`, not both")
+            raise SpecError(f"input `{self.name}` may have `offset_window` or `offset_to_grain`, not both")
         return self
 
 
@@ -186,7 +187,7 @@ class Metric(TaggedResource):
         missing = [key for key in _REQUIRED_PARAMS[self.type] if not getattr(params, key)]
         if missing:
             keys = " and ".join(f"`type_params.{key}`" for key in missing)
-            raise ValueError(f"{self.type} metric `{self.name}` needs {keys}")
+            raise SpecError(f"{self.type} metric `{self.name}` needs {keys}")
         return self
 
     @property

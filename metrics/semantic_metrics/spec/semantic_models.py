@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from semantic_metrics.spec.base import OneOrMany, Spec
+from semantic_metrics.spec.base import OneOrMany, Spec, SpecError
 from semantic_metrics.spec.grains import Grain, Keyword
 from semantic_metrics.spec.resources import Named, Resource, SqlText
 
@@ -56,7 +56,7 @@ class Dimension(Resource):
     @model_validator(mode="after")
     def _time_has_a_grain(self) -> Self:
         if self.type is DimensionType.TIME and self.grain is None:
-            raise ValueError(f"time dimension `{self.name}` needs a granularity, such as `day`")
+            raise SpecError(f"time dimension `{self.name}` needs a granularity, such as `day`")
         return self
 
     @property
@@ -116,9 +116,9 @@ class Measure(Resource):
         percentile = self.agg_params.percentile
         if self.agg is Aggregation.PERCENTILE:
             if percentile is None:
-                raise ValueError(f"measure `{self.name}` needs a `percentile`, such as 0.9")
+                raise SpecError(f"measure `{self.name}` needs a `percentile`, such as 0.9")
         elif percentile is not None and (self.agg, percentile) != (Aggregation.MEDIAN, 0.5):
-            raise ValueError(f"measure `{self.name}` sets a `percentile`, but its agg is {self.agg}")
+            raise SpecError(f"measure `{self.name}` sets a `percentile`, but its agg is {self.agg}")
         return self
 
 
@@ -168,5 +168,5 @@ class SemanticModel(Resource):
 def _referenced_model(ref: str) -> str:
     match = _REF.fullmatch(ref)
     if not match:
-        raise ValueError(f"expected a model, written as ref('name'), but found `{ref}`")
+        raise SpecError(f"expected a model, written as ref('name'), but found `{ref}`")
     return (match["name"] + (f".v{match['version']}" if match["version"] else "")).lower()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from semantic_lineage.core.errors import invalid
 from semantic_metrics.resolve.definitions import (
     Aggregate,
     Offset,
@@ -24,7 +25,6 @@ from semantic_metrics.resolve.expressions import (
     where,
 )
 from semantic_metrics.resolve.joins import Attribute
-from semantic_metrics.resolve.mistakes import invalid
 from semantic_metrics.resolve.request import GroupBy, Request
 from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.metrics import TimeWindow

@@ -93,7 +93,7 @@ class Columns:
 
     @cached_property
     def _samples(self) -> dict[ColumnName, list[str | None]]:
-        catalog, case = self.context.catalog, self.context.metrics.definitions.models.case
+        catalog, case = self.context.catalog, self.context.models.case
         tables = sorted({column.table for column in self._readers})
         names = (
             ColumnName(table, case.stored(name).shown) for table in tables for name in catalog.columns(table)

@@ -28,7 +28,7 @@ from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.wording import listed
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
+from semantic_lineage.core.errors import EvaluationError, invalid
 
 _HEADER = """\
 Proposed by `semantic init` on {day}, when all of it passed. The file is yours: edit it and commit it.
@@ -58,7 +58,7 @@ class Proposal:
 def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
     if not manifest.contracts:
         hint = "declare `semantic_models:` and `metrics:`; `semantic demo` writes an example"
-        raise InvalidError(Problem("nothing to write contracts for: the project has no metrics", hint=hint))
+        raise invalid("nothing to write contracts for: the project has no metrics", hint=hint)
     draft = Draft()
     with Session(manifest) as session:
         context = session.context(view_of(manifest, now))

@@ -10,8 +10,8 @@ from semantic.io.files import read_text, write_text
 from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
 from semantic_contracts.spec.fields import PiiClass
-from semantic_lineage.core.errors import InvalidError, Location, Problem
-from semantic_lineage.core.names import ColumnName, did_you_mean
+from semantic_lineage.core.errors import Location, invalid, unknown
+from semantic_lineage.core.names import ColumnName, one_of
 
 _FILE = "contracts/pii.yml"
 _HEADER = f"# Each column's class of personal data: {', '.join(PiiClass)}.\n"
@@ -20,12 +20,11 @@ _HEADER = f"# Each column's class of personal data: {', '.join(PiiClass)}.\n"
 def classify(manifest: Manifest, typed: str, chosen: str) -> list[str]:
     """The files that it changed. A class that is set already is changed where it stands."""
     if chosen not in list(PiiClass):
-        hint = did_you_mean(chosen, PiiClass) or "use one of: " + ", ".join(PiiClass)
-        raise InvalidError(Problem(f"unknown class `{chosen}`", hint=hint))
+        raise unknown("class", chosen, one_of(chosen, list(PiiClass)))
     metrics = best_known_graph(manifest)
     column = find_subject(typed, manifest, metrics.definitions.lineage)
     if not isinstance(column, ColumnName):
-        raise InvalidError(Problem(f"`{typed}` is a table, and a class is set on a column"))
+        raise invalid(f"`{typed}` is a table, and a class is set on a column")
 
     own = [c for c in metrics.classes.declared(column) if c.column.column.lower() == column.column.lower()]
     texts: dict[str, str] = {}
@@ -56,9 +55,7 @@ def _reclassed(text: str, place: Location, column: ColumnName, old: str, new: st
             )
             if names_it and value.value == old and key.start_mark.line + 1 == place.line:
                 return f"{text[: value.start_mark.index]}{new}{text[value.end_mark.index :]}"
-    raise InvalidError(
-        Problem(f"{column} is classed as {old} in a form that cannot be edited for you", place)
-    )
+    raise invalid(f"{column} is classed as {old} in a form that cannot be edited for you", place)
 
 
 def _mappings(node: yaml.Node) -> Iterator[yaml.MappingNode]:

@@ -14,7 +14,7 @@ from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.dialects.engine import OF_TEXT
 from semantic_contracts.spec.fields import PiiClass
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 from semantic_lineage.core.names import ColumnName
 
 _STRICTEST_FIRST = ("null", "hash", "keep")
@@ -57,7 +57,7 @@ def safe_views(manifest: Manifest, *, apply: bool) -> SafeViews:
             views[str(view)] = actions
             statements += _create(view, relation, actions, catalog.schemas[table], warehouse)
         if not views:
-            raise InvalidError(Problem("no declared source or contracted table is in the warehouse"))
+            raise invalid("no declared source or contracted table is in the warehouse")
         if any("hash" in actions.values() for actions in views.values()):
             statements[:0] = _create_key()
         statements = list(dict.fromkeys(statements))

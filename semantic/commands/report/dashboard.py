@@ -24,7 +24,7 @@ from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.state import RunState
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem
+from semantic_lineage.core.errors import EvaluationError, invalid
 from semantic_lineage.core.names import ColumnName, did_you_mean, find_name
 
 
@@ -91,7 +91,7 @@ def build_dashboard(manifest: Manifest, owner: str | None, runs: int) -> Dashboa
     with open_store(manifest) as store:
         last = store.last_run()
         if last is None:
-            raise InvalidError(Problem("nothing has been checked yet", hint="run `semantic check` first"))
+            raise invalid("nothing has been checked yet", hint="run `semantic check` first")
         history = read_history(store, manifest, shown, datasets, runs)
         findings, opened_at = _open_findings(store.load(), shown, owner)
 
@@ -151,7 +151,7 @@ def _known_owner(manifest: Manifest, typed: str) -> str:
     known |= {name for dataset in manifest.datasets.values() for name in dataset.owner}
     if owner := find_name(typed, known):
         return owner
-    raise InvalidError(Problem(f"there is no owner `{typed}`", hint=did_you_mean(typed, known)))
+    raise invalid(f"there is no owner `{typed}`", hint=did_you_mean(typed, known))
 
 
 def _open_findings(

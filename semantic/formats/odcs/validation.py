@@ -10,7 +10,7 @@ from referencing import Registry
 
 from semantic.formats.odcs.standard import CLOSED, TOO_NEW, Schema, schema_for
 from semantic_lineage.core.errors import Location, Problem
-from semantic_lineage.core.names import did_you_mean
+from semantic_lineage.core.names import did_you_mean, one_of
 from semantic_metrics.spec.base import LocatedDict, LocatedList
 
 Path = tuple[str | int, ...]
@@ -105,7 +105,7 @@ class _Validation:
         if error.validator == "required" and isinstance(wanted, list) and isinstance(given, dict):
             yield from (Problem(f"{subject} needs `{key}`", where) for key in wanted if key not in given)
         elif error.validator == "enum" and isinstance(wanted, list):
-            hint = did_you_mean(str(given), wanted) or "use one of: " + ", ".join(wanted)
+            hint = one_of(str(given), wanted)
             yield Problem(f"{subject} cannot be {_shown(given)}", where, hint)
         elif error.validator == "type":
             expected = " or ".join(_TYPES[name] for name in _as_list(wanted))

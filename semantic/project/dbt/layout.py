@@ -28,7 +28,7 @@ from semantic.project.tables import Table, Tables
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_contracts.model.catalog import Build, TableFacts
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 from semantic_lineage.core.models import Models
 from semantic_lineage.core.names import did_you_mean
 
@@ -48,9 +48,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
     dialect = settings.dialect or connection.dialect
     if not Dialect.get(dialect):
         hint = did_you_mean(dialect, Dialect.classes) or "set `dialect:` in semantic.yml to the nearest one"
-        raise InvalidError(
-            Problem(f"the profile's type, `{dialect}`, is not a known dialect of SQL", hint=hint)
-        )
+        raise invalid(f"the profile's type, `{dialect}`, is not a known dialect of SQL", hint=hint)
     if options.manifest_folder:
         read_manifest_documents(dbts, packages, documents)
     else:

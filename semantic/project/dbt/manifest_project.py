@@ -10,7 +10,7 @@ from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Package, Packages
 from semantic.project.dbt.target_folder import Entry
 from semantic.project.documents import Documents
-from semantic_lineage.core.errors import InvalidError, Location, Problem
+from semantic_lineage.core.errors import Location, invalid
 from semantic_metrics.spec.metrics import Metric
 from semantic_metrics.spec.semantic_models import SemanticModel
 from semantic_metrics.spec.time_spines import TimeSpine
@@ -19,7 +19,7 @@ from semantic_metrics.spec.time_spines import TimeSpine
 def read_manifest_documents(artifacts: Artifacts, packages: Packages, documents: Documents) -> None:
     manifest, where = artifacts.manifest, Location(str(artifacts.folder / "manifest.json"))
     if not manifest:
-        raise InvalidError(Problem("is not a manifest that dbt wrote", where))
+        raise invalid("is not a manifest that dbt wrote", where)
 
     def add(spec: type[S], data: Any, specs: list[S]) -> None:
         if valid := validate(spec, _plain(data), where, documents.problems, lenient=True):

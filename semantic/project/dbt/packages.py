@@ -13,7 +13,7 @@ from semantic.io.files import files_under, read_text
 from semantic.io.yaml_reader import read_mapping, typed
 from semantic.project.jinja import render, var_reader
 from semantic.project.settings import DBT_PROJECT_FILE
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
+from semantic_lineage.core.errors import EvaluationError, Location, invalid
 from semantic_metrics.spec.base import LocatedDict, without
 
 _VARS_FILE = "vars.yml"
@@ -41,7 +41,7 @@ class Package:
         try:
             return render(str(self.settings.get(key) or default), {})
         except EvaluationError as error:
-            raise InvalidError(Problem(f"`{key}`: {error}", Location(self.path(DBT_PROJECT_FILE)))) from None
+            raise invalid(f"`{key}`: {error}", Location(self.path(DBT_PROJECT_FILE))) from None
 
     def files(self, kind: str, suffixes: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
         """The files under `model-paths` or the like, each with the folders that its config is nested by."""

@@ -11,8 +11,8 @@ from semantic.io.yaml_reader import parse_mapping
 from semantic.project.dbt.packages import Package
 from semantic.project.jinja import env_var, render
 from semantic.project.layout import LoadOptions
-from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
-from semantic_lineage.core.names import did_you_mean
+from semantic_lineage.core.errors import EvaluationError, Location, invalid
+from semantic_lineage.core.names import one_of
 
 _PROFILES_FILE = "profiles.yml"
 
@@ -69,7 +69,7 @@ def find_target(project: Package, options: LoadOptions) -> Target | str:
             return _target(name, profile, asked, folder, Location(file))
         absence = f"{file} has no profile `{name}`"
     if options.profiles_dir or options.target:
-        raise InvalidError(Problem(absence))
+        raise invalid(absence)
     return f"{absence}; pass --profiles-dir, or set `warehouse:` in semantic.yml"
 
 
@@ -93,7 +93,7 @@ def _target(
     name = asked or default
     outputs = profile["outputs"] if isinstance(profile.get("outputs"), dict) else {}
     if not isinstance(outputs.get(name), dict):
-        hint = did_you_mean(name, outputs) or "use one of: " + ", ".join(outputs)
-        raise InvalidError(Problem(next(iter(unset), f"the profile has no target `{name}`"), file, hint))
+        hint = one_of(name, outputs)
+        raise invalid(next(iter(unset), f"the profile has no target `{name}`"), file, hint)
     output = rendered(outputs[name])
     return Target(profile_name, name, output, folder, name == default, next(iter(unset), ""))

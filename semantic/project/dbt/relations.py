@@ -10,7 +10,7 @@ from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic.project.jinja import JINJA
 from semantic.warehouse.base import Relation
-from semantic_lineage.core.errors import InvalidError, Problem
+from semantic_lineage.core.errors import invalid
 
 
 class Relations:
@@ -33,9 +33,7 @@ class Relations:
             message = (
                 f"dbt's artifacts are not of the target `{target.name}`, so its tables' names are unknown"
             )
-            raise InvalidError(
-                Problem(message, hint=f"run `dbt compile --target {target.name}`, or pass --compile")
-            )
+            raise invalid(message, hint=f"run `dbt compile --target {target.name}`, or pass --compile")
 
     def of_node(self, node: DbtNode, config: Mapping[str, Any]) -> Relation:
         """As the manifest says. Without one, by dbt's default rules."""

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from semantic_metrics.spec.base import OneOrMany, Spec
+from semantic_metrics.spec.base import OneOrMany, Spec, SpecError
 
 
 class FileTable(Spec):
@@ -53,7 +53,7 @@ class FileTable(Spec):
     def _one_character(cls, written: str) -> str:
         delimiter = "\t" if written in ("tab", r"\t") else written
         if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise ValueError('a delimiter is one character, such as ";", or the word tab')
+            raise SpecError('a delimiter is one character, such as ";", or the word tab')
         return delimiter
 
     @field_validator("encoding")
@@ -62,14 +62,14 @@ class FileTable(Spec):
         try:
             "".encode(encoding)
         except LookupError:
-            raise ValueError(f"`{encoding}` is not an encoding; try utf-8, utf-16 or cp1252") from None
+            raise SpecError(f"`{encoding}` is not an encoding; try utf-8, utf-16 or cp1252") from None
         return encoding
 
     @field_validator("date_format", "timestamp_format")
     @classmethod
     def _has_placeholders(cls, written: str) -> str:
         if "%" not in written:
-            raise ValueError('write the format with strptime codes, such as "%d/%m/%Y"')
+            raise SpecError('write the format with strptime codes, such as "%d/%m/%Y"')
         return written
 
     @field_validator("null_values", mode="before")
@@ -83,5 +83,5 @@ class FileTable(Spec):
     @model_validator(mode="after")
     def _distinct_separators(self) -> Self:
         if self.decimal and self.decimal == self.thousands:
-            raise ValueError("`decimal` and `thousands` must differ")
+            raise SpecError("`decimal` and `thousands` must differ")
         return self

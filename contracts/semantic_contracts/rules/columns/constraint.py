@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Self
 
@@ -46,38 +45,20 @@ _NAN = re.compile(r"nan\b", re.IGNORECASE)
 _HINT = "Ask the table's producer. If some such rows are normal, set a `tolerance`."
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ConstraintRule(ValueRule):
     kind = Kind.CONSTRAINT
-
-    constraints: tuple[str, ...]
-    promised_type: str | None
-
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        for declared in context.column_contracts:
-            if declared.rules.constraints and (level := declared.level(cls.kind)):
-                yield cls(
-                    context,
-                    declared.subject,
-                    level,
-                    declared.location("constraints"),
-                    variant=declared.variant("constraints"),
-                    scope=declared.scope,
-                    constraints=declared.rules.constraints,
-                    promised_type=declared.rules.type,
-                )
+    keys = ("constraints",)
 
     def offends(self) -> exp.Expr:
-        column = self.context.catalog.column(self.column)
-        dialect = self.context.metrics.definitions.models.dialect
+        column, rules = self.context.catalog.column(self.column), self.declared.rules
+        dialect = self.context.models.dialect
         if (
             isinstance(column, exp.JSONExtractScalar)
-            and self.promised_type
-            and keeps_type("number", self.promised_type, dialect)
+            and rules.type
+            and keeps_type("number", rules.type, dialect)
         ):
             column = exp.cast(column, "double")  # A member of JSON is read as text.
-        holds = exp.and_(*(parse_constraint(written, column, dialect) for written in self.constraints))
+        holds = exp.and_(*(parse_constraint(written, column, dialect) for written in rules.constraints))
         is_float = self.context.catalog.family(self.column) == "float"
         return self._float_offends(holds, column) if is_float else exp.not_(holds)
 
@@ -86,7 +67,7 @@ class ConstraintRule(ValueRule):
         if catalog.is_single_precision(self.column):
             holds = with_single_precision(holds, column)
         is_bounded = holds.find(exp.GT, exp.GTE, exp.LT, exp.LTE)
-        speaks_of_nan = any(map(_NAN.search, self.constraints))
+        speaks_of_nan = any(map(_NAN.search, self.declared.rules.constraints))
         if is_bounded and not speaks_of_nan and catalog.dialect in _RANK_NAN_HIGHEST:
             return exp.or_(exp.not_(holds), column.eq(exp.cast(exp.Literal.string("NaN"), "double")))
         return exp.not_(holds)
@@ -99,11 +80,10 @@ class ConstraintRule(ValueRule):
         return super().count()
 
     def judge(self, results: Results) -> Verdict:
-        expected = " and ".join(self.constraints)
+        expected = " and ".join(self.declared.rules.constraints)
         return self.verdict(results, f"breaks `{expected}`", expected=expected, hint=_HINT)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ConditionRule(RowRule):
     kind = Kind.CONSTRAINT
 
@@ -124,19 +104,17 @@ class ConditionRule(RowRule):
                 )
 
     def offends(self) -> exp.Expr:
-        return exp.not_(
-            parse_condition(self.condition.sql or "", self.context.metrics.definitions.models.dialect)
-        )
+        return exp.not_(parse_condition(self.condition.sql or "", self.context.models.dialect))
 
     def reads(self) -> Set[str]:
         """A query can name any table."""
-        return {self.table, *(self.context.metrics.definitions.models if self.condition.query else ())}
+        return {self.table, *(self.context.models if self.condition.query else ())}
 
     def count(self) -> Measurement[Any]:
         if not self.condition.query:
             return super().count()
         self.context.catalog.columns(self.table)
-        query = parse_query(self.condition.query, self.table, self.context.metrics.definitions.models.dialect)
+        query = parse_query(self.condition.query, self.table, self.context.models.dialect)
         return OwnQuery(self.table, query, first_value)
 
     def judge(self, results: Results) -> Verdict:

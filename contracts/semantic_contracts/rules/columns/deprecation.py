@@ -1,7 +1,6 @@
 """A deprecated field's migration window: nobody reads it after its date, and its heir agrees with it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from sqlglot import exp
@@ -24,7 +23,6 @@ def _deprecated(context: Context) -> Iterator[tuple[ColumnContract, Deprecation,
             yield declared, terms, level
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DeprecationRule(Rule):
     kind = Kind.DEPRECATION
     reads_rows = False
@@ -56,7 +54,6 @@ class DeprecationRule(Rule):
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DualWriteRule(RowRule):
     """In the rows that have both. Older rows may lack the new column, and newer ones the old."""
 

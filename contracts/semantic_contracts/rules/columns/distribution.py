@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 from sqlglot import exp
@@ -23,7 +22,6 @@ from semantic_lineage.core.errors import EvaluationError
 _MOST_CATEGORIES = 100
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DistributionRule(Rule):
     kind = Kind.DISTRIBUTION
 

@@ -1,14 +1,9 @@
 """Each value matches its column's pattern and format."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
-
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind
 from semantic_contracts.measure.planner import Results
-from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.rows import ValueRule
 
@@ -35,32 +30,18 @@ _FORMATS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class PatternRule(ValueRule):
     kind = Kind.PATTERN
+    keys = ("pattern", "format")
 
-    patterns: dict[str, str]
-    """By what each is called in a finding."""
-
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        for declared in context.column_contracts:
-            rules, patterns = declared.rules, {}
-            if rules.pattern is not None:
-                patterns[f"`{rules.pattern}`"] = rules.pattern
-            if rules.format:
-                patterns[f"the {rules.format} format"] = f"^({_FORMATS[rules.format]})$"
-            if patterns and (level := declared.level(cls.kind)):
-                location = declared.location("format" if rules.pattern is None else "pattern")
-                yield cls(
-                    context,
-                    declared.subject,
-                    level,
-                    location,
-                    variant=declared.variant("pattern", "format"),
-                    scope=declared.scope,
-                    patterns=patterns,
-                )
+    @property
+    def patterns(self) -> dict[str, str]:
+        """By what each is called in a finding."""
+        rules = self.declared.rules
+        patterns = {} if rules.pattern is None else {f"`{rules.pattern}`": rules.pattern}
+        if rules.format:
+            patterns[f"the {rules.format} format"] = f"^({_FORMATS[rules.format]})$"
+        return patterns
 
     def offends(self) -> exp.Expr:
         text = exp.cast(self.context.catalog.column(self.column), "text")

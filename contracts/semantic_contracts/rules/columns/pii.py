@@ -1,7 +1,6 @@
 """A new column may be personal until someone says otherwise, and personal data stays out of dimensions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
@@ -36,7 +35,6 @@ def _level(context: Context, table: str) -> Status | None:
     return dataset.level(Kind.PII) if dataset else Status.WARN
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class NewColumnRule(Rule):
     """The columns that a table has when it is first seen are not new. Nobody is asked about them all."""
 
@@ -75,7 +73,6 @@ class NewColumnRule(Rule):
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class PiiClassRule(Rule):
     """Only values, never names, contradict a class."""
 
@@ -111,7 +108,6 @@ class PiiClassRule(Rule):
         return Verdict()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class PiiDimensionRule(Rule):
     """Anyone who can query a metric can list a dimension's values."""
 

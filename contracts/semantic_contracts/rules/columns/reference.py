@@ -1,7 +1,6 @@
 """Every value of a column occurs in the column that it refers to, as often as its cardinality allows."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
 from typing import Self
 
 from sqlglot import exp
@@ -15,32 +14,24 @@ from semantic_contracts.model.column_contracts import ColumnContract, RowSelecti
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.columns.unique import KeyRule
-from semantic_contracts.rules.rows import RowRule
+from semantic_contracts.rules.rows import ColumnRule
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import ColumnName, did_you_mean
 
 _COMPARABLE = ({"integer", "decimal", "float"}, {"date", "timestamp", "timestamptz"})
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ReferenceRule(RowRule):
+class ReferenceRule(ColumnRule):
     kind = Kind.REFERENCE
-
-    parent: ColumnName
+    keys = ("references",)
 
     @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        for declared in context.column_contracts:
-            if declared.rules.references and (level := declared.level(cls.kind)):
-                yield cls(
-                    context,
-                    declared.subject,
-                    level,
-                    declared.location("references"),
-                    variant=declared.rules.references.lower() + declared.variant(),
-                    scope=declared.scope,
-                    parent=_parent(context, declared),
-                )
+    def variant_of(cls, declared: ColumnContract) -> str:
+        return str(declared.rules.references).lower() + declared.variant()
+
+    @property
+    def parent(self) -> ColumnName:
+        return self.context.column_name(*self.declared.rules.parent)
 
     def offends(self) -> exp.Expr:
         key = self._comparable(self._parent_key())
@@ -105,7 +96,6 @@ class ReferenceRule(RowRule):
         return value.copy() if are_alike else exp.cast(value, "text")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class CardinalityRule(KeyRule):
     """`many_to_one`: many rows here, to one row there."""
 
@@ -118,7 +108,8 @@ class CardinalityRule(KeyRule):
         for declared in context.column_contracts:
             if declared.rules.cardinality and (level := declared.level(cls.kind)):
                 here, _, there = declared.rules.cardinality.split("_")
-                for count, column in ((here, declared.column), (there, _parent(context, declared))):
+                parent = context.column_name(*declared.rules.parent)
+                for count, column in ((here, declared.column), (there, parent)):
                     if count == "one":
                         yield cls(
                             context,
@@ -136,8 +127,3 @@ class CardinalityRule(KeyRule):
         return self.judge_key(
             results, fault, expected=f"each {self.variant} once", hint="A join on it multiplies rows."
         )
-
-
-def _parent(context: Context, declared: ColumnContract) -> ColumnName:
-    table, _, key = (declared.rules.references or "").rpartition(".")
-    return context.column_name(table, key)

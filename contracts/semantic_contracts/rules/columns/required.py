@@ -1,36 +1,24 @@
 """A required column holds no NULL."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind
 from semantic_contracts.measure.aggregates import TableAggregate, count_where
 from semantic_contracts.measure.planner import Measurement, Results
-from semantic_contracts.model.context import Context
+from semantic_contracts.model.column_contracts import ColumnContract
 from semantic_contracts.rules.base import Verdict
-from semantic_contracts.rules.rows import RowRule
+from semantic_contracts.rules.rows import ColumnRule
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class RequiredRule(RowRule):
+class RequiredRule(ColumnRule):
     kind = Kind.REQUIRED
+    keys = ("required",)
 
     @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        for declared in context.column_contracts:
-            if declared.rules.required and (level := declared.level(cls.kind)):
-                location = declared.location("required")
-                yield cls(
-                    context,
-                    declared.subject,
-                    level,
-                    location,
-                    variant=declared.variant(),
-                    scope=declared.scope,
-                )
+    def variant_of(cls, declared: ColumnContract) -> str:
+        return declared.variant()
 
     def offends(self) -> exp.Expr:
         catalog = self.context.catalog

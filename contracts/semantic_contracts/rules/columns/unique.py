@@ -1,7 +1,6 @@
 """No key occurs twice. It is judged on the whole table, since a new row most often repeats an old one."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
 from typing import Any, Self
 
 from sqlglot import exp
@@ -27,7 +26,6 @@ from semantic_contracts.spec.guarantees import unique_key
 from semantic_lineage.core.names import ColumnName, find_name
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class KeyRule(RowRule):
     """Rows with a NULL in the key repeat nothing, as in SQL."""
 
@@ -76,7 +74,6 @@ class KeyRule(RowRule):
         return read(self.columns[0].table).where(filled).group_by(*self._key()).having(count_where() > 1)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class UniqueRule(KeyRule):
     kind = Kind.UNIQUE
 

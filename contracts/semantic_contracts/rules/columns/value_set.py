@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -85,7 +84,6 @@ def _is_among(values: tuple[str, ...], catalog: Catalog, column: ColumnName) -> 
     return with_single_precision(test, value) if catalog.is_single_precision(column) else test
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ValueSetRule(Rule):
     kind = Kind.VALUE_SET
 

@@ -1,7 +1,6 @@
 """The base of the rules that judge a dataset contract against its earlier version."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from semantic_contracts.findings import Finding, Subject, digest
@@ -12,7 +11,6 @@ from semantic_contracts.versions.pairing import Pair
 from semantic_contracts.versions.revision import Revision
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class RevisionRule(Rule):
     name: ClassVar[str]
     """It is part of its findings' ids, so it never changes."""

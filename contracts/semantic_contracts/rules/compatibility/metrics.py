@@ -1,7 +1,6 @@
 """What only a comparison with a pull request's base can find."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Self
 
 from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
@@ -30,11 +29,10 @@ class RemovedInputsRule(SchemaRule):
         was_known = column.column.lower() in map(
             str.lower, self.context.base.definitions.schemas.get(column.table, ())
         )
-        is_model = column.table in self.context.metrics.definitions.models
+        is_model = column.table in self.context.models
         return is_model or was_known or column.table not in self.context.catalog.only_declared
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ContractChangeRule(Rule):
     """Nobody's metric, contract or ownership is taken away without their hearing of it."""
 

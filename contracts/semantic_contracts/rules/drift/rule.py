@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
@@ -31,7 +31,6 @@ _LOOK_BACK = timedelta(days=35)
 _TELLING_COUNT = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class SemanticDriftRule(Rule):
     kind = Kind.SEMANTIC_DRIFT
 

@@ -53,14 +53,6 @@ def headline(change: Change) -> str:
     return _HEADLINES[change.aspect].format(change.subject)
 
 
-def _parses(definitions: Definitions, model: str) -> bool:
-    try:
-        definitions.models.tree(model)
-    except EvaluationError:
-        return False
-    return True
-
-
 class LineageChangeRule(Rule):
     kind = Kind.LINEAGE_CHANGE
     reads_rows = False
@@ -108,7 +100,7 @@ class LineageChangeRule(Rule):
         hint = "Review this change by hand, or give `--against` a revision from before that fault."
         if model in base.models and base.models[model].sql is None:
             fault, hint = "is unknown", "Pass --compile, or compare against dbt's artifacts of the base."
-        elif model in base.models and not _parses(base, model):
+        elif model in base.models and not base.models.parses(model):
             fault = "does not parse"
         return self.finding(
             f"the base's SQL for {model} {fault}, so there is nothing to compare it with",
@@ -140,7 +132,7 @@ class LineageChangeRule(Rule):
 
     def _subject(self, table: str | None, name: str = "") -> Subject:
         """A metric's own query is in no table."""
-        if table is None or (table == self.metric and table not in self.context.metrics.definitions.models):
+        if table is None or (table == self.metric and table not in self.context.models):
             return self.subject
         return Subject(table, name[len(table) + 1 :])
 
@@ -166,6 +158,6 @@ class LineageChangeRule(Rule):
         )
 
     def _place(self, table: str | None, sql: str = "", column: str = "") -> Location | None:
-        if table and table in self.context.metrics.definitions.models:
+        if table and table in self.context.models:
             return self.context.metrics.line_in(table, sql, column)
         return (table and self.context.catalog.facts_of(table).location) or self.location

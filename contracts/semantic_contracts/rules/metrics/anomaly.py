@@ -1,6 +1,6 @@
 """A metric's last complete period is what its history would predict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 from semantic_contracts.findings import Kind
@@ -21,7 +21,6 @@ _FEWEST_PERIODS = 4
 _SMALLEST_PERCENT = 10
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class AnomalyRule(OverTimeRule[Anomaly]):
     kind = Kind.ANOMALY
 

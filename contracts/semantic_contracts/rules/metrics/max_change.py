@@ -1,6 +1,5 @@
 """A metric's last complete period stays near the one before it."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 
 from semantic_contracts.findings import Kind
@@ -12,7 +11,6 @@ from semantic_contracts.stats.forecast import usually_has_value
 from semantic_contracts.wording import exact, number
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class MaxChangeRule(OverTimeRule[MaxChange]):
     kind = Kind.MAX_CHANGE
 

@@ -1,7 +1,6 @@
 """What the rules that compare a metric with its own past have in common."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from semantic_contracts.findings import Subject
@@ -16,7 +15,6 @@ from semantic_contracts.time.periods import Periods
 Terms = TypeVar("Terms", bound=OverTime)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class OverTimeRule(Rule, Generic[Terms]):
     terms: Terms
     periods: Periods

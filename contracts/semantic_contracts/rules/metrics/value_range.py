@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Self
 
@@ -21,7 +21,6 @@ from semantic_contracts.wording import clip, exact, json_value, listed, number, 
 _FLOAT_NOISE = 1e-12
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ValueRangeRule(Rule):
     kind = Kind.VALUE_RANGE
 

@@ -1,7 +1,6 @@
 """Fresh sources must not hide a model that stopped building."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
@@ -59,10 +58,9 @@ def _follows_a_failure(context: Context, trace: Trace, model: str) -> bool:
 
 
 def _above(context: Context, model: str) -> list[str]:
-    return context.metrics.definitions.models.upstream([model])[:-1]
+    return context.models.upstream([model])[:-1]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class BuildFreshnessRule(FreshnessRule):
     """A built model is within its metric's limit, or would be no newer if it were built again."""
 
@@ -112,14 +110,10 @@ class BuildFreshnessRule(FreshnessRule):
         """A model of rare rows is old without being late, and a stale source is a finding of its own."""
         with passed_over(EvaluationError):
             if self.load_column:
-                rebuilt = self.context.view.recomputing(self.context.metrics.definitions.models)
+                rebuilt = self.context.view.recomputing(self.context.models)
                 newest = Age(self.context, self.table, self.load_column, rebuilt).last_load(results).at
                 return newest is None or (load.at is not None and newest <= load.at)
-            leaves = (
-                name
-                for name in _above(self.context, self.table)
-                if name not in self.context.metrics.definitions.models
-            )
+            leaves = (name for name in _above(self.context, self.table) if name not in self.context.models)
             ages = [age for name in leaves if (age := Age(self.context, name)).can_be_told]
             loads = (age.last_load(results).at for age in ages)
             return all(not (at and load.at) or at - load.at <= timedelta() for at in loads)

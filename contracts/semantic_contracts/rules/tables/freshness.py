@@ -1,7 +1,6 @@
 """The sources behind a metric were loaded recently enough."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
@@ -14,7 +13,6 @@ from semantic_contracts.wording import instant, span
 from semantic_lineage.core.errors import EvaluationError
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class FreshnessRule(Rule):
     kind = Kind.FRESHNESS
 
@@ -49,7 +47,6 @@ class FreshnessRule(Rule):
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class SourceFreshnessRule(FreshnessRule):
     is_dbts: bool = False
     """The limit is the source's own `freshness`, which applies to metrics that set none."""

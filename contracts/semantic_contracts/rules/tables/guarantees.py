@@ -1,7 +1,6 @@
 """A contracted table's guarantees: its volume, its freshness and its retention."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Self
 
@@ -26,7 +25,6 @@ from semantic_lineage.core.errors import EvaluationError
 _NO_LOAD_TIME = "nothing tells when its rows were loaded; set `loaded_at_field` in its contract"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class VolumeRule(Rule):
     kind = Kind.VOLUME
 
@@ -54,7 +52,6 @@ class VolumeRule(Rule):
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DatasetFreshnessRule(FreshnessRule):
     expected: str = ""
 
@@ -88,7 +85,6 @@ class DatasetFreshnessRule(FreshnessRule):
         return self.verdict(age.last_load(results), f"Look at the job that loads {self.subject}.")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class RetentionRule(RowRule):
     kind = Kind.RETENTION
 
@@ -113,7 +109,6 @@ class RetentionRule(RowRule):
         return self.verdict(results, fault, expected="no older row", hint=hint)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class UntestableRule(Rule):
     """Nothing in a contract is ignored silently."""
 

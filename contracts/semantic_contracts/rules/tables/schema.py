@@ -1,7 +1,6 @@
 """What a metric or a contract needs must exist."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from semantic_contracts.findings import Finding, Kind, Status, Subject
@@ -91,7 +90,7 @@ class MetricInputsRule(SchemaRule):
     def judge(self, results: Results) -> Verdict:
         if missing := self.missing():
             return Verdict(tuple(map(self.absent, missing)))
-        trace, models = self.context.metrics.trace(self.metric), self.context.metrics.definitions.models
+        trace, models = self.context.metrics.trace(self.metric), self.context.models
         try:
             for model in sorted(trace.unresolved.keys() - self.context.catalog.built):
                 models.tree(model)
@@ -122,7 +121,6 @@ class MetricSourcesRule(MetricInputsRule):
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DeclaredColumnRule(SchemaRule):
     contract: ColumnContract
 
@@ -141,7 +139,6 @@ class DeclaredColumnRule(SchemaRule):
         return Verdict((finding,) if finding else ())
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DatasetSchemaRule(SchemaRule):
     dataset: DatasetContract
 
