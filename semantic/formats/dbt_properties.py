@@ -1,11 +1,24 @@
 """dbt's `sources:`, `models:`, `groups:` and the like. Keys that mean nothing to a contract are unused."""
 
+import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from semantic_metrics.spec.base import LocatedDict, Spec
+
+_CALL = re.compile(r"\s*(?:\{\{)?\s*(ref|source|metric)\s*\((.*)\)\s*(?:\}\})?\s*")
+
+
+def called_name(call: str) -> tuple[str, str]:
+    """The function and the name, as `model.v2` or `source.table`. Both are empty for any other text."""
+    if not (found := _CALL.fullmatch(call)):
+        return "", ""
+    arguments, *version = re.split(r",\s*v(?:ersion)?\s*=", found[2])
+    names = re.findall(r"""['"]([^'"]+)['"]""", arguments)
+    suffix = ["v" + each.strip("'\" ") for each in version] if names else []
+    return found[1], ".".join([*(names if found[1] == "source" else names[-1:]), *suffix])
 
 
 class _Described(Spec):

@@ -3,7 +3,14 @@
 import re
 from typing import Any
 
-from semantic.formats.dbt_properties import Column, ModelProperties, SourceTable, is_enabled, owners_in
+from semantic.formats.dbt_properties import (
+    Column,
+    ModelProperties,
+    SourceTable,
+    called_name,
+    is_enabled,
+    owners_in,
+)
 from semantic.formats.dbt_properties import Source as DbtSource
 from semantic.formats.drafts import Reader
 from semantic.io.validation import S, validate
@@ -15,7 +22,6 @@ from semantic_contracts.spec.serialize import Document
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem, invalid
 from semantic_lineage.core.names import find_name
 
-_CALL = re.compile(r"\s*(?:\{\{)?\s*(ref|source)\s*\((.*)\)\s*(?:\}\})?\s*")
 _RAW = re.compile(r"\{% raw %\}(.*)\{% endraw %\}", re.DOTALL)
 _FLAGS = {"not_null": ["required"], "unique": ["unique"], "primary_key": ["required", "unique"]}
 _TEST_SETTINGS = ("where", "severity", "error_if", "warn_if", "fail_calc", "limit")
@@ -185,11 +191,5 @@ def _target(settings: Document) -> str | None:
     if old_form := re.fullmatch(r"([\w.]+)\s*\((\w+)\)", str(settings.get("expression"))):
         return f"{old_form[1]}.{old_form[2]}"
     columns = _listed(settings.get("field") or settings.get("to_columns"))
-    call = _CALL.fullmatch(str(settings.get("to")))
-    if not call or len(columns) != 1:
-        return None
-    arguments, *version = re.split(r",\s*v(?:ersion)?\s*=", call[2])
-    names = re.findall(r"""['"]([^'"]+)['"]""", arguments)
-    table = ".".join(names if call[1] == "source" else names[-1:])
-    suffix = "".join(".v" + each.strip("'\" ") for each in version)
-    return f"{table}{suffix}.{columns[0]}" if table else None
+    _, table = called_name(str(settings.get("to")))
+    return f"{table}.{columns[0]}" if table and len(columns) == 1 else None

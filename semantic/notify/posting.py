@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,6 +11,7 @@ from semantic.io.http import read_body, request
 from semantic.io.network import NetworkError
 from semantic.notify.errors import BusyError, DeliveryError, RefusedError, undelivered
 from semantic.project.settings import expand
+from semantic_lineage.core.logs import passed_over
 
 _WORTH_RETRYING = (408, 425, 429)
 _LONGEST_PAUSE_SECONDS = 24 * 3600
@@ -38,7 +38,7 @@ def post(
             if reply.is_success:
                 return
             reason = f"it answered HTTP {reply.status_code}"
-            with suppress(NetworkError):
+            with passed_over(NetworkError):
                 if known_errors:
                     word = read_body(reply, 100, deadline).decode(errors="replace").strip()
                     reason += f" ({word})" if word in known_errors else ""

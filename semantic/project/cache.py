@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import sqlglot
 from semantic.io.files import OWN_FOLDER, own_folder, write_whole
 from semantic.project.layout import Layout
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 FEWEST_MODELS = 200
 """A smaller project loads too quickly to gain anything."""
@@ -53,13 +53,13 @@ class Cache:
         entries: dict[str, Any] = {key: known[sql] for key, sql in self._sql.items() if sql in known}
         entries[self._layer_key] = dict(self._of_layer)
         if self._is_used and entries != self._stored:
-            with suppress(OSError, EvaluationError):
+            with passed_over(OSError, EvaluationError):
                 folder, text = own_folder(self._root), json.dumps(entries)
                 write_whole(folder / _FILE, f'"{self._seal(text)}"\n{text}')
                 self._stored = entries
 
     def _read(self) -> dict[str, Any]:
-        with suppress(OSError, ValueError):
+        with passed_over(OSError, ValueError):
             seal, _, text = (self._root / OWN_FOLDER / _FILE).read_text(encoding="utf-8").partition("\n")
             if json.loads(seal) == self._seal(text):
                 return dict(json.loads(text))

@@ -1,7 +1,6 @@
 """The semantic layer and the exposures, with their `ref()`s resolved to the project's tables."""
 
-import re
-
+from semantic.formats.dbt_properties import called_name
 from semantic.project.layout import Layout
 from semantic.project.tables import Tables
 from semantic_contracts.model.graph import Exposure
@@ -12,7 +11,6 @@ from semantic_metrics.spec.semantic_models import SemanticModel
 from semantic_metrics.spec.time_spines import TimeSpine
 
 _LEGACY_TIME_SPINE = TimeSpine(model="metricflow_time_spine", standard_granularity_column="date_day")
-_CALL = re.compile(r"(ref|source|metric)\s*\((.*)\)")
 
 
 def build_layer(layout: Layout) -> SemanticLayer:
@@ -51,16 +49,8 @@ def unknown_models(layer: SemanticLayer, layout: Layout) -> list[Problem]:
 def find_exposures(layout: Layout) -> list[Exposure]:
     exposures = []
     for spec in (spec for spec in layout.documents.exposures if spec.enabled):
-        metrics, tables = set(), set()
-        for call in filter(None, map(_CALL.search, spec.depends_on)):
-            arguments, _, version = re.sub(r",\s*(v|version)\s*=", "=", call[2]).partition("=")
-            words = [word.strip("'\" ") for word in arguments.split(",")]
-            if call[1] == "metric":
-                metrics.add(words[-1])
-            elif call[1] == "source":
-                tables.add(layout.tables.name_of(".".join(words)))
-            else:
-                version = version.strip("'\" ")
-                tables.add(layout.tables.ref_name(f"{words[-1]}.v{version}" if version else words[-1]))
+        calls = [called_name(call) for call in spec.depends_on]
+        metrics = {name for function, name in calls if function == "metric"}
+        tables = {layout.tables.name_of(name) for function, name in calls if name and function != "metric"}
         exposures.append(Exposure(spec.name, frozenset(metrics), frozenset(tables)))
     return exposures

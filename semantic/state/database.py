@@ -64,3 +64,18 @@ class Database(ABC):
 
     def unusable(self, reason: object) -> EvaluationError:
         return EvaluationError(f"the state in {self.place} cannot be used: {reason}")
+
+
+class Scoped:
+    """One project's rows in a database that several may share."""
+
+    def __init__(self, database: Database, scope: str) -> None:
+        self._database, self._scope = database, scope
+
+    def _execute(self, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+        """The first placeholder is the scope."""
+        return self._database.execute(sql, [self._scope, *parameters])
+
+    def _insert(self, table: str, **row: Any) -> None:
+        sql = f"insert into {table} (scope, {', '.join(row)}) values (?{', ?' * len(row)})"
+        self._execute(sql, *row.values())

@@ -2,19 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from semantic.state.database import Database
+from semantic.state.database import Scoped
 from semantic_contracts.findings import Finding
 from semantic_contracts.model.state import Step, Transition
 
 
-@dataclass(frozen=True)
-class Digests:
-    _database: Database
-    _scope: str
-
+class Digests(Scoped):
     def add(self, owner: str, cadence: str, news: Iterable[Transition], due: datetime) -> None:
         """The digest keeps each finding's latest state."""
         key = [self._scope, owner, cadence]

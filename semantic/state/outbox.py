@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from semantic.state.database import Database
+from semantic.state.database import Scoped
 
 
 def this_process() -> str:
@@ -64,18 +64,11 @@ def new_body(owner: str, content: Mapping[str, Any]) -> dict[str, Any]:
     return {"id": f"msg_{uuid.uuid4().hex}", "owner": owner, **content}
 
 
-@dataclass(frozen=True)
-class Outbox:
-    _database: Database
-    _scope: str
-
+class Outbox(Scoped):
     def add(self, owner: str, channels: tuple[str, ...], content: Mapping[str, Any]) -> None:
         body = new_body(owner, content)
         for channel in channels:
-            self._database.execute(
-                "insert into outbox (scope, id, owner, channel, body) values (?, ?, ?, ?, ?)",
-                [self._scope, body["id"], owner, channel, json.dumps(body)],
-            )
+            self._insert("outbox", id=body["id"], owner=owner, channel=channel, body=json.dumps(body))
 
     def undelivered(self) -> list[QueuedMessage]:
         return self._select("status in ('waiting', 'refused')")
@@ -138,29 +131,24 @@ class Outbox:
             )
 
     def forget_sent(self) -> None:
-        self._database.execute(
+        self._execute(
             """delete from outbox where scope = ? and status = 'sent'
             and number < (select max(number) from outbox) - ?""",
-            [self._scope, _SENT_KEPT],
+            _SENT_KEPT,
         )
 
     def _free_claims_of_the_dead(self) -> None:
         waiting = "scope = ? and status = 'waiting'"
-        for (claimant,) in self._database.execute(
-            f"select distinct claimant from outbox where {waiting}", [self._scope]
-        ):
+        for (claimant,) in self._execute(f"select distinct claimant from outbox where {waiting}"):
             if has_died(claimant):
-                self._database.execute(
+                self._execute(
                     f"update outbox set not_before = 0, claimant = '' where {waiting} and claimant = ?",
-                    [self._scope, claimant],
+                    claimant,
                 )
 
-    def _select(self, condition: str, *parameters: Any) -> list[QueuedMessage]:
-        rows = self._database.execute(
-            f"""select id, owner, channel, body, status, attempts, error, not_before from outbox
-            where scope = ? and {condition} order by number""",
-            [self._scope, *parameters],
-        )
+    def _select(self, condition: str) -> list[QueuedMessage]:
+        columns = "id, owner, channel, body, status, attempts, error, not_before"
+        rows = self._execute(f"select {columns} from outbox where scope = ? and {condition} order by number")
         return [
             QueuedMessage(id, owner, channel, json.loads(body), *rest)
             for id, owner, channel, body, *rest in rows

@@ -4,11 +4,10 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from semantic.state.database import Database
+from semantic.state.database import Scoped
 from semantic_contracts.json_codec import from_json, to_json
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.state import Mute, OpenFinding, Review, RunState
@@ -32,11 +31,7 @@ _PREFIXES = {
 }
 
 
-@dataclass(frozen=True)
-class RunStateTables:
-    _database: Database
-    _scope: str
-
+class RunStateTables(Scoped):
     def load(self) -> RunState:
         normals, offered = self._rows("normals"), defaultdict[str, dict[str, str]](dict)
         for name, (_, finding, if_accepted) in normals.items():
@@ -87,10 +82,8 @@ class RunStateTables:
         self._keep("mutes", {id: (mute.until.isoformat(), mute.reason) for id, mute in state.mutes.items()})
         self._keep_definitions(state)
         for each in state.new_approvals:
-            self._database.execute(
-                "insert into approvals (scope, metric, approver, at, changes) values (?, ?, ?, ?, ?)",
-                [self._scope, each.metric, each.by, each.at.isoformat(), json.dumps(each.changes)],
-            )
+            at, changes = each.at.isoformat(), json.dumps(each.changes)
+            self._insert("approvals", metric=each.metric, approver=each.by, at=at, changes=changes)
 
     def _keep_definitions(self, state: RunState) -> None:
         """Each is stored once, however many metrics and projects point at it."""
@@ -111,12 +104,9 @@ class RunStateTables:
         """Makes these the table's rows, and writes only those that differ."""
         columns, stored = _COLUMNS[table], self._rows(table)
         for key in (key for key, row in stored.items() if rows.get(key) != row):
-            self._database.execute(
-                f"delete from {table} where scope = ? and {columns[0]} = ?", [self._scope, key]
-            )
-        insert = f"insert into {table} (scope, {', '.join(columns)}) values (?{', ?' * len(columns)})"
+            self._execute(f"delete from {table} where scope = ? and {columns[0]} = ?", key)
         for key in (key for key, row in rows.items() if stored.get(key) != row):
-            self._database.execute(insert, [self._scope, key, *rows[key]])
+            self._insert(table, **dict(zip(columns, (key, *rows[key]), strict=True)))
 
     def _rows(self, table: str) -> RowsByKey:
         rows = self._select(f"select {', '.join(_COLUMNS[table])} from {table} where scope = ?")

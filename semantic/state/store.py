@@ -28,23 +28,19 @@ class Acceptance(NamedTuple):
     at: datetime
 
 
-class Store:
+class Store(RunStateTables):
     def __init__(self, database: Database, scope: str) -> None:
-        self._database, self._scope = database, scope
+        super().__init__(database, scope)
         self.transaction = database.transaction
-        tables = RunStateTables(database, scope)
-        self.load, self.save = tables.load, tables.save
-        self.digests = Digests(database, scope)
-        self.outbox = Outbox(database, scope)
+        self.digests, self.outbox = Digests(database, scope), Outbox(database, scope)
 
     def last_run(self) -> Report | None:
         return next((report for report, _ in self.last_runs(1)), None)
 
     def last_runs(self, most: int) -> list[tuple[Report, list[Transition]]]:
         """Oldest first."""
-        rows = self._database.execute(
-            "select report, transitions from runs where scope = ? order by number desc limit ?",
-            [self._scope, most],
+        rows = self._execute(
+            "select report, transitions from runs where scope = ? order by number desc limit ?", most
         )
         return [
             (Report.from_json(json.loads(report)), from_json(list[Transition], json.loads(transitions)))
@@ -52,48 +48,42 @@ class Store:
         ]
 
     def add_run(self, report: Report, transitions: Sequence[Transition], *, is_ahead: bool = False) -> None:
-        texts = map(json.dumps, (report.to_json(), to_json(list(transitions), list[Transition])))
-        self._database.execute(
-            """insert into runs (scope, id, at, status, is_ahead, report, transitions)
-            values (?, ?, ?, ?, ?, ?, ?)""",
-            [
-                self._scope,
-                report.run.id,
-                report.run.at.isoformat(),
-                report.status.value,
-                int(is_ahead),
-                *texts,
-            ],
+        self._insert(
+            "runs",
+            id=report.run.id,
+            at=report.run.at.isoformat(),
+            status=report.status.value,
+            is_ahead=int(is_ahead),
+            report=json.dumps(report.to_json()),
+            transitions=json.dumps(to_json(list(transitions), list[Transition])),
         )
 
     def forget_runs_before(self, moment: datetime) -> None:
         """The latest stays, however old. Approvals, baselines and open findings do not rest on past runs."""
-        self._database.execute(
+        self._execute(
             """delete from runs where scope = ? and at < ?
             and number < (select max(number) from runs where scope = ?)""",
-            [self._scope, moment.astimezone(UTC).isoformat(), self._scope],
+            moment.astimezone(UTC).isoformat(),
+            self._scope,
         )
 
     def approvals(self) -> list[Approval]:
-        rows = self._database.execute(
-            "select metric, approver, at, changes from approvals where scope = ? order by number",
-            [self._scope],
+        rows = self._execute(
+            "select metric, approver, at, changes from approvals where scope = ? order by number"
         )
         return [
             Approval(name, by, datetime.fromisoformat(at), json.loads(edits)) for name, by, at, edits in rows
         ]
 
     def add_acceptance(self, acceptance: Acceptance) -> None:
-        self._database.execute(
-            """insert into acceptances (scope, finding, subject, approver, reason, at)
-            values (?, ?, ?, ?, ?, ?)""",
-            [self._scope, *acceptance[:-1], acceptance.at.isoformat()],
+        finding, subject, by, reason, at = acceptance
+        self._insert(
+            "acceptances", finding=finding, subject=subject, approver=by, reason=reason, at=at.isoformat()
         )
 
     def acceptances(self) -> list[Acceptance]:
-        rows = self._database.execute(
-            "select finding, subject, approver, reason, at from acceptances where scope = ? order by number",
-            [self._scope],
+        rows = self._execute(
+            "select finding, subject, approver, reason, at from acceptances where scope = ? order by number"
         )
         return from_json(list[Acceptance], rows)
 

@@ -4,7 +4,7 @@ import glob
 import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -16,6 +16,7 @@ from sqlglot import exp
 from semantic.warehouse.adapters.pool import timed_out
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import DataError, EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 FILES_CATALOG = "_files"
 """Holds the file tables. It is in memory, so it is writable while the warehouse is not."""
@@ -48,7 +49,7 @@ class DuckDBConnection:
         self.catalog = _catalog_name(settings.database)
         self._scratch = ExitStack()
         self.scratch = self.root / ".semantic" / "no room"  # Most checks need none, so a full disk stops few.
-        with suppress(OSError):
+        with passed_over(OSError):
             self.scratch = Path(self._scratch.enter_context(TemporaryDirectory(prefix="semantic-"))).resolve()
         self._duckdb = duckdb.connect(
             config={
@@ -101,7 +102,7 @@ class DuckDBConnection:
             yield
             self.execute("COMMIT")
         except BaseException:
-            with suppress(EvaluationError):
+            with passed_over(EvaluationError):
                 self.execute("ROLLBACK")
             raise
 

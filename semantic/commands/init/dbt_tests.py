@@ -7,7 +7,7 @@ from typing import Any
 
 from semantic.commands.init.columns import Columns
 from semantic.commands.init.draft import Clause, Draft, Value
-from semantic.formats.dbt_properties import ModelProperties, SourceTable, is_enabled
+from semantic.formats.dbt_properties import ModelProperties, SourceTable, called_name, is_enabled
 from semantic.project.manifest import Manifest
 from semantic.project.tables import Tables
 from semantic_contracts.model.context import Context
@@ -19,8 +19,6 @@ _KEYS = {
     "accepted_values": "expected_values",
     "relationships": "references",
 }
-_CALL = re.compile(r"\s*(?:\{\{)?\s*(ref|source)\s*\((.*)\)\s*(?:\}\})?\s*")
-_VERSION = re.compile(r""",\s*v(?:ersion)?\s*=\s*['"]?([\w.]+)['"]?""")
 
 
 class _NotCopiedError(Exception):
@@ -78,22 +76,11 @@ def _value(test: _Test, tables: Tables) -> Value:
     if str(settings.get("severity", "error")).lower() != "error":
         raise _NotCopiedError("may only warn, where a contract would fail")
     if test.name == "relationships":
-        parent = _table_called(str(settings.get("to")), tables)
+        parent = tables.name_of(called_name(str(settings.get("to")))[1])
         if parent not in tables.by_name or not re.fullmatch(r"\w+", str(settings.get("field") or "")):
             raise _NotCopiedError("refers to no plain column of a known table")
         return f"{parent}.{settings['field']}"
     return True
-
-
-def _table_called(call: str, tables: Tables) -> str | None:
-    found = _CALL.fullmatch(call)
-    names = re.findall(r"""['"]([^'"]+)['"]""", _VERSION.sub("", found[2])) if found else []
-    if not (found and names):
-        return None
-    if found[1] == "source":
-        return tables.sources.get((names[0].lower(), names[-1].lower()))
-    version = _VERSION.search(found[2])
-    return tables.ref_name(f"{names[-1]}.v{version[1]}" if version else names[-1])
 
 
 def _tests(manifest: Manifest) -> Iterator[_Test]:

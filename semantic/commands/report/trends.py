@@ -1,7 +1,6 @@
 """Each metric's value over time, beside what its contract allows."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from semantic_contracts.spec.metric import MetricContract, OverTime, ValueRange
 from semantic_contracts.stats.forecast import TooLittleHistoryError, forecast, rhythm_of
 from semantic_contracts.wording import json_value, limits
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_metrics.spec.grains import Grain
 
 _PERIODS_SHOWN = {Grain.DAY: 90, Grain.WEEK: 26, Grain.MONTH: 24, Grain.QUARTER: 12, Grain.YEAR: 10}
@@ -107,7 +107,7 @@ def _trend(need: MetricValues, contract: MetricContract, results: Results) -> Tr
         samples = [_sample(*each[:2], *_tightest(overall))._replace(is_breach=False) for each in samples]
         return Trend(title, samples, f"Contract, over all data: {limits(*_tightest(overall))}")
     if floors:
-        with suppress(TooLittleHistoryError):
+        with passed_over(TooLittleHistoryError):
             band = forecast(values[-1 - rhythm_of(periods.grain).history : -1], periods.grain, min(floors))
             samples[-1] = _sample(days[-1], values[-1], band.low, band.high)
             return Trend(title, samples, f"Expected for the last {periods.grain}")

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from semantic.project.dbt.target_folder import Entry, read_catalog, read_manifes
 from semantic.project.dbt.template_text import always_written, holds_in_order
 from semantic.project.settings import DBT_PROJECT_FILE
 from semantic_lineage.core.errors import InvalidError
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.walks import inputs_first
 
 _VARIABLE = re.compile(r"""\{\{-?\s*var\(\s*['"]([\w:.-]+)['"][^)]*\)\s*-?\}\}""")
@@ -122,7 +122,7 @@ class Artifacts:
         path = self.folder / "compiled" / node.package.name / entry["original_file_path"]
         if node.resource == "snapshot" and path.is_dir():
             path /= f"{node.dbt_name}.sql"
-        with suppress(OSError, ValueError, InvalidError):
+        with passed_over(OSError, ValueError, InvalidError):
             written = path.stat().st_mtime
             is_newer = written >= entry.get("created_at", written + 1) or all(
                 written >= file.stat().st_mtime for file in self._made_from(node, entry)
@@ -170,7 +170,7 @@ class Artifacts:
     def _macro_file(self, root: Path, file: str) -> str:
         if file not in self._macro_files:
             self._macro_files[file] = ""
-            with suppress(InvalidError):
+            with passed_over(InvalidError):
                 self._macro_files[file] = _squeezed(read_text(root, file))
         return self._macro_files[file]
 

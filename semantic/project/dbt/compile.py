@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 from semantic.io.files import own_folder
@@ -12,6 +11,7 @@ from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
 from semantic.warehouse.adapters.dbt.program import find_dbt
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 OUR_TARGET_FOLDER = ".semantic/dbt"
 _LINES_SHOWN = 12
@@ -27,7 +27,7 @@ def run_dbt_compile(packages: Packages, target: Target | None, home: Path) -> No
     own_packages = root / packages.install_folder.name
     if packages.install_folder.is_dir() and not own_packages.exists():
         shutil.copytree(packages.install_folder, own_packages, ignore=shutil.ignore_patterns(".git"))
-    with suppress(OSError):  # dbt then says what it cannot write.
+    with passed_over(OSError):  # dbt then says what it cannot write.
         own_folder(root)
     folder = str(root / OUR_TARGET_FOLDER)
     command = [

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -14,6 +13,7 @@ from semantic.io.yaml_reader import read_mapping, typed
 from semantic.project.jinja import render, var_reader
 from semantic.project.settings import DBT_PROJECT_FILE
 from semantic_lineage.core.errors import EvaluationError, Location, invalid
+from semantic_lineage.core.logs import passed_over
 from semantic_metrics.spec.base import LocatedDict, without
 
 _VARS_FILE = "vars.yml"
@@ -124,7 +124,7 @@ class Packages:
             names: dict[str, Any] = {"target": self.target} if self.target else {}
             names["var"] = var_reader(self.variables(package), names)
             self._rendered[package.name, text] = text
-            with suppress(EvaluationError):
+            with passed_over(EvaluationError):
                 self._rendered[package.name, text] = render(text, names)
         return self._rendered[package.name, text]
 

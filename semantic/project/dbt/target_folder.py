@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from semantic_lineage.core.logs import passed_over
 
 Entry = Mapping[str, Any]
 
@@ -71,6 +72,6 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, Any]:
     """Empty where the file is absent, or cut short by a dbt that is still writing it."""
-    with suppress(OSError, ValueError):
+    with passed_over(OSError, ValueError):
         return _mapping(json.loads(path.read_bytes()))
     return {}

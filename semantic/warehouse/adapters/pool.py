@@ -3,13 +3,14 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from threading import Event, Lock, Semaphore, Timer
 from typing import Generic, TypeVar
 
 from semantic.warehouse.base import Rows
 from semantic_lineage.core.errors import DataError, EvaluationError, LimitError
+from semantic_lineage.core.logs import passed_over
 
 TAG = "metric-contracts"
 _WAITS_BEFORE_RECONNECTING = (0.2, 2.0)
@@ -62,7 +63,7 @@ class ConnectionPool(Generic[AnyConnection]):
     def use(self, ask: Callable[[AnyConnection], Result]) -> Result:
         """`ask` must be safe to repeat."""
         for wait in _WAITS_BEFORE_RECONNECTING:
-            with suppress(DroppedError), self.one() as connection:
+            with passed_over(DroppedError), self.one() as connection:
                 return ask(connection)
             time.sleep(0 if self._ended else wait)
         try:
@@ -131,5 +132,5 @@ class ConnectionPool(Generic[AnyConnection]):
 
 
 def _cancel(connection: Connection) -> None:
-    with suppress(EvaluationError):
+    with passed_over(EvaluationError):
         connection.cancel()

@@ -1,7 +1,7 @@
 """PostgreSQL as a warehouse."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -15,6 +15,7 @@ from semantic.warehouse.adapters.server import Server, Tables
 from semantic.warehouse.base import Relation, Rows
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 _DEFAULTS = {"connect_timeout": "10", "application_name": TAG}
 
@@ -53,7 +54,7 @@ class PostgresConnection(Connection):
             return {(result.fname(at) or b"").decode(): kinds[at][0] for at in places}
 
     def cancel(self) -> None:
-        with suppress(psycopg.Error):
+        with passed_over(psycopg.Error):
             self._driver.cancel_safe(timeout=5)
 
     def close(self) -> None:
@@ -70,7 +71,7 @@ class PostgresConnection(Connection):
         except psycopg.Error as error:
             raise (DroppedError(_message(error)) if self._driver.closed else _translated(error)) from None
         finally:
-            with suppress(psycopg.Error):
+            with passed_over(psycopg.Error):
                 self._driver.rollback()
 
 
