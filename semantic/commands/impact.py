@@ -44,21 +44,14 @@ def find_impact(manifest: Manifest, typed: str) -> Impact:
     metrics = best_known_graph(manifest)
     lineage = metrics.definitions.lineage
     subject = find_subject(typed, manifest, lineage)
-    table = subject.table if isinstance(subject, ColumnName) else subject
+    column, table = (subject, subject.table) if isinstance(subject, ColumnName) else (None, subject)
     below = lineage.models.below([table])
     metrics = _only_below(manifest, metrics, {table, *below})
-    broken = (
-        broken_without(lineage, subject, below, metrics.definitions.schemas)
-        if isinstance(subject, ColumnName)
-        else below
-    )
+    broken = broken_without(lineage, column, below, metrics.definitions.schemas) if column else below
     computed = (ColumnName(model, name) for model in below for name in lineage.columns(model))
-    is_column = isinstance(subject, ColumnName)
-    flows_to = tuple(str(column) for column in computed if is_column and subject in lineage.origins(column))
+    flows_to = tuple(str(each) for each in computed if column and column in lineage.origins(each))
     graph = build_graph(metrics.traces(metrics.contracts))
-    start = subject
-    if isinstance(subject, ColumnName) and not nodes_of(graph, subject):
-        start = ColumnName(table, subject.column).whole
+    start = column.whole if column and not nodes_of(graph, column) else subject
     affected = tuple(metrics_below(graph, start))
     return Impact(
         subject=str(subject),
@@ -67,9 +60,9 @@ def find_impact(manifest: Manifest, typed: str) -> Impact:
         exposures=metrics.exposures.below(str(subject), affected),
         paths=metrics.paths(start, affected),
         metric_owners={metric: manifest.owners[metric] for metric in affected},
-        classes=tuple(metrics.classes.of(subject)) if isinstance(subject, ColumnName) else (),
+        classes=tuple(metrics.classes.of(column)) if column else (),
         flows_to=flows_to,
-        dimensions=tuple(metrics.dimensions_fed_by(subject)) if isinstance(subject, ColumnName) else (),
+        dimensions=tuple(metrics.dimensions_fed_by(column)) if column else (),
         would_break=tuple(broken),
         unresolved=lineage.unresolved(below),
     )

@@ -91,12 +91,8 @@ def trace_lineage(manifest: Manifest, node: str | None) -> LineageResult:
         trace = metrics.trace(metric)
         return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage, metrics.classes)
     subject = find_subject(node.removeprefix("model:"), manifest, lineage)
-    columns = (
-        [subject]
-        if isinstance(subject, ColumnName)
-        else [ColumnName(subject, name) for name in lineage.columns(subject)]
-    )
-    table = subject.table if isinstance(subject, ColumnName) else subject
+    column, table = (subject, subject.table) if isinstance(subject, ColumnName) else (None, subject)
+    columns = [column] if column else [ColumnName(table, name) for name in lineage.columns(table)]
     unresolved = {
         model: why for model, why in lineage.trace("", read(table).select("*")).unresolved.items() if model
     }

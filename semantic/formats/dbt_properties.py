@@ -21,6 +21,17 @@ def called_name(call: str) -> tuple[str, str]:
     return found[1], ".".join([*(names if found[1] == "source" else names[-1:]), *suffix])
 
 
+def read_test(entry: Any) -> tuple[str, dict[str, Any]]:
+    """A test is `name`, `{name: settings}` or `{test_name: name, ...}`."""
+    if not isinstance(entry, dict) or not entry:
+        return str(entry), {}
+    name, body = (entry["test_name"], entry) if "test_name" in entry else next(iter(entry.items()))
+    settings = dict(body) if isinstance(body, dict) else {}
+    for nested in (settings.get("arguments"), settings.get("config")):
+        settings |= nested if isinstance(nested, dict) else {}
+    return str(name), settings
+
+
 class _Described(Spec):
     name: str
     description: Any = None

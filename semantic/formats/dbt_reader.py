@@ -10,6 +10,7 @@ from semantic.formats.dbt_properties import (
     called_name,
     is_enabled,
     owners_in,
+    read_test,
 )
 from semantic.formats.dbt_properties import Source as DbtSource
 from semantic.formats.drafts import Reader
@@ -164,16 +165,8 @@ def _listed(value: Any) -> list[Any]:
 def _rules(holder: Column | ModelProperties | SourceTable) -> list[tuple[str, Document]]:
     """Its constraints and tests, each with its settings, wherever those were written."""
     rules = [(str(each.get("type")), each) for each in _listed(holder.constraints) if isinstance(each, dict)]
-    for entry in _listed(holder.data_tests or holder.tests):
-        name, body = entry, {}
-        if isinstance(entry, dict) and entry:
-            name, body = (entry["test_name"], entry) if "test_name" in entry else next(iter(entry.items()))
-        settings = dict(body) if isinstance(body, dict) else {}
-        for nested in (settings.get("arguments"), settings.get("config")):
-            settings |= nested if isinstance(nested, dict) else {}
-        if is_enabled(settings):
-            rules.append((str(name), settings))
-    return rules
+    tests = map(read_test, _listed(holder.data_tests or holder.tests))
+    return rules + [(name, settings) for name, settings in tests if is_enabled(settings)]
 
 
 def _is_condition(expression: Any) -> bool:

@@ -53,7 +53,7 @@ def validate(
     by_place: dict[tuple[Location, str, str], Problem] = {}
     for detail in errors:
         if not (detail["type"] == "missing" and detail["loc"] in misspelt):
-            location, key = _locate(data, detail["loc"], where, name)
+            location, key = locate(data, detail["loc"], where, name)
             message, hint = _explain(detail, f"`{key}`" if key else "this entry")
             # A value that fits no branch of a union fails once for each.
             place = (location, key, message if detail["type"] in ("missing", "extra_forbidden") else "")
@@ -66,7 +66,7 @@ def unknown_key(key: str, valid: tuple[str, ...], location: Location) -> Problem
     return Problem(f"unknown key `{key}`", location, one_of(key, valid))
 
 
-def _locate(data: Any, path: tuple[int | str, ...], location: Location, key: str) -> tuple[Location, str]:
+def locate(data: Any, path: tuple[int | str, ...], location: Location, key: str = "") -> tuple[Location, str]:
     """Steps that name no key or item, such as a union's branch, are passed over."""
     for step in path:
         if isinstance(data, LocatedDict) and step in data:
@@ -89,20 +89,18 @@ def _explain(error: ErrorDetails, subject: str) -> tuple[str, str | None]:
     if kind in ("enum", "literal_error"):
         choices = tuple(re.findall(r"'([^']*)'", error["ctx"]["expected"]))
         what = (
-            f"unknown key `{given}`"
-            if error["loc"][-1] == "[key]"
-            else f"{subject} cannot be {_shown(given)}"
+            f"unknown key `{given}`" if error["loc"][-1] == "[key]" else f"{subject} cannot be {shown(given)}"
         )
         return what, one_of(str(given), choices)
     if kind == "value_error":
         reason = error["ctx"]["error"]
         return f"{subject}{':' if isinstance(reason, SpecError) else ''} {reason}", None
     if expected := _EXPECTED.get(kind.split("_")[0]):
-        return f"{subject} must be {expected}, not {_shown(given)}", None
+        return f"{subject} must be {expected}, not {shown(given)}", None
     return f"{subject} {error['msg'].replace('Input should', 'must')}", None
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a mapping"
     return "empty" if value is None else f"`{str(value)[:60]}`"

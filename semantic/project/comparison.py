@@ -16,26 +16,19 @@ def load_base(current: Manifest, against: str) -> Manifest:
     folder = Path(against)
     if folder.name == "manifest.json" and folder.is_file():
         folder = folder.parent
-    try:
-        if holds_project(folder):
-            return load_manifest(folder.resolve(), options)
-        if (folder / "manifest.json").is_file():
-            return load_manifest(
-                current.root, replace(options, manifest_folder=folder.resolve(), compile=False)
-            )
-    except InvalidError as error:
-        raise _in_base(error, against) from None
-
+    if holds_project(folder):
+        return _load(folder.resolve(), options, against)
+    if (folder / "manifest.json").is_file():
+        return _load(current.root, replace(options, manifest_folder=folder.resolve(), compile=False), against)
     with TemporaryDirectory(prefix="semantic-base-") as scratch:
         write_project_at(current.root, against, Path(scratch))
-        try:
-            # A ref from before the project existed loads as an empty one.
-            return load_manifest(Path(scratch), options if holds_project(Path(scratch)) else LoadOptions())
-        except InvalidError as error:
-            raise _in_base(error, against) from None
+        # A ref from before the project existed loads as an empty one.
+        return _load(Path(scratch), options if holds_project(Path(scratch)) else LoadOptions(), against)
 
 
-def _in_base(error: InvalidError, against: str) -> InvalidError:
-    return InvalidError(
-        replace(problem, message=f"in {against}: {problem.message}") for problem in error.problems
-    )
+def _load(root: Path, options: LoadOptions, against: str) -> Manifest:
+    try:
+        return load_manifest(root, options)
+    except InvalidError as error:
+        problems = (replace(each, message=f"in {against}: {each.message}") for each in error.problems)
+        raise InvalidError(problems) from None

@@ -34,7 +34,7 @@ class Segment(NamedTuple):
 
 
 def find_segment(context: Context, metric: str, period: Periods, results: Results) -> Segment | None:
-    layer = context.metrics.definitions.layer
+    layer = context.layer
     step = 7 if period.grain == "day" else 1
     periods = replace(period, count=_LIKE_PERIODS * step + 1)
     categorical = (name for name, kind in layer.group_by_names([metric]) if kind == "categorical")

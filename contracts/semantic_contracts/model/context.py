@@ -21,6 +21,7 @@ from semantic_contracts.time.periods import Periods
 from semantic_lineage.core.models import Models
 from semantic_lineage.core.names import ColumnName, find_name
 from semantic_lineage.trace.trace import Trace
+from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.spec.grains import Grain
 
 
@@ -49,6 +50,10 @@ class Context:
         return self.metrics.definitions.models
 
     @property
+    def layer(self) -> SemanticLayer:
+        return self.metrics.definitions.layer
+
+    @property
     def now(self) -> datetime:
         return self.view.as_of
 
@@ -71,8 +76,11 @@ class Context:
     def base(self) -> MetricGraph:
         return self.compared_with or self.metrics
 
-    def contracts(self) -> Iterator[tuple[str, MetricContract]]:
-        return ((metric, self.metrics.contracts[metric]) for metric in self.selected)
+    def contracts(self, kind: Kind) -> Iterator[tuple[str, MetricContract, Status]]:
+        """The selected metrics that have not turned this kind off, each with its level for it."""
+        for metric in self.selected:
+            if level := self.metrics.contracts[metric].level(kind):
+                yield metric, self.metrics.contracts[metric], level
 
     def column_name(self, table: str, typed: str) -> ColumnName:
         """A declared column under the name that lineage and findings use."""

@@ -75,11 +75,8 @@ class Rule(ABC):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         """The rules of this class that bear on the selection. By default, one for each metric."""
-        for metric, contract in context.contracts():
-            if level := contract.level(cls.kind):
-                yield cls(
-                    context, Subject(metric=metric), level, context.metrics.location(metric), metric=metric
-                )
+        for metric, _, level in context.contracts(cls.kind):
+            yield cls(context, Subject(metric=metric), level, context.metrics.location(metric), metric=metric)
 
     def reads(self) -> Set[str]:
         """The tables and models on whose contents the verdict may depend."""

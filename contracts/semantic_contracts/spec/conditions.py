@@ -9,7 +9,7 @@ from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.limits import SqlLimitError, refuse_excess
 from semantic_lineage.core.models import ref_table
 
-_LACKS_ITS_SUBJECT = re.compile(r"\s*([<>=!]|(not\s+)?(between|in|like|ilike|is)\b)", re.IGNORECASE)
+STARTS_WITH_OPERATOR = re.compile(r"\s*([<>=!]|(not\s+)?(between|in|like|ilike|is)\b)", re.IGNORECASE)
 _SUBJECT = "this_column"
 _THIS = re.compile(r"\{\{\s*this\s*\}\}")
 
@@ -24,7 +24,7 @@ def parse_condition(written: str, dialect: str) -> exp.Expr:
 
 def parse_constraint(written: str, column: exp.Expr | None, dialect: str) -> exp.Expr:
     """`>= 0` is about the column. A whole condition, such as `length(sku) = 8`, stands as it is."""
-    is_partial = _LACKS_ITS_SUBJECT.match(written)
+    is_partial = STARTS_WITH_OPERATOR.match(written)
     # `>= 0 and <= 5` names its subject twice.
     text = (
         re.sub(r"\b(and|or)\s+(?=[<>=!])", rf"\1 {_SUBJECT} ", written, flags=re.IGNORECASE)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from datetime import date
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from semantic_contracts.findings import Kind, Status, level_of
-from semantic_contracts.spec.fields import FieldRules, RowScope, RuleSpec
+from semantic_contracts.spec.fields import Bounds, FieldRules, Range, RowScope, RuleSpec
 from semantic_metrics.spec.base import OneOrMany
 
 
@@ -58,34 +57,12 @@ class DatasetField(FieldRules):
         return data | {"default": Default(value=data["default"])} if "default" in data else data
 
 
-class Bounds(RuleSpec):
-    min: Decimal | None = None
-    max: Decimal | None = None
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"has its `min` ({self.min}) above its `max` ({self.max})")
-        return self
-
-    def holds(self, value: Decimal | int) -> bool:
-        return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
-
-
-class RowCount(Bounds):
-    @model_validator(mode="after")
-    def _limits_something(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("needs `min`, `max` or both")
-        return self
-
-
 class Guarantees(RuleSpec):
     freshness: str | None = None
     uniqueness: str | tuple[str | tuple[str, ...], ...] | None = None
     """Prose, the columns of one key, or a list of such lists."""
     retention: str | None = None
-    row_count: RowCount | None = None
+    row_count: Range | None = None
 
 
 class Condition(RowScope, Bounds):

@@ -76,6 +76,28 @@ class RowScope(RuleSpec):
     tolerance: Tolerance | None = None
 
 
+class Bounds(RuleSpec):
+    min: Decimal | None = None
+    max: Decimal | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"has its `min` ({self.min}) above its `max` ({self.max})")
+        return self
+
+    def holds(self, value: Decimal | int) -> bool:
+        return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
+
+
+class Range(Bounds):
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("needs `min`, `max` or both")
+        return self
+
+
 class Distribution(RuleSpec):
     """How far a column may move from one complete period to the next."""
 

@@ -1,14 +1,13 @@
 """A metric's `contracts` block."""
 
 from datetime import timedelta
-from decimal import Decimal
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from semantic_contracts.findings import Kind, Status, level_of
 from semantic_contracts.spec.durations import LONGEST, Duration
-from semantic_contracts.spec.fields import FieldRules, RuleSpec
+from semantic_contracts.spec.fields import FieldRules, Range, RuleSpec
 from semantic_contracts.wording import limits
 from semantic_lineage.core.errors import Location
 from semantic_metrics.spec.base import OneOrMany
@@ -26,9 +25,7 @@ class SourceColumn(FieldRules):
     expected_values: tuple[str | None, ...] | None = None
 
 
-class ValueRange(RuleSpec):
-    min: Decimal | None = None
-    max: Decimal | None = None
+class ValueRange(Range):
     grain: Grain | None = None
     periods: int = Field(default=1, ge=1, le=1000)
     settle: Duration = timedelta()
@@ -37,10 +34,6 @@ class ValueRange(RuleSpec):
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("needs `min`, `max` or both")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"has its `min` ({self.min}) above its `max` ({self.max})")
         if self.grain is None and (self.periods > 1 or self.settle):
             raise ValueError("needs a `grain` to use `periods` or `settle`")
         return self

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from semantic_contracts.findings import Kind
-from semantic_contracts.spec.dataset import Bounds, Condition, DatasetContract, DatasetField, Guarantees
-from semantic_contracts.spec.fields import FieldRules, PiiClass, RowScope, Tolerance
+from semantic_contracts.spec.dataset import Condition, DatasetContract, DatasetField, Guarantees
+from semantic_contracts.spec.fields import Bounds, FieldRules, PiiClass, RowScope, Tolerance
 from semantic_contracts.spec.guarantees import age_limit, deadline, retention, unique_key
 from semantic_contracts.spec.metric import MetricContract, SourceColumn, ValueRange
 from semantic_contracts.versions.widening import holds
@@ -161,7 +161,7 @@ def _is_as_strict(new: Condition, old: Condition) -> bool:
     return is_same and _is_within(new, old) and not any(_scope_loosenings(old, new))
 
 
-def _is_within(new: Bounds | ValueRange, old: Bounds | ValueRange) -> bool:
+def _is_within(new: Bounds, old: Bounds) -> bool:
     return (old.min is None or (new.min is not None and new.min >= old.min)) and (
         old.max is None or (new.max is not None and new.max <= old.max)
     )

@@ -10,14 +10,7 @@ from sqlglot import exp
 
 from semantic_lineage.core.identifiers import Name
 from semantic_lineage.resolve.nodes import Node
-from semantic_lineage.resolve.relations import (
-    Field,
-    Guess,
-    RowSet,
-    UntraceableError,
-    any_name,
-    likeliest,
-)
+from semantic_lineage.resolve.relations import Field, Guess, RowSet, UntraceableError, any_name, likeliest
 from semantic_lineage.resolve.scope import Scope
 from semantic_lineage.resolve.structs import struct_fields
 

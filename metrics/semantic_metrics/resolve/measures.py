@@ -13,9 +13,7 @@ from semantic_metrics.resolve.definitions import (
 )
 from semantic_metrics.resolve.mistakes import concerning
 from semantic_metrics.resolve.namespace import Namespace
-from semantic_metrics.spec.metrics import (
-    MeasureInput,
-)
+from semantic_metrics.spec.metrics import MeasureInput
 from semantic_metrics.spec.semantic_models import Aggregation, Measure, SemanticModel
 
 

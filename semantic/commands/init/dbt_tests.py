@@ -7,7 +7,7 @@ from typing import Any
 
 from semantic.commands.init.columns import Columns
 from semantic.commands.init.draft import Clause, Draft, Value
-from semantic.formats.dbt_properties import ModelProperties, SourceTable, called_name, is_enabled
+from semantic.formats.dbt_properties import ModelProperties, SourceTable, called_name, is_enabled, read_test
 from semantic.project.manifest import Manifest
 from semantic.project.tables import Tables
 from semantic_contracts.model.context import Context
@@ -98,18 +98,7 @@ def _tests_on(table: str, described: SourceTable | ModelProperties) -> Iterator[
     for holder in (described, *described.columns):
         written = holder.data_tests or holder.tests
         for entry in written if isinstance(written, list) else ():
-            name, settings = _read(entry)
+            name, settings = read_test(entry)
             column = settings.get("column_name") if holder is described else holder.name
             if name in _KEYS and isinstance(column, str) and is_enabled(settings):
                 yield _Test(name, ColumnName(table, column), settings, location.file if location else table)
-
-
-def _read(entry: Any) -> tuple[str, dict[str, Any]]:
-    """A test is `name`, `{name: settings}` or `{test_name: name, ...}`."""
-    if not isinstance(entry, dict) or not entry:
-        return str(entry), {}
-    name, body = (entry["test_name"], entry) if "test_name" in entry else next(iter(entry.items()))
-    settings = dict(body) if isinstance(body, dict) else {}
-    for nested in (settings.get("arguments"), settings.get("config")):
-        settings |= nested if isinstance(nested, dict) else {}
-    return str(name), settings

@@ -40,7 +40,7 @@ class Ranges:
     """For each metric, the hours that a period needs to load."""
 
     def propose(self, draft: Draft) -> None:
-        layer = self.context.metrics.definitions.layer
+        layer = self.context.layer
         pending, has_history = list(self.context.selected), set()
         for look in _LOOKS:
             needs = {
@@ -125,4 +125,4 @@ class Ranges:
         return {"min": band.low, "max": min(band.high, Decimal(1)) if is_share else band.high}
 
     def _type(self, metric: str) -> str:
-        return self.context.metrics.definitions.layer.metrics[metric].type
+        return self.context.layer.metrics[metric].type

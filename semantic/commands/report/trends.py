@@ -41,7 +41,7 @@ class Trend:
 
 def by_period(context: Context, metrics: Iterable[str], planner: Planner) -> dict[str, Trend]:
     """At the grain that its contract judges, else by day."""
-    layer, contracts, needs = context.metrics.definitions.layer, context.metrics.contracts, {}
+    layer, contracts, needs = context.layer, context.metrics.contracts, {}
     for metric in metrics:
         contract = contracts[metric]
         terms: tuple[ValueRange | OverTime, ...] = (

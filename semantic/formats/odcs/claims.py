@@ -4,6 +4,7 @@ from semantic.formats.odcs import sql
 from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty, append, put
 from semantic.formats.odcs.relationships import orphans_query
 from semantic_contracts.findings import Kind
+from semantic_contracts.spec.conditions import STARTS_WITH_OPERATOR
 
 _KINDS = {
     "required": Kind.REQUIRED,
@@ -42,7 +43,7 @@ def row_condition(column: OdcsProperty, claim: Claim) -> str:
         return sql.among(column.sql, claim.value, is_numeric=column.is_numeric)
     if claim.key == "pattern":
         return f"REGEXP_LIKE(CAST({column.sql} AS TEXT), {sql.string(claim.value)})"
-    return f"{column.sql} {claim.value}" if sql.STARTS_WITH_OPERATOR.match(claim.value) else str(claim.value)
+    return f"{column.sql} {claim.value}" if STARTS_WITH_OPERATOR.match(claim.value) else str(claim.value)
 
 
 def surplus_query(columns: list[str], *, is_percent: bool) -> str:

@@ -9,6 +9,7 @@ from semantic.formats.odcs.claims import row_condition, surplus_query
 from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty
 from semantic.formats.odcs.limits import OPERATORS, Limit, holds
 from semantic_contracts.findings import Kind
+from semantic_contracts.spec.conditions import STARTS_WITH_OPERATOR
 from semantic_lineage.core.errors import Location, Problem
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.spec.base import LocatedDict
@@ -206,7 +207,7 @@ class _Rule:
                 continue
             if self.column:
                 rest = condition.removeprefix("{property} ")
-                constraint = self._filled(rest if sql.STARTS_WITH_OPERATOR.match(rest) else condition)
+                constraint = self._filled(rest if STARTS_WITH_OPERATOR.match(rest) else condition)
                 self._claim(self.column, Claim("constraints", constraint, self.where), tolerance)
             else:
                 self._add(

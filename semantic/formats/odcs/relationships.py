@@ -4,7 +4,7 @@ from semantic.formats.odcs import sql
 from semantic.formats.odcs.draft import Claim, OdcsDraft, OdcsProperty
 from semantic_contracts.findings import Kind
 from semantic_lineage.core.errors import Location
-from semantic_metrics.spec.base import LocatedDict
+from semantic_metrics.spec.base import LocatedDict, as_list
 
 
 def steps_of(reference: str) -> list[str]:
@@ -16,14 +16,14 @@ def steps_of(reference: str) -> list[str]:
 def read_relationships(draft: OdcsDraft, drafts: list[OdcsDraft]) -> None:
     for column in draft.columns:
         for written in column.written.get("relationships", ()):
-            for target in _listed(written["to"]):
+            for target in as_list(written["to"]):
                 _relate(draft, drafts, [column], [target], written.origin.of("to"))
     for written in draft.written.get("relationships", ()):
-        _relate_listed(draft, drafts, written)
+        _relateas_list(draft, drafts, written)
 
 
-def _relate_listed(draft: OdcsDraft, drafts: list[OdcsDraft], written: LocatedDict) -> None:
-    sources, targets = [steps_of(each) for each in _listed(written["from"])], _listed(written["to"])
+def _relateas_list(draft: OdcsDraft, drafts: list[OdcsDraft], written: LocatedDict) -> None:
+    sources, targets = [steps_of(each) for each in as_list(written["from"])], as_list(written["to"])
     child = next((each for each in (draft, *drafts) if each.is_called(sources[0][0])), draft)
     columns = [
         column for steps in sources if child.is_called(steps[0]) and (column := child.column(steps[1:]))
@@ -78,7 +78,3 @@ def orphans_query(columns: list[str], parent: str, keys: list[str]) -> str:
         f"SELECT COUNT(*) FROM {sql.THIS} AS child WHERE {is_whole} "
         f"AND NOT EXISTS (SELECT 1 FROM {sql.identifier(*parent.split('.'))} AS parent WHERE {matches})"
     )
-
-
-def _listed(written: str | list[str]) -> list[str]:
-    return written if isinstance(written, list) else [written]

@@ -13,7 +13,6 @@ THIS = "{{ this }}"
 COUNT_OF_BREACHES = "SELECT COUNT(*) FROM {object} WHERE NOT (%s)"
 SHARE_OF_BREACHES = "SELECT COALESCE(AVG(CASE WHEN NOT (%s) THEN 100.0 ELSE 0 END), 0) FROM {object}"
 """The two queries in which a row condition is exported, and from which it is read back."""
-STARTS_WITH_OPERATOR = re.compile(r"\s*([<>=!]|(not\s+)?(between|in|like|ilike|is)\b)", re.IGNORECASE)
 
 
 def identifier(*parts: str) -> str:

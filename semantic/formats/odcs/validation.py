@@ -9,9 +9,10 @@ from jsonschema import Draft201909Validator, ValidationError
 from referencing import Registry
 
 from semantic.formats.odcs.standard import CLOSED, TOO_NEW, Schema, schema_for
+from semantic.io.validation import locate, shown
 from semantic_lineage.core.errors import Location, Problem
 from semantic_lineage.core.names import did_you_mean, one_of
-from semantic_metrics.spec.base import LocatedDict, LocatedList
+from semantic_metrics.spec.base import LocatedDict, as_list
 
 Path = tuple[str | int, ...]
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
@@ -106,10 +107,10 @@ class _Validation:
             yield from (Problem(f"{subject} needs `{key}`", where) for key in wanted if key not in given)
         elif error.validator == "enum" and isinstance(wanted, list):
             hint = one_of(str(given), wanted)
-            yield Problem(f"{subject} cannot be {_shown(given)}", where, hint)
+            yield Problem(f"{subject} cannot be {shown(given)}", where, hint)
         elif error.validator == "type":
-            expected = " or ".join(_TYPES[name] for name in _as_list(wanted))
-            yield Problem(f"{subject} must be {expected}, not {_shown(given)}", where)
+            expected = " or ".join(_TYPES[name] for name in as_list(wanted))
+            yield Problem(f"{subject} must be {expected}, not {shown(given)}", where)
         elif error.validator == "oneOf" and isinstance(wanted, list) and "required" in wanted[0]:
             keys = [branch["required"][0] for branch in wanted]
             present = [index for index, key in enumerate(keys) if key in _as_keys(given)]
@@ -124,18 +125,12 @@ class _Validation:
         elif error.validator == "not" and isinstance(wanted, dict) and "required" in wanted:
             yield Problem(f"{subject} takes no `{wanted['required'][0]}` here", where)
         elif error.validator in ("anyOf", "oneOf", "pattern"):
-            yield Problem(f"{subject} cannot be {_shown(given)}: the standard allows no such form", where)
+            yield Problem(f"{subject} cannot be {shown(given)}: the standard allows no such form", where)
         else:
             yield Problem(f"{subject} is not valid: {error.message[:200]}", where)
 
     def _at(self, path: Path) -> Location:
-        value: Any = self._document
-        location = self._document.origin.location
-        for step in path:
-            if isinstance(value, LocatedDict | LocatedList):
-                location = value.origin.of(step)
-            value = value[step]
-        return location
+        return locate(self._document, path, self._document.origin.location)[0]
 
 
 def _branches_of_its_type(error: ValidationError) -> list[list[ValidationError]]:
@@ -159,7 +154,7 @@ def _keys(parts: list[Schema]) -> dict[str, list[Schema]]:
 
 
 def _scalar(text: Any, parts: list[Schema]) -> Any:
-    types = {name for part in parts for name in _as_list(part.get("type", []))}
+    types = {name for part in parts for name in as_list(part.get("type", []))}
     if not isinstance(text, str) or "string" in types:
         return text
     if "boolean" in types and text.lower() in ("true", "false"):
@@ -169,15 +164,5 @@ def _scalar(text: Any, parts: list[Schema]) -> Any:
     return text
 
 
-def _as_list(value: Any) -> list[str]:
-    return value if isinstance(value, list) else [value]
-
-
 def _as_keys(value: object) -> list[str]:
     return list(value) if isinstance(value, dict) else []
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, list | dict):
-        return "a list" if isinstance(value, list) else "a mapping"
-    return "empty" if value is None else f"`{str(value)[:60]}`"

@@ -14,9 +14,10 @@ from semantic.formats.odcs.properties import class_of
 from semantic.formats.odcs.service_levels import PROSE, UNITS
 from semantic.io.yaml_writer import unquoted
 from semantic_contracts.spec.column_types import parse_type
-from semantic_contracts.spec.dataset import Bounds, Condition, DatasetContract, DatasetField
+from semantic_contracts.spec.conditions import STARTS_WITH_OPERATOR
+from semantic_contracts.spec.dataset import Condition, DatasetContract, DatasetField
 from semantic_contracts.spec.durations import parse_duration
-from semantic_contracts.spec.fields import RowScope, Tolerance
+from semantic_contracts.spec.fields import Bounds, RowScope, Tolerance
 from semantic_contracts.spec.serialize import document_of
 from semantic_lineage.core.types import family
 
@@ -213,7 +214,7 @@ def _as_option(constraint: str, name: str, logical: str | None) -> tuple[str, An
 
 
 def _with_subject(constraint: str) -> str:
-    if not sql.STARTS_WITH_OPERATOR.match(constraint):
+    if not STARTS_WITH_OPERATOR.match(constraint):
         return constraint
     # `>= 0 and <= 5` names its subject twice.
     if "'" not in constraint:

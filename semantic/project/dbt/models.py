@@ -8,12 +8,7 @@ from typing import Any
 
 from semantic.formats.dbt_properties import is_enabled
 from semantic.project.dbt.artifacts import Artifacts
-from semantic.project.dbt.compiled_sql import (
-    EPHEMERAL_PREFIX,
-    TableNames,
-    masked,
-    with_our_names,
-)
+from semantic.project.dbt.compiled_sql import EPHEMERAL_PREFIX, TableNames, masked, with_our_names
 from semantic.project.dbt.incremental import as_first_build
 from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Packages, merge_configs

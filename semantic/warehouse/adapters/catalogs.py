@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import exp
 
-from semantic.warehouse.adapters.server import Tables
 from semantic.warehouse.base import Relation, Rows
 from semantic.warehouse.dialects.names import exact_name
 
+Tables = dict[Relation, dict[str, str]]
 _STANDARD = """select table_schema, table_name, column_name, {type} from {view}
     where {schema} in ({schemas}) and {table} in ({tables}) order by ordinal_position"""
 _POSTGRES = """select n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod)

@@ -8,10 +8,10 @@ import psycopg
 from sqlglot import exp
 
 from semantic.warehouse.adapters.batches import paired_columns
-from semantic.warehouse.adapters.catalogs import from_catalog
+from semantic.warehouse.adapters.catalogs import Tables
 from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value, timed_out
 from semantic.warehouse.adapters.postgres_url import read_url
-from semantic.warehouse.adapters.server import Server, Tables
+from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation, Rows
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
@@ -87,7 +87,7 @@ class PostgresWarehouse(Server[PostgresConnection]):
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         if str(catalog).lower() != str(self.catalog).lower():
             raise EvaluationError(f"it is in the database {catalog}, and the connection is to {self.catalog}")
-        return from_catalog(self._fetch, self.dialect, catalog, relations)
+        return super().list_columns(catalog, relations)
 
     def table(self, relation: Relation) -> exp.Table:
         table = super().table(relation)

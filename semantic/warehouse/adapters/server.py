@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
+from semantic.warehouse.adapters.catalogs import Tables, from_catalog
 from semantic.warehouse.adapters.pool import TAG, AnyConnection, ConnectionPool, DroppedError, Result
 from semantic.warehouse.base import Relation, Rows, Warehouse
 from semantic.warehouse.dialects.engine import Engine
@@ -17,7 +18,6 @@ from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family
 
-Tables = dict[Relation, dict[str, str]]
 _DEFAULT_THREADS = 4
 _RUN_CODE = {"reflect", "try_reflect", "java_method"}
 
@@ -44,9 +44,9 @@ class Server(Warehouse, Generic[AnyConnection]):
     @abstractmethod
     def open(self) -> AnyConnection: ...
 
-    @abstractmethod
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         """Of at least these tables, under their stored names, in a few calls however many they are."""
+        return from_catalog(self._fetch, self.dialect, catalog, relations)
 
     def ask(self, question: Callable[[AnyConnection], Result]) -> Result:
         try:

@@ -11,8 +11,9 @@ from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
 from sqlglot import exp
 
+from semantic.warehouse.adapters.catalogs import Tables
 from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value
-from semantic.warehouse.adapters.server import Server, Tables
+from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation, Rows
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError

@@ -1,7 +1,7 @@
 """Trino as a warehouse."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,10 +9,9 @@ import requests
 import trino
 from trino import exceptions
 
-from semantic.warehouse.adapters.catalogs import from_catalog
 from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value, timed_out
-from semantic.warehouse.adapters.server import Server, Tables
-from semantic.warehouse.base import Relation, Rows
+from semantic.warehouse.adapters.server import Server
+from semantic.warehouse.base import Rows
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError, LimitError
 
@@ -67,9 +66,6 @@ class TrinoWarehouse(Server[TrinoConnection]):
     def open(self) -> TrinoConnection:
         with _translating_errors():
             return TrinoConnection(self.settings)
-
-    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
-        return from_catalog(self._fetch, self.dialect, catalog, relations)
 
 
 @contextmanager

@@ -6,9 +6,7 @@ from semantic_contracts.findings import Finding, Kind, Notice
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.compatibility.base import RevisionRule
-from semantic_contracts.rules.compatibility.notices import (
-    removal_is_breaking,
-)
+from semantic_contracts.rules.compatibility.notices import removal_is_breaking
 from semantic_contracts.versions.audience import RevisionContext
 from semantic_contracts.versions.changes import SchemaChange, changes_between
 from semantic_contracts.versions.pairing import Pair

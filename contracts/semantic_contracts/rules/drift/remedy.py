@@ -46,7 +46,7 @@ def estimates(
     metrics: Iterable[str],
 ) -> Iterator[Estimate]:
     """Each metric that the rename moved: as it is, and with the new values read as the old."""
-    layer = context.metrics.definitions.layer
+    layer = context.layer
     undone = context.view.overriding(column.table, _undoing(context, column, renamed))
     actual = [
         MetricValues(name, layer, _judged_period(context, name)) for name in list(metrics)[:_MOST_ESTIMATES]
@@ -63,7 +63,7 @@ def estimates(
 
 
 def _judged_period(context: Context, metric: str) -> Periods | None:
-    contract, layer = context.metrics.contracts[metric], context.metrics.definitions.layer
+    contract, layer = context.metrics.contracts[metric], context.layer
     rules: list[ValueRange | OverTime] = [*contract.value_range, *contract.anomaly, *contract.max_change]
     for rule in rules:
         return context.periods(rule.grain, settle=rule.settle) if rule.grain else None

@@ -17,11 +17,10 @@ class LineageMismatchRule(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract in context.contracts():
-            if level := contract.level(cls.kind):
-                for declared in contract.source_columns:
-                    column = context.column_name(declared.table, declared.column)
-                    yield cls(context, Subject.of(column), level, declared.location("column"), metric=metric)
+        for metric, contract, level in context.contracts(cls.kind):
+            for declared in contract.source_columns:
+                column = context.column_name(declared.table, declared.column)
+                yield cls(context, Subject.of(column), level, declared.location("column"), metric=metric)
 
     def reads(self) -> Set[str]:
         return set()

@@ -27,10 +27,7 @@ class OverTimeRule(Rule, Generic[Terms]):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract in context.contracts():
-            level = contract.level(cls.kind)
-            if level is None:
-                continue
+        for metric, contract, level in context.contracts(cls.kind):
             grains = []
             for terms in cls.declared(contract):
                 grains.append(terms.grain)
@@ -48,12 +45,12 @@ class OverTimeRule(Rule, Generic[Terms]):
 
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
-        return [MetricValues(self.metric, self.context.metrics.definitions.layer, self.periods)]
+        return [MetricValues(self.metric, self.context.layer, self.periods)]
 
     def series(self, results: Results) -> list[float | None]:
         """A value for each period, oldest first. `fill_nulls_with` does not invent a past before any data."""
         found = {point.period: figure(point.value) for point in results[self.needs()[0]]}
-        empty = self.context.metrics.definitions.layer.empty_value(self.metric)
+        empty = self.context.layer.empty_value(self.metric)
         began = min(filter(None, found), default=self.periods.last)
         return [found.get(start, empty if start >= began else None) for start in self.periods.starts]
 

@@ -29,14 +29,9 @@ class ValueRangeRule(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract in context.contracts():
-            level = contract.level(cls.kind)
-            if level is None:
-                continue
+        for metric, contract, level in context.contracts(cls.kind):
             for bounds, variant in _variants(contract.value_range):
-                periods = (
-                    context.periods(bounds.grain, bounds.periods, bounds.settle) if bounds.grain else None
-                )
+                grain = bounds.grain
                 yield cls(
                     context,
                     Subject(metric=metric),
@@ -45,14 +40,13 @@ class ValueRangeRule(Rule):
                     metric=metric,
                     variant=variant,
                     bounds=bounds,
-                    periods=periods,
+                    periods=context.periods(grain, bounds.periods, bounds.settle) if grain else None,
                 )
 
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
-        layer = self.context.metrics.definitions.layer
         periods = with_history(self.periods) if self.periods and self._misses_groups else self.periods
-        return [MetricValues(self.metric, layer, periods, self.bounds.group_by)]
+        return [MetricValues(self.metric, self.context.layer, periods, self.bounds.group_by)]
 
     @property
     def _misses_groups(self) -> bool:
@@ -114,18 +108,21 @@ class ValueRangeRule(Rule):
     def _with_vanished_groups(self, points: list[Point], vanished: VanishedGroups) -> list[Point]:
         """A period with no rows at all is one breach, not one for each group."""
         latest = [point.period for point in points if self.periods and point.period == self.periods.last][:1]
-        empty = self.context.metrics.definitions.layer.empty_value(self.metric)
+        empty = self.context.layer.empty_value(self.metric)
         return points + [Point(start, group, empty) for start in latest for group in vanished.groups.values()]
 
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
-        layer = self.context.metrics.definitions.layer
         starts = reversed(self.periods.starts) if self.periods else [None]
         return [
             point
             for start in starts
             for point in sorted((p for p in points if p.period == start), key=lambda p: repr(p.group))
-            or [Point(start, (), None if self.bounds.group_by else layer.empty_value(self.metric))]
+            or [
+                Point(
+                    start, (), None if self.bounds.group_by else self.context.layer.empty_value(self.metric)
+                )
+            ]
         ]
 
     def _holds(self, value: object) -> bool:

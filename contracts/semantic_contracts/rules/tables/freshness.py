@@ -29,7 +29,7 @@ class FreshnessRule(Rule):
     def is_recent(self, load: LastLoad) -> bool:
         return load.at is not None and self.context.now - load.at <= self.limit
 
-    def verdict(self, load: LastLoad, hint: str) -> Verdict:
+    def verdict(self, load: LastLoad, hint: str = "") -> Verdict:
         observed: dict[str, Any] = {"limit_hours": self.limit / timedelta(hours=1)}
         seen = load.remark
         if load.at:
@@ -43,7 +43,7 @@ class FreshnessRule(Rule):
             expected=self.expectation,
             seen=seen,
             observed=observed,
-            hint=hint,
+            hint=hint or f"Look at the job that loads {self.subject}.",
         )
 
 
@@ -83,7 +83,7 @@ class SourceFreshnessRule(FreshnessRule):
     def judge(self, results: Results) -> Verdict:
         age = Age(self.context, self.table)
         if age.can_be_told:
-            return self.verdict(age.last_load(results), f"Look at the job that loads {self.subject}.")
+            return self.verdict(age.last_load(results))
         reason = "nothing tells its age; set `loaded_at_field` on the source"
         if self.is_dbts:  # dbt passes over such a table too, and no contract asked for it.
             return Verdict(note=reason, skipped=True)

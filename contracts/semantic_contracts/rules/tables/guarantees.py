@@ -17,7 +17,7 @@ from semantic_contracts.rules.columns.unique import guaranteed_keys
 from semantic_contracts.rules.rows import RowRule
 from semantic_contracts.rules.tables.freshness import FreshnessRule
 from semantic_contracts.spec import guarantees
-from semantic_contracts.spec.dataset import RowCount
+from semantic_contracts.spec.fields import Range
 from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import counted, instant, limits, span
 from semantic_lineage.core.errors import EvaluationError
@@ -28,7 +28,7 @@ _NO_LOAD_TIME = "nothing tells when its rows were loaded; set `loaded_at_field` 
 class VolumeRule(Rule):
     kind = Kind.VOLUME
 
-    bounds: RowCount
+    bounds: Range
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
@@ -82,7 +82,7 @@ class DatasetFreshnessRule(FreshnessRule):
         age = Age(self.context, self.table)
         if not age.can_be_told:
             raise EvaluationError(_NO_LOAD_TIME)
-        return self.verdict(age.last_load(results), f"Look at the job that loads {self.subject}.")
+        return self.verdict(age.last_load(results))
 
 
 class RetentionRule(RowRule):

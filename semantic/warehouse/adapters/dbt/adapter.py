@@ -5,7 +5,7 @@ import math
 import os
 import re
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -15,11 +15,10 @@ from typing import Any
 
 from sqlglot import exp
 
-from semantic.warehouse.adapters.catalogs import from_catalog
 from semantic.warehouse.adapters.dbt.program import dbt_python
 from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value, timed_out
-from semantic.warehouse.adapters.server import Server, Tables
-from semantic.warehouse.base import Relation, Rows
+from semantic.warehouse.adapters.server import Server
+from semantic.warehouse.base import Rows
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError, LimitError
 
@@ -122,9 +121,6 @@ class DbtWarehouse(Server[DbtConnection]):
 
     def open(self) -> DbtConnection:
         return DbtConnection(self.settings)
-
-    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
-        return from_catalog(self._fetch, self.dialect, catalog, relations)
 
 
 def credentials(settings: ConnectionSettings, seconds: int) -> dict[str, int]:
