@@ -95,3 +95,16 @@ def test_the_demo_tells_the_story_and_overwrites_nothing(store):
 def test_help_imports_no_engine():
     code = "import sys, semantic.cli; print({'duckdb', 'sqlglot', 'networkx', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_debug_shows_the_errors_that_were_passed_over_and_no_value(store):
+    store.sql("update raw.orders set note = 'secret'")
+    store.write(
+        "contracts/orders.yml",
+        "{dataset: raw.orders, version: 1.0.0, owner: data, "
+        "schema: [{name: note, required: true, constraints: ['note::integer > 0']}]}",
+    )
+    quiet, loud = (store.run(f"check raw.orders --now {NOW} {flag}") for flag in ("", "--debug"))
+    assert (quiet.stderr, quiet.exit_code) == ("", loud.exit_code)
+    assert "debug: planner: a query on raw.orders failed" in loud.stderr
+    assert "secret" not in loud.output

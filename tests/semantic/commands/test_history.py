@@ -81,3 +81,37 @@ def test_every_value_is_inside_its_chart(values):
     chart = Chart.of([Sample("", value, 0, None) for value in values])
     assert all(chart.bottom <= value <= chart.top for value in values if value is not None)
     assert len({label for _, label in chart.ticks}) == len(chart.ticks) >= 2
+
+
+def events(store, metric):
+    return [event["what"] for event in store.json(f"history {metric}")["metrics"][metric]["events"]]
+
+
+def test_history_says_resolved_only_when_the_owner_is_told_so(store, inbox):
+    store.append("semantic.yml", "resolve_after: 2\n")
+    store.sql("update raw.inventory set on_hand = -on_hand")
+    store.check()
+    store.sql("update raw.inventory set on_hand = -on_hand")
+    inbox.take()
+    store.check()
+    assert (events(store, "stock_value"), inbox.take()) == (["opened"], {})
+    store.check()
+    assert events(store, "stock_value") == ["opened", "resolved"]
+    assert len(inbox.take()["supply"]["resolved"]) == 1
+
+
+def test_a_look_back_resolves_nothing_and_is_not_recorded(store, inbox):
+    store.sql(EMPTY_DAY)
+    today = store.check("revenue")
+    assert today.status == "fail" and inbox.take()
+    earlier = store.check("revenue", now="2026-03-20T12:00:00Z")
+    assert [check.status for check in earlier.checks if check.kind == "value_range"] == ["pass"]
+    assert (earlier.run.looks_back, earlier.run.recorded) == (True, False)
+    assert (events(store, "revenue"), inbox.take()) == (["opened"], {})
+    assert store.project().status().run.id == today.run.id
+    assert "Nothing was recorded" in store.run("check revenue --now 2026-03-20T12:00:00Z").stdout
+
+
+def test_a_run_with_its_clock_in_the_future_makes_no_later_run_a_look_back(store):
+    store.check("stock_value", now="9000-01-01")
+    assert store.check("stock_value").run.recorded
