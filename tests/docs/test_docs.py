@@ -22,6 +22,7 @@ from tests.docs.reference import commands, reference, yaml_keys
 from tests.support.workspace import FIXTURES, Workspace
 
 ROOT = Path(__file__).parents[2]
+SOURCE = ("semantic", "contracts", "metrics", "lineage", "tests")
 PAGES = {
     str(page.relative_to(ROOT)): page.read_text()
     for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md")))
@@ -70,6 +71,13 @@ def test_links_lead_somewhere(name):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("name", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_source_files_that_are_named_exist(name):
+    files = [f"/{file.relative_to(ROOT)}" for top in SOURCE for file in (ROOT / top).rglob("*.py")]
+    named = re.findall(r"[\w/]+\.py\b", PAGES[name].replace("`metrics.py`", ""))
+    assert named and [each for each in named if not any(file.endswith(f"/{each}") for file in files)] == []
 
 
 @pytest.mark.parametrize("script", examples("sh"))
