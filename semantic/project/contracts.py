@@ -110,7 +110,7 @@ def unanswerable_ranges(contracts: Mapping[str, MetricContract], layer: Semantic
                 by_time = (f"metric_time__{bounds.grain}",) if bounds.grain else ()
                 here = bounds.location("group_by" if bounds.group_by else "grain")
                 problems += _refusals(layer, Query((metric,), by_time + bounds.group_by), here)
-        for rule in (*contract.max_change, *contract.anomaly):
+        for rule in contract.over_time:
             by_grain = Query((metric,), (f"metric_time__{rule.grain}",))
             problems += _refusals(layer, by_grain, rule.location("grain"))
     return problems

@@ -98,7 +98,8 @@ class ColumnRule(RowRule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for declared in context.column_contracts:
-            given = [key for key in cls.keys if getattr(declared.rules, key) not in (None, False, ())]
+            values = {key: getattr(declared.rules, key) for key in cls.keys}
+            given = [key for key, value in values.items() if value is not False and value not in (None, ())]
             if given and (level := declared.level(cls.kind)):
                 place, variant, scope = declared.location(given[0]), cls.variant_of(declared), declared.scope
                 yield cls(

@@ -75,6 +75,14 @@ class MetricContract(RuleSpec):
         """What its rules group by, which is part of the metric's lineage."""
         return tuple(sorted({name.lower() for bounds in self.value_range for name in bounds.group_by}))
 
+    @property
+    def over_time(self) -> tuple[OverTime, ...]:
+        return *self.anomaly, *self.max_change
+
+    @property
+    def value_rules(self) -> tuple[ValueRange | OverTime, ...]:
+        return *self.value_range, *self.over_time
+
     def limits_age_of(self, table: str) -> bool:
         return self.freshness_sla_hours is not None or table in self.freshness_exceptions
 

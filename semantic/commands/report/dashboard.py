@@ -201,13 +201,9 @@ def coverage(metrics: MetricGraph, shown: Collection[str], tables: Collection[st
     def share(title: str, names: Collection[str], is_covered: Callable[[str], object]) -> Coverage:
         return Coverage(title, len(names), sorted(name for name in names if not is_covered(name)))
 
-    def judges_value(name: str) -> bool:
-        contract = metrics.contracts[name]
-        return bool(contract.value_range or contract.anomaly or contract.max_change)
-
     shares = [
         share("Metrics with an owner", shown, metrics.owners.get),
-        share("Metrics whose value is judged", shown, judges_value),
+        share("Metrics whose value is judged", shown, lambda name: metrics.contracts[name].value_rules),
         share(
             "Metrics with a freshness limit", shown, lambda name: metrics.contracts[name].freshness_sla_hours
         ),

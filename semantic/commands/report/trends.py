@@ -10,7 +10,7 @@ from semantic_contracts.findings import Status
 from semantic_contracts.measure.aggregates import MetricValues
 from semantic_contracts.measure.planner import Planner, Results
 from semantic_contracts.model.context import Context
-from semantic_contracts.spec.metric import MetricContract, OverTime, ValueRange
+from semantic_contracts.spec.metric import MetricContract, ValueRange
 from semantic_contracts.stats.forecast import TooLittleHistoryError, forecast, rhythm_of
 from semantic_contracts.wording import json_value, limits
 from semantic_lineage.core.errors import EvaluationError
@@ -43,14 +43,8 @@ def by_period(context: Context, metrics: Iterable[str], planner: Planner) -> dic
     """At the grain that its contract judges, else by day."""
     layer, contracts, needs = context.layer, context.metrics.contracts, {}
     for metric in metrics:
-        contract = contracts[metric]
-        terms: tuple[ValueRange | OverTime, ...] = (
-            *contract.value_range,
-            *contract.anomaly,
-            *contract.max_change,
-        )
         own_grain = layer.metrics[metric].time_granularity or Grain.DAY
-        grain = next((each.grain for each in terms if each.grain), own_grain)
+        grain = next((each.grain for each in contracts[metric].value_rules if each.grain), own_grain)
         count = max(_shown(grain), rhythm_of(grain).history + 1)
         needs[metric] = MetricValues(metric, layer, context.periods(grain, count))
     results = planner.measure(needs.values())

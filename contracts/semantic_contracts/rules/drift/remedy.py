@@ -11,7 +11,6 @@ from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.graph import MetricGraph
-from semantic_contracts.spec.metric import OverTime, ValueRange
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import clip, json_value, number
 from semantic_lineage.analysis.comparisons import Comparison
@@ -64,8 +63,7 @@ def estimates(
 
 def _judged_period(context: Context, metric: str) -> Periods | None:
     contract, layer = context.metrics.contracts[metric], context.layer
-    rules: list[ValueRange | OverTime] = [*contract.value_range, *contract.anomaly, *contract.max_change]
-    for rule in rules:
+    for rule in contract.value_rules:
         return context.periods(rule.grain, settle=rule.settle) if rule.grain else None
     return context.periods(Grain(layer.time_grain(metric))) if layer.needs_time(metric) else None
 
