@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -61,8 +61,7 @@ def post(
     for transition in transitions:
         for listener in transition.listeners:
             by_listener[listener].append(transition)
-    # A clock that is ahead of the real time must not put a digest off.
-    local = min(now, datetime.now(UTC)).astimezone(manifest.zone).replace(tzinfo=None)
+    local = now.astimezone(manifest.zone).replace(tzinfo=None)
     for listener, news in by_listener.items():
         name, _, cadence = listener.partition("\n")
         if grain := _DIGEST_GRAINS.get(cadence):

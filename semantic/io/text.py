@@ -38,13 +38,12 @@ def _guess(stream: IO[bytes], candidates: list[str]) -> str | None:
     texts = (match for match in matches if re.match("[^\0]*[\r\n :]", str(match)))
     guess = next((codecs.lookup(match.encoding).name for match in texts), None)
     stream.seek(0)
-    return None if guess == "cp1252" and any(map(_would_be_garbled, stream)) else guess
+    return None if guess == "cp1252" and any(map(_is_utf_8, stream)) else guess
 
 
-def _would_be_garbled(line: bytes) -> bool:
-    """Windows-1252 takes almost any bytes, even a line of UTF-8 or a word in another alphabet."""
-    is_utf_8 = not line.isascii() and line.decode(errors="ignore").encode() == line
-    return is_utf_8 or bool(re.search(rb"[\xc0-\xff]{5}", line))
+def _is_utf_8(line: bytes) -> bool:
+    """Windows-1252 takes almost any bytes, and would garble such a line."""
+    return not line.isascii() and line.decode(errors="ignore").encode() == line
 
 
 def _first_misfit(stream: IO[bytes], encoding: str) -> int | None:

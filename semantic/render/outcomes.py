@@ -40,8 +40,10 @@ def outcomes(report: Report) -> Iterator[Outcome]:
 
 def _of_contracts(report: Report) -> Iterator[Outcome]:
     by_id = {finding.id: finding for finding in report.findings}
-    raised = {id for check in report.checks for id in check.findings}
-    for check in (*report.checks, *(Check.of(each) for each in report.findings if each.id not in raised)):
+    # A finding on one column of a check's subject is a result of its own. An edit is its metric's.
+    raised = {(id, check.subject) for check in report.checks for id in check.findings}
+    others = (each for each in report.findings if (each.id, each.subject) not in raised and not each.is_edit)
+    for check in (*report.checks, *map(Check.of, others)):
         found = [by_id[id] for id in check.findings if id in by_id]
         yield Outcome(check.kind, check.subject, check.status, check.message, found, check.about)
 

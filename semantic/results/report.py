@@ -65,8 +65,8 @@ class Report:
     metrics: Mapping[str, ComparedMetric | MetricResult]
     findings: Sequence[Finding]
     checks: Sequence[Check]
-    notifications: Sequence[Notification] = ()
-    errors: Sequence[str] = ()
+    notifications: Sequence[Notification] = field(default_factory=list)
+    errors: Sequence[str] = field(default_factory=list)
     """What went wrong with the run itself, such as state that could not be written."""
     contacts: Mapping[str, str] = field(default_factory=dict)
     """How to reach the owners that are dbt groups."""

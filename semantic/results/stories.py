@@ -38,7 +38,7 @@ def stories(findings: Sequence[Finding]) -> list[Story]:
     for subject, broken in effects.items():
         causes = [each for each in findings if each.subject == subject and not each.kind.traits.judges_value]
         # A finding that was stored in format 1 has no evidence, but has the same sentence among its details.
-        is_told = causes and all(evidence.is_finding for evidence in broken[0].evidence[:1])
+        is_told = causes and any(evidence.is_finding for evidence in broken[0].evidence[:1])
         told.append(Story([*causes, *broken], "" if is_told else dict(broken[0].details)["cause"]))
 
     placed = {finding.id for story in told for finding in story.findings}

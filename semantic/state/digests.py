@@ -11,7 +11,7 @@ from semantic_contracts.model.state import Step, Transition
 
 class Digests(Scoped):
     def add(self, owner: str, cadence: str, news: Iterable[Transition], due: datetime) -> None:
-        """The digest keeps each finding's latest state."""
+        """The digest keeps each finding's latest state, and the earliest time at which it was due."""
         key = [self._scope, owner, cadence]
         rows = self._database.execute(
             "select content from digests where scope = ? and owner = ? and cadence = ?", key
@@ -22,7 +22,8 @@ class Digests(Scoped):
         entries = {id: entry for id, entry in entries.items() if entry[0] != Step.RETIRED}
         self._database.execute(
             """insert into digests values (?, ?, ?, ?, ?)
-            on conflict (scope, owner, cadence) do update set content = excluded.content""",
+            on conflict (scope, owner, cadence) do update set content = excluded.content,
+            due = case when excluded.due < digests.due then excluded.due else digests.due end""",
             [*key, _text(due), json.dumps(entries)],
         )
 

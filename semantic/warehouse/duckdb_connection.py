@@ -74,9 +74,11 @@ class DuckDBConnection:
             raise timed_out() from None
         except RuntimeError as error:  # How DuckDB passes on what a signal's handler raised.
             raise error.__cause__ or error from None
-        except _ABOUT_VALUES as error:
-            raise DataError(_one_line(error), _without_values(error)) from error
         except duckdb.Error as error:
+            # One that is "not implemented" may be so for a value, such as an unknown time zone.
+            quotes_a_value = isinstance(error, duckdb.NotImplementedException) and "'" in str(error)
+            if quotes_a_value or isinstance(error, _ABOUT_VALUES):
+                raise DataError(_one_line(error), _without_values(error)) from error
             raise EvaluationError(_one_line(error)) from error
 
     def select(self, sql: str) -> list[tuple[Any, ...]]:
@@ -147,6 +149,7 @@ class DuckDBConnection:
         # The order matters: each of the last three forbids changing what comes before it.
         self.execute(f"""
             SET TimeZone = {literal(timezone)};
+            SET file_search_path = {literal(self.root)};
             SET enable_progress_bar = false;
             SET perfect_ht_threshold = 18;
             SET allowed_paths = {literal(_spellings(*self.permitted))};

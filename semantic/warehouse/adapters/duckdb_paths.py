@@ -23,7 +23,8 @@ Tree = TypeVar("Tree", bound=exp.Expr)
 
 _READER = re.compile(r'\b(read_\w+|parquet_\w+|sniff_csv|glob)"?\(', re.I)
 _FILE_NAME = re.compile(r'\."?(csv|tsv|parquet|json|jsonl|ndjson)(\.gz|\.zst)?\b', re.I)
-_FILENAME_OPTION = re.compile(r"""\bfilename"? *(:=|=>|=) *(true|1|CAST\('t')""", re.I)
+_FILENAME_OPTION = re.compile(r"""\bfilename"? *(?::=|=>|=) *(?:true|1|CAST\('t'|'([^']+)')""", re.I)
+_PATH_COLUMNS = {"glob": "file", "read_text": "filename", "read_blob": "filename"}
 _ABSOLUTE = re.compile(r"^([/\\~]|\w+:[/\\])")
 
 
@@ -65,6 +66,7 @@ class ProjectPaths:
             return False
         if not table.alias:
             exp.alias_(table, PurePath(path).name.split(".")[0], table=True, quoted=True, copy=False)
+        self._keep_filename(table)
         _point(table, exp.table_(exp.to_identifier(self._root + path, quoted=True)))
         return True
 
@@ -74,12 +76,25 @@ class ProjectPaths:
         if path is None or (path.is_string and _ABSOLUTE.match(path.name)):
             return False
         path.replace(exp.Anonymous(this="_in_project", expressions=[path.copy()]))
-        if _FILENAME_OPTION.search(call.sql("duckdb")):
-            # SQL may take that column apart, so it keeps the path as it was written.
-            root = literal(f"{self._connection.root}{os.sep}")
-            rows = exp.select(f"* REPLACE (replace(filename, {root}, '') AS filename)", dialect="duckdb")
-            table.set("this", rows.from_(exp.Table(this=call)).subquery())
+        # SQL may filter on a column of file names or take it apart, so it keeps the paths as written.
+        option = _FILENAME_OPTION.search(call.sql("duckdb"))
+        function = call.sql("duckdb").partition("(")[0].strip('"').lower()
+        if name := (option[1] or "filename") if option else _PATH_COLUMNS.get(function):
+            star = exp.Star(replace=[self._as_written(exp.column(name, quoted=True)).as_(name, quoted=True)])
+            table.set("this", exp.select(star).from_(exp.Table(this=call)).subquery())
+        else:
+            self._keep_filename(table)
         return True
+
+    def _keep_filename(self, table: exp.Table) -> None:
+        """Every reader has that column, which `*` leaves out."""
+        select = table.parent_select or table
+        for column in [each for each in select.find_all(exp.Column) if _is_filename_of(table, each)]:
+            written = self._as_written(column.copy())
+            column.replace(written.as_(column.this) if column.parent is select else written)
+
+    def _as_written(self, path: exp.Expr) -> exp.Expr:
+        return exp.func("replace", path, exp.convert(f"{self._connection.root}{os.sep}"), exp.convert(""))
 
     def _find(self, table: exp.Table, within: tuple[Address, ...]) -> Address | None:
         """Where DuckDB looks for a name: beside the view that uses it, then in the default database."""
@@ -156,8 +171,17 @@ def _may_name_file(sql: str) -> bool:
 
 def _may_be_file(table: exp.Table) -> bool:
     if isinstance(table.this, exp.Func):
-        return bool(_READER.match(table.this.sql("duckdb")))
+        return bool(_READER.match(table.this.sql("duckdb").lstrip('"')))
     return bool(_FILE_NAME.search(_dotted(table)))
+
+
+def _is_filename_of(table: exp.Table, column: exp.Column) -> bool:
+    is_own = (
+        column.table.lower() == table.alias.lower()
+        if column.table
+        else column.parent_select is table.parent_select
+    )
+    return is_own and column.name.lower() == "filename" and not isinstance(column.parent, exp.Star)
 
 
 def _point(table: exp.Table, target: exp.Table) -> None:

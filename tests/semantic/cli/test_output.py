@@ -97,12 +97,13 @@ def test_help_imports_no_engine():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_debug_shows_the_errors_that_were_passed_over_and_no_value(store):
+@pytest.mark.parametrize("rule", ["note::integer > 0", "timezone(note, ordered_at) is not null"])
+def test_debug_shows_the_errors_that_were_passed_over_and_no_value(store, rule):
     store.sql("update raw.orders set note = 'secret'")
     store.write(
         "contracts/orders.yml",
         "{dataset: raw.orders, version: 1.0.0, owner: data, "
-        "schema: [{name: note, required: true, constraints: ['note::integer > 0']}]}",
+        f"schema: [{{name: note, required: true, constraints: ['{rule}']}}]}}",
     )
     quiet, loud = (store.run(f"check raw.orders --now {NOW} {flag}") for flag in ("", "--debug"))
     assert (quiet.stderr, quiet.exit_code) == ("", loud.exit_code)

@@ -120,3 +120,15 @@ def test_a_channel_can_be_tried(store, inbox):
     inbox.status = 404
     assert store.run("notify --test growth").exit_code == 3
     assert store.run("notify --test grwth").exit_code == 2
+
+
+def test_a_digest_goes_by_the_runs_clock_and_one_in_the_future_does_not_put_it_off(store, inbox):
+    def digests(now):
+        store.check("stock_value", now=now, kinds="value_range")
+        return "data" in inbox.take()
+
+    store.append("semantic.yml", "subscriptions: [{owner: data, digest: daily}]\n")
+    store.sql(EMPTY)
+    assert [digests("9000-03-01T10:00Z"), digests("9000-03-01T11:00Z")] == [False, False]
+    store.sql(STOCKED)
+    assert [digests("2026-03-31T12:00Z"), digests("2026-04-01T12:00Z")] == [False, True]

@@ -8,7 +8,7 @@ from semantic.io.text import NotTextError, find_encoding
 from semantic_lineage.core.errors import InvalidError
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-WESTERN = ["plain", "é", "ÅÄÖ åäö", "€5", "„groß“ …", "naïve ½ ° ±"]
+WESTERN = ["plain", "é", "ÅÄÖ åäö", "äöüÄÖÜß", "€5", "„groß“ …", "naïve ½ ° ±"]
 LAYOUTS = ["a: {}", "select {}", "a,b\n1,{}\n", "a,b\n1,{}x\n", "a,b\n" + "1,abc\n" * 12_000 + "2,{}\n"]
 
 
@@ -28,10 +28,14 @@ def test_a_stray_nul_does_not_make_a_file_utf_16(encoding, row):
     assert find_encoding(BytesIO(f"id,city\n{row}".encode(encoding))) == encoding
 
 
+def test_a_comment_in_another_alphabet_does_not_make_a_model_unreadable(tmp_path):
+    (tmp_path / "a").write_bytes("-- остатки на складе\nselect 1".encode("cp1251"))
+    assert read_file(tmp_path / "a", "a").endswith("\nselect 1")
+
+
 REFUSED = {
     "Windows text after UTF-8": ("a: é\n".encode() + "b: é\n".encode("cp1252"), 2),
     "UTF-8 after Windows text": ("\n\na: é\n".encode("cp1252") + "b: é\n".encode(), 3),
-    "another alphabet": ("a: 1\nb: Привет\n".encode("cp1251"), 2),
     "a byte of no encoding": (b"a: 1\n" * 20_000 + b"b: \x81\n", 20_001),
     "UTF-32": ("a: 1\n".encode("utf-32"), 1),
 }

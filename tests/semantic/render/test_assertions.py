@@ -65,3 +65,16 @@ def test_an_error_of_the_run_is_a_facet_of_the_run(store):
     ours = event["run"]["facets"]["errorMessage"]
     assert (event["eventType"], "cannot be used" in ours["message"]) == ("FAIL", True)
     assert ours["_schemaURL"] == error_message_run.ErrorMessageRunFacet("", "python")._schemaURL
+
+
+def test_a_finding_on_one_column_of_a_table_or_a_metric_is_an_assertion_on_that_column(store):
+    store.check()
+    store.sql("alter table raw.users add column phone varchar; alter table raw.orders drop column channel")
+    event = json.loads(store.run(f"check --now {NOW} --format openlineage").stdout)
+    failed = {
+        (dataset["name"], each.get("column"), each["assertion"])
+        for dataset in event["inputs"]
+        for each in dataset["inputFacets"]["dataQualityAssertions"]["assertions"]
+        if not each["success"]
+    }
+    assert failed >= {("raw.users", "phone", "pii"), ("raw.orders", "channel", "schema")}

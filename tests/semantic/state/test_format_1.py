@@ -1,6 +1,7 @@
 """What users stored with the first release opens whole. The fixture's story.yml says how it was made."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -31,6 +32,7 @@ def ids(findings):
 def test_the_last_run_and_the_history_read_as_they_did(upgraded):
     assert len({kind for kind, _, _ in IDS}) == 20
     assert fits(ANSWERS["status"], upgraded.json("status"))
+    assert re.search(r"^ +cause +raw\.orders", upgraded.run("status").stdout, re.MULTILINE)
     history = upgraded.json("history")
     assert history["runs"] == ANSWERS["history"]["runs"]
     for metric, past in ANSWERS["history"]["metrics"].items():
@@ -79,4 +81,5 @@ def test_what_was_waiting_can_be_accepted_and_approved(upgraded):
 def test_a_comparison_gives_the_ids_that_it_gave(upgraded, inbox, monkeypatch):
     play(STORY["pull_request"], upgraded, inbox, monkeypatch)
     report = upgraded.project().diff("../base", now=NOW)
+    assert report.errors == report.notifications == []
     assert ids(report.findings) == set(map(tuple, ANSWERS["diff"]))

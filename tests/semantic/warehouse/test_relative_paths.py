@@ -28,7 +28,13 @@ QUERIES = [
     "from read_csv_auto('data/' || 'seed.csv')",
     "from read_parquet('data/seed.parquet')",
     "select s.a, s.filename from read_csv('data/*.csv', filename = true) s",
-    "select content from read_text('seed.csv')",
+    "select *, filename from read_parquet('data/*.parquet') where filename like 'data/%' order by filename",
+    "select s.filename, count(*) from read_csv('seed.csv') s group by s.filename",
+    "from (select filename from read_json('data/seed.json')) where filename = 'data/seed.json'",
+    "select filename, upper(filename) from 'data/seed.parquet' where filename like 'data/%'",
+    "from read_csv(['seed.csv'], filename = 'f') where f = 'seed.csv'",
+    "from glob('data/*.csv')",
+    "select filename, content from read_text('seed.csv')",
     "with s as (from read_json('data/seed.json')) select (select max(a) from s)",
     "from raw.seed",
     "select raw.seed.a from shop.RAW.Seed",
@@ -119,6 +125,14 @@ def test_a_path_that_is_out_of_sight_is_refused(root, source):
     in_project(root, "create macro seeds() as table from 'seed.csv'")
     with open_shop(root) as warehouse, pytest.raises(EvaluationError, match=r"seed\.csv.*write it in full"):
         warehouse.run(parse_one(f"from {source}", dialect="duckdb"))
+
+
+@pytest.mark.parametrize("root", ["inner"], indirect=True)
+def test_a_macro_finds_its_file_from_a_folder_of_the_project(root):
+    (root / "inner/seed.csv").unlink()
+    in_project(root, "create macro seeds() as table from 'seed.csv'")
+    with open_shop(root) as warehouse:
+        assert warehouse.run(parse_one("from seeds()", dialect="duckdb")) == [(1,)]
 
 
 def test_two_projects_are_checked_at_once_and_the_working_folder_stays(store, tmp_path, monkeypatch):
