@@ -26,11 +26,7 @@ _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def run(
-    manifest: Manifest,
-    command: Sequence[str],
-    options: CheckOptions,
-    fail_on: str,
-    output: IO[str] | None,
+    manifest: Manifest, command: Sequence[str], options: CheckOptions, fail_on: str, output: IO[str] | None
 ) -> Report:
     if not command or shutil.which(command[0]) is None:
         what = f"there is no command `{command[0]}` on the PATH" if command else "there is no command to run"

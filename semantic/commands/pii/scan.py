@@ -37,9 +37,6 @@ def scan(manifest: Manifest) -> list[Unclassified]:
                 with passed_over(EvaluationError):
                     values, remark = planner.result(sample(context, column)), ""
                 pii_class, reason = suggest_class(table, name, values) or (None, remark)
-                found.append(
-                    Unclassified(
-                        str(column), kind, metrics.classes.is_new(column, baselines), pii_class, reason
-                    )
-                )
+                is_new = metrics.classes.is_new(column, baselines)
+                found.append(Unclassified(str(column), kind, is_new, pii_class, reason))
     return sorted(found, key=lambda entry: (not entry.is_new, entry.suggestion is None))

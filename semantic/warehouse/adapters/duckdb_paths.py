@@ -72,7 +72,7 @@ class ProjectPaths:
 
     def _anchor_call(self, table: exp.Table) -> bool:
         call = table.this
-        path = call.this if isinstance(call.this, exp.Expr) else next(iter(call.expressions), None)
+        path = next((each for each in call.iter_expressions() if not isinstance(each, exp.Identifier)), None)
         if path is None or (path.is_string and _ABSOLUTE.match(path.name)):
             return False
         path.replace(exp.Anonymous(this="_in_project", expressions=[path.copy()]))

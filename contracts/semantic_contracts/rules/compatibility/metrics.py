@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
+from semantic_contracts.findings import Kind, Status, Subject, digest
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.rules.tables.schema import SchemaRule
 from semantic_contracts.versions.loosening import metric_loosenings
 from semantic_contracts.wording import listed
-from semantic_lineage.core.names import ColumnName
+from semantic_lineage.core.names import ColumnName, find_name
 
 
 class RemovedInputsRule(SchemaRule):
@@ -26,9 +26,8 @@ class RemovedInputsRule(SchemaRule):
 
     def _is_certain(self, column: ColumnName) -> bool:
         """Without the warehouse a source's columns are those that it documents, which may not be all."""
-        was_known = column.column.lower() in map(
-            str.lower, self.context.base.definitions.schemas.get(column.table, ())
-        )
+        before = self.context.base.definitions.schemas.get(column.table, ())
+        was_known = find_name(column.column, before) is not None
         is_model = column.table in self.context.models
         return is_model or was_known or column.table not in self.context.catalog.only_declared
 
@@ -46,29 +45,21 @@ class ContractChangeRule(Rule):
 
     def judge(self, results: Results) -> Verdict:
         base, metrics = self.context.base, self.context.metrics
-        owners = base.owners[self.metric]
         if self.metric not in metrics.contracts:
-            return Verdict(
-                (self._finding(f"{self.metric} was removed", owners, location=base.location(self.metric)),)
-            )
+            return self._loss(f"{self.metric} was removed", location=base.location(self.metric))
         contract = metrics.contracts[self.metric]
-        losses = (
-            list(metric_loosenings(base.contracts[self.metric], contract))
-            if self.context.knows_base_contracts
-            else []
-        )
-        if self.context.knows_base_contracts and (
-            dropped := [owner for owner in owners if owner not in metrics.owners[self.metric]]
-        ):
+        losses = list(metric_loosenings(base.contracts[self.metric], contract))
+        if dropped := [each for each in base.owners[self.metric] if each not in metrics.owners[self.metric]]:
             losses.append(f"{listed(dropped)} no longer owns it")
-        if not losses:
+        if not (losses and self.context.knows_base_contracts):
             return Verdict()
         location = contract.location() or metrics.location(self.metric)
         message = f"{self.metric}'s contract was loosened: {'; '.join(losses)}"
-        return Verdict((self._finding(message, owners, location=location, observed={"loosened": losses}),))
+        return self._loss(message, location=location, observed={"loosened": losses})
 
-    def _finding(self, message: str, owners: tuple[str, ...], **details: Any) -> Finding:
+    def _loss(self, message: str, **details: Any) -> Verdict:
+        owners = self.context.base.owners[self.metric]
         hint = f"Ask {listed(owners) or 'its owner'} to review it."
-        return self.finding(
+        return self.breach(
             message, owners=owners, hint=hint, substance=frozenset({digest(message)}), **details
         )

@@ -128,10 +128,8 @@ class DeclaredColumnRule(SchemaRule):
     def plan(cls, context: Context) -> Iterator[Self]:
         for declared in context.column_contracts:
             if declared.metric and (level := declared.level(cls.kind)):
-                location = declared.location("column")
-                yield cls(
-                    context, declared.subject, level, location, metric=declared.metric, contract=declared
-                )
+                place = declared.location("column")
+                yield cls(context, declared.subject, level, place, metric=declared.metric, contract=declared)
 
     def judge(self, results: Results) -> Verdict:
         table = self.contract.column.table
@@ -150,21 +148,15 @@ class DatasetSchemaRule(SchemaRule):
             )
 
     def judge(self, results: Results) -> Verdict:
-        table = self.dataset.dataset
-        if table not in self.context.catalog.schemas:
-            return Verdict((self.absent(table),))
-        fields = (
-            declared
-            for declared in self.context.column_contracts
-            if not declared.metric and declared.column.table == table
-        )
+        if self.table not in self.context.catalog.schemas:
+            return Verdict((self.absent(self.table),))
+        declared = self.context.column_contracts
+        fields = (each for each in declared if not each.metric and each.column.table == self.table)
         return Verdict((*filter(None, map(self.misfit, fields)), *self._extras()))
 
     def _extras(self) -> Iterator[Finding]:
-        table, listed = (
-            self.dataset.dataset,
-            {path.lower().partition(".")[0] for path, _ in self.dataset.all_fields()},
-        )
+        table = self.table
+        listed = {path.lower().partition(".")[0] for path, _ in self.dataset.all_fields()}
         listed |= {field.name.lower() for field in self.dataset.fields}
         for name, kind in self.context.catalog.schemas[table].items():
             if self.dataset.extra_columns != "allow" and name.lower() not in listed:
