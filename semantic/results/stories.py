@@ -82,10 +82,12 @@ def finding_details(finding: Finding, every: Sequence[Finding]) -> list[tuple[st
 
 
 def details_in(story: Story, finding: Finding, every: Sequence[Finding]) -> list[tuple[str, str]]:
-    """Without what the story's cause has said already."""
+    """Without what the story's cause has said already, or its own message, which gives a lone figure."""
     said = {"cause"} if finding is story.findings[0] else {"cause", "path", "next"}
-    details = finding_details(finding, every)
-    return [(label, text) for label, text in details if not (label in said and _has_a_cause(finding))]
+    said = said if _has_a_cause(finding) else set()
+    has_one_value = "value" in finding.observed and len(finding.observed.get("periods", ())) < 2
+    said |= {"seen"} if has_one_value or finding.kind == Kind.FRESHNESS else set()
+    return [(label, text) for label, text in finding_details(finding, every) if label not in said]
 
 
 def _has_a_cause(finding: Finding) -> bool:

@@ -109,3 +109,10 @@ def test_debug_shows_the_errors_that_were_passed_over_and_no_value(store, rule):
     assert (quiet.stderr, quiet.exit_code) == ("", loud.exit_code)
     assert "debug: planner: a query on raw.orders failed" in loud.stderr
     assert "secret" not in loud.output
+
+
+def test_a_figure_is_not_said_twice(store):
+    store.sql("update raw.inventory set on_hand = 0, _loaded_at = '2026-01-01'")
+    text = store.run(f"check stock_value --now {NOW}").stdout
+    assert "stock_value is 0" in text and "is stale: last loaded" in text
+    assert "  seen  " not in text
