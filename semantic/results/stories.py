@@ -85,7 +85,8 @@ def details_in(story: Story, finding: Finding, every: Sequence[Finding]) -> list
     """Without what the story's cause has said already, or its own message, which gives a lone figure."""
     said = {"cause"} if finding is story.findings[0] else {"cause", "path", "next"}
     said = said if _has_a_cause(finding) else set()
-    has_one_value = "value" in finding.observed and len(finding.observed.get("periods", ())) < 2
+    has_more = len(finding.observed.get("periods", ())) > 1 or "restated_by" in finding.observed
+    has_one_value = "value" in finding.observed and not has_more
     said |= {"seen"} if has_one_value or finding.kind == Kind.FRESHNESS else set()
     return [(label, text) for label, text in finding_details(finding, every) if label not in said]
 
