@@ -19,10 +19,10 @@ def read_relationships(draft: OdcsDraft, drafts: list[OdcsDraft]) -> None:
             for target in as_list(written["to"]):
                 _relate(draft, drafts, [column], [target], written.origin.of("to"))
     for written in draft.written.get("relationships", ()):
-        _relateas_list(draft, drafts, written)
+        _relate_listed(draft, drafts, written)
 
 
-def _relateas_list(draft: OdcsDraft, drafts: list[OdcsDraft], written: LocatedDict) -> None:
+def _relate_listed(draft: OdcsDraft, drafts: list[OdcsDraft], written: LocatedDict) -> None:
     sources, targets = [steps_of(each) for each in as_list(written["from"])], as_list(written["to"])
     child = next((each for each in (draft, *drafts) if each.is_called(sources[0][0])), draft)
     columns = [

@@ -113,16 +113,13 @@ class ValueRangeRule(Rule):
 
     def _with_empty_periods(self, points: list[Point]) -> list[Point]:
         """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
+        layer = self.context.layer
         starts = reversed(self.periods.starts) if self.periods else [None]
         return [
             point
             for start in starts
             for point in sorted((p for p in points if p.period == start), key=lambda p: repr(p.group))
-            or [
-                Point(
-                    start, (), None if self.bounds.group_by else self.context.layer.empty_value(self.metric)
-                )
-            ]
+            or [Point(start, (), None if self.bounds.group_by else layer.empty_value(self.metric))]
         ]
 
     def _holds(self, value: object) -> bool:
