@@ -4,7 +4,7 @@ import smtplib
 import socket
 import ssl
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate
@@ -17,7 +17,6 @@ from semantic.project.owners import Smtp, is_email_address
 from semantic.project.settings import expand
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.wording import counted
-from semantic_lineage.core.logs import passed_over
 
 _SEVEN_BIT = policy.SMTP.clone(cte_type="7bit")
 
@@ -77,7 +76,7 @@ def _hand_over(client: smtplib.SMTP, sender: str, recipients: Sequence[str], mai
     if (code := client.data(mail)[0]) != 250:
         raise _failure(code)
     # It is delivered, however the goodbye goes.
-    with passed_over(OSError):
+    with suppress(OSError):
         client.quit()
     if refusals:
         raise _failure(refusals[0], f" to {counted(len(refusals), 'recipient')}; the others have the message")

@@ -3,14 +3,13 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Event, Lock, Semaphore, Timer
 from typing import Generic, TypeVar
 
 from semantic.warehouse.base import Rows
 from semantic_lineage.core.errors import DataError, EvaluationError, LimitError
-from semantic_lineage.core.logs import passed_over
 
 TAG = "metric-contracts"
 _WAITS_BEFORE_RECONNECTING = (0.2, 2.0)
@@ -63,7 +62,8 @@ class ConnectionPool(Generic[AnyConnection]):
     def use(self, ask: Callable[[AnyConnection], Result]) -> Result:
         """`ask` must be safe to repeat."""
         for wait in _WAITS_BEFORE_RECONNECTING:
-            with passed_over(DroppedError), self.one() as connection:
+            # Not logged: until `Server.ask` has seen them, a driver's words may hold a secret.
+            with suppress(DroppedError), self.one() as connection:
                 return ask(connection)
             time.sleep(0 if self._ended else wait)
         try:
@@ -132,5 +132,5 @@ class ConnectionPool(Generic[AnyConnection]):
 
 
 def _cancel(connection: Connection) -> None:
-    with passed_over(EvaluationError):
+    with suppress(EvaluationError):
         connection.cancel()
