@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from semantic_contracts.evaluate import Evaluation
 from semantic_contracts.findings import Status
-from semantic_contracts.incidents import Policy, advance_findings
+from semantic_contracts.lifecycle import Policy, advance_findings
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.state import Approval, RunState, Transition
@@ -14,11 +14,8 @@ from semantic_contracts.model.state import Approval, RunState, Transition
 
 def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[RunState, list[Transition]]:
     still_open, transitions = advance_findings(prior.open_findings, evaluation, policy)
-    # A selection does not show that the other metrics over a table are healthy.
-    kept = () if evaluation.is_whole else prior.baselines.profiles
-    profiles = {table: profile for table, profile in evaluation.profiles.items() if table not in kept}
     state = replace(
-        prior.learning(evaluation.baselines.updated(Baselines(profiles=profiles)), evaluation.offers),
+        _learned(prior, evaluation),
         has_runs=True,
         open_findings=still_open,
         # A problem that was resolved and comes back is news again.
@@ -27,6 +24,22 @@ def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[Ru
     if evaluation.definitions:
         state = _reviewed(state, evaluation, evaluation.definitions)
     return state, transitions
+
+
+def _learned(prior: RunState, evaluation: Evaluation) -> RunState:
+    if evaluation.is_ahead:  # Periods that have yet to happen say nothing of what is normal.
+        return prior
+    learned = replace(evaluation.baselines, profiles=evaluation.profiles)
+    if not evaluation.is_whole:
+        # The other metrics over a table may be broken, and have yet to be compared with its past.
+        learned = learned.without(Baselines(profiles=prior.baselines.profiles, tables=prior.baselines.tables))
+    state = prior.learning(learned, evaluation.offers)
+    if not evaluation.is_whole or not evaluation.definitions:
+        return state
+    # A rule that is deleted and comes back must not catch up on all the time in between.
+    names = {name for key in evaluation.outcomes for name in (key.name, key.built.name)}
+    periods = {name: each for name, each in state.baselines.periods.items() if name in names}
+    return replace(state, baselines=replace(state.baselines, periods=periods))
 
 
 def _reviewed(state: RunState, evaluation: Evaluation, today: Definitions) -> RunState:

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from semantic_contracts.findings import Check, Finding, Kind, RuleKey, Status, Subject, digest, worst
+from semantic_contracts.findings import Check, Ending, Finding, Kind, RuleKey, Status, Subject, digest, worst
 from semantic_contracts.measure.planner import Measurement, Planner, Progress, Results
 from semantic_contracts.measure.profiles import Profile, plan_profiles
 from semantic_contracts.model.baselines import Baselines, ProfileBaseline
@@ -15,8 +15,10 @@ from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.ledger import Entry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.drift.finding import joined_with_value_sets
+from semantic_contracts.rules.ledger.joining import joined_with_the_ledger, with_effects
 from semantic_contracts.spec.metric import MetricContract
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
@@ -46,6 +48,11 @@ class Evaluation:
     """For each metric whose lineage could be compared."""
     traced: Collection[str] = ()
     """The selected metrics whose whole path is known."""
+    endings: Mapping[str, Ending] = field(default_factory=dict)
+    """By the id of a finding that ends, wholly or for some periods, without having been mended."""
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    """For each metric's ledger."""
+    is_ahead: bool = False
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
@@ -71,13 +78,17 @@ def evaluate_rules(
     profiles = _profiles(context, rules) if with_causes else {}
     results = planner.measure(_needs(rules, profiles), progress)
     judged = joined_with_value_sets(planner.settle([partial(_judge, rule) for rule in rules]))
-    verdicts = list(zip(rules, judged, strict=True))
+    judged = joined_with_the_ledger(judged)
+    baselines = Baselines().updated(*(verdict.baselines for verdict in judged))
+    entries = {rule.metric: each.entry for rule, each in zip(rules, judged, strict=True) if each.entry}
+    verdicts = [(rule, verdict) for rule, verdict in zip(rules, judged, strict=True) if rule.is_listed]
 
     raised: dict[str, list[tuple[Rule, Finding]]] = defaultdict(list)
     for rule, verdict in verdicts:
         for finding in verdict.findings:
             raised[finding.id].append((rule, finding))
     merged = {id: _merge(same, context.metrics) for id, same in raised.items()}
+    merged |= with_effects(merged, baselines.metrics)
 
     moved = {verdict.findings[0].id: verdict for verdict in judged if verdict.move and with_causes}
     if moved:
@@ -87,8 +98,12 @@ def evaluate_rules(
     broken = {merged[id].subject for id in moved}
     healthy = (table for table in profiles if broken.isdisjoint(context.metrics.reading(table)))
 
+    faulty = [verdict.if_faulty for id, verdict in moved.items() if _has_fault(merged[id])]
+
     checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
-    worst_last = sorted(zip(rules, checks, strict=True), key=lambda pair: -pair[1].status.rank)
+    worst_last = sorted(
+        zip((rule for rule, _ in verdicts), checks, strict=True), key=lambda pair: -pair[1].status.rank
+    )
     # A breached value matters more than a kept one, and the first rule more than later ones.
     valued = sorted((pair for pair in verdicts if pair[1].values), key=lambda pair: not pair[1].findings)
     return Evaluation(
@@ -99,12 +114,15 @@ def evaluate_rules(
         raised_by={id: {rule.key for rule, _ in same} for id, same in raised.items()},
         selected=context.selected,
         values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
-        baselines=Baselines().updated(*(verdict.baselines for verdict in judged)),
+        baselines=baselines.updated(*faulty),
         profiles={table: profiles[table].taken(results) for table in healthy},
         offers={verdict.findings[0].id: verdict.offer for verdict in judged if verdict.offer},
         definitions=context.metrics.definitions,
         lineage={rule.metric: verdict.lineage for rule, verdict in verdicts if verdict.lineage},
         traced={trace.name for trace in context.metrics.traces(context.selected) if not trace.unresolved},
+        endings={rule.id: verdict.ending for rule, verdict in verdicts if verdict.ending},
+        entries={} if context.is_ahead else entries,
+        is_ahead=context.is_ahead,
     )
 
 
@@ -122,6 +140,11 @@ def unreachable(reason: str, metrics: MetricGraph, selected: tuple[str, ...], at
     )
     outcomes, raised_by = {_WAREHOUSE: Status.ERROR}, {finding.id: {_WAREHOUSE}}
     return Evaluation(at, [finding], [Check.of(finding)], outcomes, raised_by, selected)
+
+
+def _has_fault(finding: Finding) -> bool:
+    """A period with no value lacks its rows, whether or not it can be told why."""
+    return finding.observed.get("value", 0) is None or any(each.is_fault for each in finding.evidence)
 
 
 def _no_rows(*_: object) -> Any:
@@ -178,7 +201,7 @@ def _merge(raised: list[tuple[Rule, Finding]], metrics: MetricGraph) -> Finding:
     level = worst((first.level, *filter(None, levels.values())))
     merged = replace(
         first,
-        level=level if first.level == Status.WARN else first.level,
+        level=level if first.level == Status.WARN and not first.is_past else first.level,
         metrics=affected,
         exposures=metrics.exposures.below(in_table, affected),
         owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,

@@ -38,6 +38,7 @@ class Symptom(StrEnum):
     NULLS = "nulls"
     UNIT = "unit"
     VALUE_CHANGE = "value_change"
+    REMAPPED = "remapped"
     STALE_SOURCE = "stale_source"
     SQL_CHANGE = "sql_change"
     OTHER = "other"
@@ -70,6 +71,7 @@ class Kind(StrEnum):
     VALUE_RANGE = "value_range"
     MAX_CHANGE = "max_change"
     ANOMALY = "anomaly"
+    RESTATEMENT = "restatement"
     CONTRACT_CHANGE = "contract_change"
 
     @property
@@ -130,6 +132,15 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:12]
 
 
+def is_much_further(distance: float | None, earlier: float | None) -> bool:
+    """Twice as far from the expected value, or on its other side."""
+    return bool(distance and earlier and not 0 < distance / earlier < 2)
+
+
+def finding_id(kind: Kind, subject: str, variant: str) -> str:
+    return digest(kind, subject.lower(), variant)
+
+
 @dataclass(frozen=True, order=True)
 class Subject:
     """What a rule or a finding is about: a table, one of its columns, a metric, or else the warehouse."""
@@ -171,6 +182,28 @@ class Evidence:
     is_finding: bool = False
     """The run has a finding of its own that says the same."""
 
+    @property
+    def is_fault(self) -> bool:
+        """It shows that the data is broken, and not merely unusual."""
+        is_honest = self.symptom in (Symptom.VOLUME, Symptom.SHARE, Symptom.SEGMENT, Symptom.OTHER)
+        return self.is_finding or not is_honest
+
+
+class Outcome(StrEnum):
+    """How a finding ended, where it was not simply mended."""
+
+    ACCEPTED = "accepted"
+    STANDS = "stands"
+    """The metric is back to normal, and nothing was wrong with the data of the odd period."""
+    NEVER_MENDED = "never_mended"
+
+
+class Ending(NamedTuple):
+    """Of a finding, or of some of its periods."""
+
+    outcome: Outcome
+    text: str
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
@@ -187,6 +220,10 @@ class Finding:
     expected: str = ""
     seen: str = ""
     observed: Mapping[str, Any] = field(default_factory=dict)
+    periods: tuple[str, ...] = ()
+    """The starts of those that are broken, oldest first. Later runs look at them again."""
+    since: str | None = None
+    """When the data went wrong, which may be before any run saw it."""
     causes: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     """For a metric's value, it starts with that of each cause."""
@@ -198,9 +235,15 @@ class Finding:
     location: AsObject[Location] | None = None
     hint: str = ""
     muted_until: Instant | None = None
+    outcome: Outcome | None = None
+    """Where it is set, the message tells of the ending."""
     alert: bool = field(default=True, metadata=NOT_IN_JSON)
     substance: frozenset[str] = field(default=frozenset(), metadata=NOT_IN_JSON)
     """Marks of the facts behind it. Owners hear again only when a mark is new to them."""
+    distance: float | None = field(default=None, metadata=NOT_IN_JSON)
+    """How far above the expected value it is, or below if negative. Twice as far is news."""
+    is_past: bool = field(default=False, metadata=NOT_IN_JSON)
+    """A newer period has passed, so it is a warning whatever its rule's level."""
 
     @property
     def order(self) -> tuple[int, int, str]:
@@ -253,6 +296,10 @@ class RuleKey(NamedTuple):
     subject: str
     variant: str
     metric: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject} by {self.variant} for {self.kind}"
 
     @property
     def virtual(self) -> "RuleKey":

@@ -38,6 +38,16 @@ def exact(value: float | Decimal) -> str:
     return f"{Decimal(str(value)).normalize():,f}"
 
 
+def change_phrase(was: float | None, now: float | None) -> str:
+    if was is None or now is None:
+        return "from {} to {}".format(*("no value" if each is None else number(each) for each in (was, now)))
+    old, new = number(was), number(now)
+    if old == new:
+        old, new = (exact(float(f"{each:.13g}")) for each in (was, now))
+    share = (now - was) / abs(was) if was else 0
+    return f"from {old} to {new}" + (f" ({share:+.1%})" if abs(share) >= 0.0005 else "")
+
+
 def limits(low: Decimal | None, high: Decimal | None) -> str:
     if low is None or high is None:
         return f"at most {exact(high or 0)}" if low is None else f"at least {exact(low)}"

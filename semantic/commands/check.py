@@ -56,6 +56,7 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
                 # The state is read again, since another run or an approval may have changed it meanwhile.
                 state, transitions = advance(store.load(), evaluation, Routing(manifest))
                 commit(store, manifest, recorded, state, transitions)
+                store.ledger.add(evaluation.entries, run.at)
             report = recorded
             sent = send_waiting(store, manifest) if options.notify else summaries(store.outbox.waiting())
     except EvaluationError as error:

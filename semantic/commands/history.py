@@ -12,6 +12,7 @@ from semantic.results.report import Report, document
 from semantic.state.store import Store, open_store
 from semantic_contracts.findings import Status, Subject, worst
 from semantic_contracts.json_codec import Instant, to_json
+from semantic_contracts.model.ledger import Revision
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import invalid
 
@@ -52,15 +53,27 @@ class History:
     readings: Mapping[str, Sequence[Reading]]
     """By metric or contracted table."""
     events: Mapping[str, Sequence[Event]]
-    """By metric."""
+    """By metric, as are `revisions`."""
+    revisions: Mapping[str, Sequence[Revision]]
 
     def to_json(self) -> dict[str, Any]:
         runs = [to_json(run) | {"adherence": run.adherence} for run in self.runs]
         readings = to_json(self.readings, Mapping[str, Sequence[Reading]])
         events = to_json(self.events, Mapping[str, Sequence[Event]])
-        return document(
-            runs=runs, metrics={name: {"readings": readings[name], "events": events[name]} for name in events}
-        )
+        metrics = {
+            name: {
+                "readings": readings[name],
+                "events": events[name],
+                "revisions": list(map(_revision_json, self.revisions[name])),
+            }
+            for name in events
+        }
+        return document(runs=runs, metrics=metrics)
+
+
+def _revision_json(revision: Revision) -> dict[str, Any]:
+    written = to_json(revision)
+    return {"is" if key == "now" else key: value for key, value in written.items() if key != "is_usual"}
 
 
 def history(manifest: Manifest, select: Sequence[str], runs: int) -> History:
@@ -102,7 +115,12 @@ def read_history(
     for affected, event in (*steps, *_decisions(store, reports)):
         for name in events.keys() & affected:
             events[name].append(replace(event, at=event.at.astimezone(zone)))
-    return History(runs, readings, {name: sorted(each, key=lambda e: e.at) for name, each in events.items()})
+    revisions = {
+        name: [replace(each, at=each.at.astimezone(zone)) for each in store.ledger.revisions(name)]
+        for name in metrics
+    }
+    in_order = {name: sorted(each, key=lambda event: event.at) for name, each in events.items()}
+    return History(runs, readings, in_order, revisions)
 
 
 def table_of(subject: str, tables: Collection[str]) -> str | None:

@@ -11,7 +11,7 @@ from semantic.project.lock_file import write_lock
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
 from semantic.state.store import Acceptance, open_store
-from semantic_contracts.findings import Finding
+from semantic_contracts.findings import Ending, Finding, Outcome
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Approval, Mute, RunState
@@ -60,10 +60,12 @@ def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
                 "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
             )
             raise invalid(
-                f"{id}, a `{finding.kind}` finding, has no drift that is still to be accepted", hint=hint
+                f"{id}, a `{finding.kind}` finding, has nothing that is still to be accepted", hint=hint
             )
         # The data is taken as the last run reported it, not as it is now.
-        store.save(state.learning(state.offers[id]))
+        ending = Ending(Outcome.ACCEPTED, f"{by} accepted this as real ({reason}): {finding.message}")
+        still_open = {**state.open_findings, id: replace(state.open_findings[id], ending=ending)}
+        store.save(replace(state.learning(state.offers[id]), open_findings=still_open))
         store.add_acceptance(Acceptance(id, finding.subject, by, reason, datetime.now(UTC)))
     return finding
 

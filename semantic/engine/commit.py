@@ -18,14 +18,15 @@ def commit(
     store: Store, manifest: Manifest, report: Report, state: RunState, transitions: Sequence[Transition]
 ) -> None:
     """Call it in the transaction that loaded the prior state, so that no alert is lost and none invented."""
-    # A mistyped `--now` in the future must not empty the history, nor make later runs look back.
-    is_ahead = report.run.at > datetime.now(UTC)
+    # A mistyped future `--now` must not empty the history, delay a digest or make later runs look back.
+    real_time = datetime.now(UTC)
+    is_ahead = report.run.at > real_time
     store.add_run(report, transitions, is_ahead=is_ahead)
     if not is_ahead:
         store.forget_runs_before(report.run.at - manifest.settings.keep_history)
     store.save(state)
     store.outbox.forget_sent()
-    post(store, manifest, transitions, report.run.at)
+    post(store, manifest, transitions, min(report.run.at, real_time))
 
 
 def send_waiting(store: Store, manifest: Manifest, **patience: float) -> list[Notification]:

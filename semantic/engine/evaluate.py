@@ -1,6 +1,7 @@
 """The first stage of a run. It reads the warehouse, and writes nothing."""
 
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from semantic.engine.selection import Selection, select_metrics, selected_datasets
 from semantic.engine.session import Session, metric_graph
@@ -13,6 +14,8 @@ from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
 from semantic_contracts.rules.base import Rule
 from semantic_contracts.wording import printable
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem, SemanticError
+
+_CLOCK_SLACK = timedelta(days=1)  # A time in the wrong zone is ahead by less, and is meant for today.
 
 
 class NothingToCheckError(InvalidError):
@@ -61,6 +64,8 @@ def _plan(
         approved=prior.approved,
         passed=prior.passed,
         baselines=prior.baselines,
+        watches=manifest.settings.watches,
+        is_ahead=view.as_of > datetime.now(UTC) + _CLOCK_SLACK,
         # Each entry approves once. Otherwise going back to what it once approved would be silent.
         locks={
             name: entry for name, entry in manifest.lock.items() if prior.review_of(name).lock != entry.id
@@ -71,7 +76,7 @@ def _plan(
         rules = [rule for rule in rules if rule.is_on_a_source]
     if selection.schema_only:
         rules = [rule for rule in rules if not rule.reads_rows]
-    if not rules:
+    if not any(rule.is_listed for rule in rules):
         reason = "no contract is of that kind" if selection.kinds else "the project has no metric or contract"
         raise NothingToCheckError(Problem(f"nothing to check: {reason}"))
     return context, rules

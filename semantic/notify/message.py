@@ -101,6 +101,10 @@ def entry(finding: Finding, details: Sequence[tuple[str, str]], limits: SizeLimi
     )
 
 
+def _ending(finding: Finding) -> str:
+    return finding.message if finding.outcome else f"No longer so: {finding.message}"
+
+
 def _spoken(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
@@ -148,8 +152,7 @@ class _News:
             count -= len(story.findings)
         if shown := self._resolved[: max(count, 0)]:
             entries = [
-                Entry(_spoken(finding.kind), inert(f"No longer so: {finding.message}", limits.characters))
-                for finding in shown
+                Entry(_spoken(finding.kind), inert(_ending(finding), limits.characters)) for finding in shown
             ]
             yield Section(Status.PASS, inert(_concerned(shown, limits.names), limits.characters), entries)
 

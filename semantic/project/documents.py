@@ -196,7 +196,7 @@ def _names_in(entry: Any) -> Iterator[str]:
 
 
 _SPELLINGS = ("contracts", "metric_contracts")
-_RULES = ("source_columns", "value_range", "max_change", "anomaly", "freshness_sla_hours")
+_RULES = ("source_columns", "value_range", "max_change", "anomaly", "restatement", "freshness_sla_hours")
 
 
 def _misplaced_contracts(meta: LocatedDict) -> Iterator[Problem]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError
 
 from semantic.project.owners import Owner, Smtp
 from semantic.warehouse.files.options import FileTable
@@ -17,12 +17,13 @@ from semantic.warehouse.urls import parse_url
 from semantic_contracts.findings import Kind
 from semantic_contracts.spec.durations import Duration
 from semantic_contracts.spec.fields import PiiClass
-from semantic_lineage.core.errors import Problem, SemanticError
+from semantic_lineage.core.errors import Problem, SemanticError, invalid
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.spec.base import OneOrMany, Spec
 
 SETTINGS_FILE = "semantic.yml"
 DBT_PROJECT_FILE = "dbt_project.yml"
+_WATCH_VARIABLE = "SEMANTIC_WATCH"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -80,6 +81,7 @@ class Settings(Spec):
     threads: int | None = Field(default=None, ge=1)
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
     keep_history: Duration = timedelta(days=400)
+    watch: bool = True
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
     name: str | None = None
@@ -93,6 +95,15 @@ class Settings(Spec):
     owners: dict[str, Annotated[Owner, BeforeValidator(lambda owner: owner or {})]] = Field(
         default_factory=dict
     )
+
+    @property
+    def watches(self) -> bool:
+        """The environment has the last word, so that one job can differ from the rest."""
+        written = os.environ.get(_WATCH_VARIABLE)
+        try:
+            return TypeAdapter(bool).validate_python(written.strip()) if written else self.watch
+        except ValidationError:
+            raise invalid(f"{_WATCH_VARIABLE} must be `on` or `off`, not `{written}`") from None
 
     def connection(self, root: Path, address: Mapping[str, Any]) -> ConnectionSettings:
         return ConnectionSettings(

@@ -84,6 +84,15 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
         "alter table runs add column transitions text not null default '[]'",
         "alter table runs add column is_ahead integer not null default 0",
         _add_transitions,
+        "alter table runs add column packed_report {bytes}",
+        """create table ledger (
+            scope text not null, subject text not null, month text not null, content {bytes} not null,
+            primary key (scope, subject, month))""",
+        """create table revisions (
+            number {counter}, scope text not null, metric text not null, month text not null,
+            at text not null, was double precision, value double precision, reason text not null,
+            through text, usual_since text)""",
+        "create index revisions_by_metric on revisions (scope, metric, month, number)",
     ),
 )
 FORMAT_VERSION = len(MIGRATIONS)

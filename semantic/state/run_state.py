@@ -28,6 +28,9 @@ _PREFIXES = {
     "profiles": "profile of ",
     "pasts": "past of ",
     "vanished": "vanished groups of ",
+    "periods": "periods of ",
+    "metrics": "ledger of ",
+    "tables": "totals of ",
 }
 
 

@@ -14,6 +14,7 @@ from semantic.results.report import Report
 from semantic.state.address import connect
 from semantic.state.database import Database
 from semantic.state.digests import Digests
+from semantic.state.ledger import Ledger
 from semantic.state.outbox import Outbox
 from semantic.state.run_state import RunStateTables
 from semantic_contracts.json_codec import from_json, to_json
@@ -33,6 +34,7 @@ class Store(RunStateTables):
         super().__init__(database, scope)
         self.transaction = database.transaction
         self.digests, self.outbox = Digests(database, scope), Outbox(database, scope)
+        self.ledger = Ledger(database, scope)
 
     def last_run(self) -> Report | None:
         return next((report for report, _ in self.last_runs(1)), None)
@@ -40,11 +42,16 @@ class Store(RunStateTables):
     def last_runs(self, most: int) -> list[tuple[Report, list[Transition]]]:
         """Oldest first."""
         rows = self._execute(
-            "select report, transitions from runs where scope = ? order by number desc limit ?", most
+            "select report, packed_report, transitions from runs where scope = ? order by number desc limit ?",
+            most,
         )
         return [
-            (Report.from_json(json.loads(report)), from_json(list[Transition], json.loads(transitions)))
-            for report, transitions in reversed(rows)
+            (
+                # Format 1 kept a report as plain text, which takes twenty times the room.
+                Report.from_json(json.loads(zlib.decompress(packed) if packed else text)),
+                from_json(list[Transition], json.loads(transitions)),
+            )
+            for text, packed, transitions in reversed(rows)
         ]
 
     def add_run(self, report: Report, transitions: Sequence[Transition], *, is_ahead: bool = False) -> None:
@@ -54,7 +61,8 @@ class Store(RunStateTables):
             at=report.run.at.isoformat(),
             status=report.status.value,
             is_ahead=int(is_ahead),
-            report=json.dumps(report.to_json()),
+            report="",
+            packed_report=zlib.compress(json.dumps(report.to_json()).encode()),
             transitions=json.dumps(to_json(list(transitions), list[Transition])),
         )
 

@@ -72,7 +72,7 @@ class _Search:
             details.append(Detail("segment", str(segment)))
             label = {segment.dimension: json_value(segment.label)}
             observed["segment"] = {**label, "value": segment.value, "usual": segment.usual}
-        remedy = finding.hint if verdict.offer else ""
+        remedy = verdict.remedy
         return replace(
             finding,
             causes=causes,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, Self
 
 from sqlglot import exp
@@ -10,11 +10,12 @@ from sqlglot import exp
 from semantic_contracts.measure.planner import Measurement, Result, Rows
 from semantic_contracts.model.catalog import read
 from semantic_contracts.time.columns import TimeColumn
-from semantic_contracts.time.periods import Periods, Window
+from semantic_contracts.time.periods import Periods, Window, is_repeated
 from semantic_contracts.wording import json_value
 from semantic_lineage.core.errors import EvaluationError
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.layer import SemanticLayer
+from semantic_metrics.spec.grains import truncate
 from semantic_metrics.spec.query import Query
 
 _EXAMPLES = 5
@@ -140,21 +141,32 @@ class MetricValues(Measurement[list[Point]]):
         query = Query(
             metrics=tuple(each.name for each in batch),
             group_by=((f"metric_time__{periods.grain}",) if periods else ()) + first.group_by,
-            start_time=periods.first if periods else None,
-            end_time=periods.last if periods else None,
+            start_time=_unambiguous(periods.first, periods, -1) if periods else None,
+            end_time=_unambiguous(periods.last, periods, 1) if periods else None,
         )
         return compile_query(first.layer, query).tree
 
     @classmethod
     def read(cls, batch: Sequence[Self], rows: Rows) -> list[list[Point]]:
-        timed = bool(batch[0].periods)
+        periods, timed = batch[0].periods, bool(batch[0].periods)
         width = timed + len(batch[0].group_by)
+        dated: list[tuple[datetime | None, tuple[Any, ...]]] = [(None, row) for row in rows]
+        if periods:
+            first, starts = periods.first, ((_period_start(row[0], periods), row) for row in rows)
+            dated = [(start, row) for start, row in starts if first <= start <= periods.last]
         return [
-            [Point(_period_start(row[0]) if timed else None, row[timed:width], row[at]) for row in rows]
+            [Point(start, row[timed:width], row[at]) for start, row in dated]
             for at in range(width, width + len(batch))
         ]
 
 
-def _period_start(value: date) -> datetime:
+def _unambiguous(bound: datetime, periods: Periods, direction: int) -> datetime:
+    """Engines differ on which instant a repeated local time means, so such a bound is moved outward."""
+    return bound + direction * timedelta(hours=2) if is_repeated(bound, periods.zone) else bound
+
+
+def _period_start(value: date, periods: Periods) -> datetime:
     # The session's zone is the project's, so a zoned time already reads as local time.
-    return value.replace(tzinfo=None) if isinstance(value, datetime) else datetime.combine(value, time())
+    local = value.replace(tzinfo=None) if isinstance(value, datetime) else datetime.combine(value, time())
+    # Where the clocks skip midnight, an engine starts the day at one o'clock.
+    return truncate(local, periods.grain)

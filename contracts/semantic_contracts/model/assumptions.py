@@ -20,6 +20,8 @@ class SourceAssumptions:
         """By metric."""
         self.event_times: dict[str, set[ColumnName]] = defaultdict(set)
         """By table: the columns that some metric's time is computed from."""
+        self.dated_by: dict[str, set[ColumnName]] = {}
+        """By metric: the source columns that its own time is computed from."""
         finder, marks = AssumptionFinder(), dict[int, str]()
         for trace in traces:
             found = finder.of(trace)
@@ -29,7 +31,8 @@ class SourceAssumptions:
                     marks[id(comparison.test)] = _mark(comparison.test)
                 mark = marks[id(comparison.test)]
                 self.comparisons[comparison.column].setdefault(mark, []).append((trace.name, comparison))
-            for column in origins(trace.root.parents()[0]) & trace.sources:
+            self.dated_by[trace.name] = set(origins(trace.root.parents()[0]) & trace.sources)
+            for column in self.dated_by[trace.name]:
                 self.event_times[column.table].add(column)
 
 

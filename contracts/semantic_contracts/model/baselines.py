@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from semantic_contracts.json_codec import Instant
+from semantic_contracts.model.ledger import MetricRecord, TableRecord
 
 Label = str
 """A value as JSON text, so that NULL differs from every string."""
@@ -74,6 +75,27 @@ class VanishedGroups:
 
 
 @dataclass(frozen=True)
+class BrokenPeriod:
+    found_at: Instant
+    found_with: str
+    """The period that was the last one then."""
+    since: str
+    """The first period of the unbroken run of broken ones that it belongs to."""
+    has_fault: bool = False
+    """A fault in the data was seen behind it."""
+
+
+@dataclass(frozen=True)
+class JudgedPeriods:
+    """How far a rule has got, and the periods that it must look at again. Each is named by its start."""
+
+    through: str | None = None
+    broken: Mapping[str, BrokenPeriod] = field(default_factory=dict)
+    accepted: Mapping[str, float | None] = field(default_factory=dict)
+    """Those that an owner took as real, each with its distance from the expected value then."""
+
+
+@dataclass(frozen=True)
 class Baselines:
     values: Mapping[str, ValueBaseline] = field(default_factory=dict)
     """By column."""
@@ -84,6 +106,10 @@ class Baselines:
     pasts: Mapping[str, PastValues] = field(default_factory=dict)
     """By the `baseline_name` of a metric's rule, as are `vanished`."""
     vanished: Mapping[str, VanishedGroups] = field(default_factory=dict)
+    periods: Mapping[str, JudgedPeriods] = field(default_factory=dict)
+    """By the name of a rule's key."""
+    metrics: Mapping[str, MetricRecord] = field(default_factory=dict)
+    tables: Mapping[str, TableRecord] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
 
 from semantic_contracts.findings import Kind, Status
@@ -17,7 +17,7 @@ from semantic_contracts.model.redaction import Redactor
 from semantic_contracts.model.view import DataView
 from semantic_contracts.spec.dataset import DatasetContract, DatasetField
 from semantic_contracts.spec.metric import MetricContract
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.periods import Period, Periods
 from semantic_lineage.core.models import Models
 from semantic_lineage.core.names import ColumnName, find_name
 from semantic_lineage.trace.trace import Trace
@@ -44,6 +44,14 @@ class Context:
     knows_base_contracts: bool = True
     passed: Mapping[str, Definitions] = field(default_factory=dict)
     """For each metric, the definitions of the last run in which its value passed, approved or not."""
+    watches: bool = False
+    """Whether metrics are held to what no contract asks for."""
+    is_ahead: bool = False
+    """The clock is set so far into the future that it must be a slip."""
+    kept_ids: Mapping[str, str] = field(default_factory=dict)
+    """For the open findings of renamed metrics: the id that each has, by the one that it would get today."""
+    removed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The metrics that earlier runs checked and the project no longer has, each with its owners then."""
 
     @property
     def models(self) -> Models:
@@ -61,9 +69,12 @@ class Context:
     def today(self) -> date:
         return self.now.astimezone(self.zone).date()
 
+    def last_period(self, grain: Grain, settle: timedelta = timedelta()) -> Period:
+        """The last complete one that has had `settle` to load."""
+        return Period.holding(self.now.astimezone(UTC) - settle, grain, self.zone).previous
+
     def periods(self, grain: Grain, count: int = 1, settle: timedelta = timedelta()) -> Periods:
-        """The last complete ones that have had `settle` to load."""
-        return Periods.before(self.now - settle, self.zone, grain, count)
+        return self.last_period(grain, settle).alone.with_history(count - 1)
 
     def clock(self, table: str) -> TableClock:
         return TableClock(self.catalog, table, self.zone, lambda: self.metrics.assumptions.event_times[table])

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from semantic_contracts.findings import Finding, RuleKey
+from semantic_contracts.findings import Ending, Finding, RuleKey
 from semantic_contracts.json_codec import Instant
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
@@ -52,6 +52,10 @@ class OpenFinding:
     """Those that the history has, whether or not anyone listens."""
     metrics: tuple[str, ...] = ()
     """Every metric that it is open for. The finding lists only those of the run that last raised it."""
+    distance: float | None = None
+    """The finding's, when it was last news."""
+    ending: Ending | None = None
+    """What will be said when it ends, where it has been accepted or has yet to pass often enough."""
 
 
 class Step(StrEnum):
@@ -61,7 +65,7 @@ class Step(StrEnum):
     """Nothing changed, but somebody has yet to hear of it: a new listener, or one whose mute has ended."""
     RESOLVED = "resolved"
     RETIRED = "retired"
-    """Its rule was deleted. Nobody is told that it was mended."""
+    """Its rule was deleted, or its periods are too old to be checked. Nobody is told that it was mended."""
 
     @property
     def is_end(self) -> bool:

@@ -11,11 +11,12 @@ from semantic_contracts.rules.columns.required import RequiredRule
 from semantic_contracts.rules.columns.unique import UniqueRule
 from semantic_contracts.rules.columns.value_set import ValueSetRule
 from semantic_contracts.rules.drift.rule import SemanticDriftRule
+from semantic_contracts.rules.ledger.rule import RestatementRule
 from semantic_contracts.rules.lineage.change import LineageChangeRule
 from semantic_contracts.rules.lineage.mismatch import LineageMismatchRule
 from semantic_contracts.rules.metrics.anomaly import AnomalyRule
 from semantic_contracts.rules.metrics.max_change import MaxChangeRule
-from semantic_contracts.rules.metrics.value_range import ValueRangeRule
+from semantic_contracts.rules.metrics.value_range import OverallRangeRule, PeriodRangeRule
 from semantic_contracts.rules.tables.builds import BuildFreshnessRule, BuildStatusRule
 from semantic_contracts.rules.tables.freshness import SourceFreshnessRule
 from semantic_contracts.rules.tables.guarantees import (
@@ -60,9 +61,11 @@ _ON_METRICS: tuple[type[Rule], ...] = (
     PiiDimensionRule,
     BuildStatusRule,
     BuildFreshnessRule,
-    ValueRangeRule,
+    OverallRangeRule,
+    PeriodRangeRule,
     MaxChangeRule,
     AnomalyRule,
+    RestatementRule,
 )
 CHECK_RULES: tuple[type[Rule], ...] = (MetricInputsRule, *_ON_TABLES, *_ON_METRICS)
 SOURCE_RULES: tuple[type[Rule], ...] = (MetricSourcesRule, *_ON_TABLES)

@@ -5,10 +5,20 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-from semantic_contracts.findings import Finding, Kind, Notice, RuleKey, Status, Subject, digest
+from semantic_contracts.findings import (
+    Ending,
+    Finding,
+    Kind,
+    Notice,
+    RuleKey,
+    Status,
+    Subject,
+    finding_id,
+)
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.context import Context
+from semantic_contracts.model.ledger import Entry
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Edits
 from semantic_contracts.time.periods import Periods
@@ -46,9 +56,15 @@ class Verdict:
     """What later runs should compare with."""
     offer: Baselines = field(default_factory=Baselines)
     """What they should compare with if an owner accepts the finding."""
+    remedy: str = ""
+    """The part of the finding's hint that is still worth giving once a cause is known."""
+    if_faulty: Baselines = field(default_factory=Baselines)
+    """What they should compare with if a fault in the data turns out to be behind the finding."""
+    ending: Ending | None = None
     values: tuple[float | None, ...] = ()
     """The metric's value, where the rule judged one for the metric as a whole."""
     lineage: LineageOutcome | None = None
+    entry: Entry | None = None
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
@@ -98,6 +114,11 @@ class Rule(ABC):
         return finding
 
     @property
+    def is_listed(self) -> bool:
+        """One that only keeps a record is no check: it neither passes nor fails."""
+        return True
+
+    @property
     def own_kind(self) -> Kind:
         return self.kind
 
@@ -127,8 +148,13 @@ class Rule(ABC):
         return self.table not in self.context.models and not is_seed
 
     @property
+    def id(self) -> str:
+        """Of a finding on its own subject."""
+        return self._finding_id(self.subject)
+
+    @property
     def accept_command(self) -> str:
-        return f"`semantic accept {self._finding_id(self.subject)} --by YOUR_NAME --reason WHY`"
+        return f"`semantic accept {self.id} --by YOUR_NAME --reason WHY`"
 
     def finding(self, message: str, *, subject: Subject | None = None, **details: Any) -> Finding:
         subject = subject or self.subject
@@ -150,4 +176,5 @@ class Rule(ABC):
         return Verdict((self.finding(message, **details),))
 
     def _finding_id(self, subject: Subject) -> str:
-        return digest(self.kind, str(subject).lower(), self.variant)
+        id = finding_id(self.kind, str(subject), self.variant)
+        return self.context.kept_ids.get(id, id)

@@ -59,12 +59,18 @@ class Anomaly(OverTime):
     min_change_percent: float = Field(default=10, ge=0, allow_inf_nan=False)
 
 
+class Restatement(RuleSpec):
+    after: Duration = timedelta(days=7)
+    percent: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+
 class MetricContract(RuleSpec):
     owner: OneOrMany[str] = ()
     source_columns: tuple[SourceColumn, ...] = ()
     value_range: OneOrMany[ValueRange] = ()
     max_change: OneOrMany[MaxChange] = ()
     anomaly: OneOrMany[Anomaly] = ()
+    restatement: Restatement | None = None
     freshness_sla_hours: Hours | None = None
     freshness_exceptions: dict[str, HoursOrOff] = Field(default_factory=dict)
     resolve_after: int | None = Field(default=None, ge=1)

@@ -58,8 +58,9 @@ class TimeColumn:
         """A date is compared with a date: an engine prunes no partition by a column that it must cast."""
         if self.family != "date":
             return self._literal(moment)
-        local = moment.astimezone(self.zone)
-        first_day = local.date() + timedelta(days=local.time() != time())
+        # Where the clocks skip midnight, a day starts at one o'clock.
+        first_day = (moment.astimezone(UTC) - timedelta(microseconds=1)).astimezone(self.zone).date()
+        first_day += timedelta(days=1)
         return exp.cast(exp.Literal.string(first_day.isoformat()), "date")
 
 

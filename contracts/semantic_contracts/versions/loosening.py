@@ -9,7 +9,7 @@ from semantic_contracts.findings import Kind
 from semantic_contracts.spec.dataset import Condition, DatasetContract, DatasetField, Guarantees
 from semantic_contracts.spec.fields import Bounds, FieldRules, PiiClass, RowScope, Tolerance
 from semantic_contracts.spec.guarantees import age_limit, deadline, retention, unique_key
-from semantic_contracts.spec.metric import MetricContract, SourceColumn, ValueRange
+from semantic_contracts.spec.metric import MetricContract, Restatement, SourceColumn, ValueRange
 from semantic_contracts.versions.widening import holds
 from semantic_contracts.wording import counted, listed, quoted, span
 
@@ -35,12 +35,21 @@ def metric_loosenings(old: MetricContract, new: MetricContract) -> Iterator[str]
         floors = (other.min_change_percent for other in new.anomaly if other.grain == watch.grain)
         if not any(floor <= watch.min_change_percent for floor in floors):
             yield f"the watch for anomalies each {watch.grain} was relaxed or removed"
+    if old.restatement and not _is_held_as_closely(new.restatement, old.restatement):
+        yield "the limit on restatements was relaxed or removed"
     for table in sorted({"", *old.freshness_exceptions, *new.freshness_exceptions}):
         before, after = old.age_limit(table)[0], new.age_limit(table)[0]
         if before and (after is None or after > before):
             what = f"the freshness limit of {span(before)}" + (f" on {table}" if table else "")
             yield f"{what} " + (f"is now {span(after)}" if after else "was removed")
     yield from _lowered_levels(old, new)
+
+
+def _is_held_as_closely(new: Restatement | None, old: Restatement) -> bool:
+    """Without `percent` the limit is learned, and may come to be any."""
+    if new is None or new.after > old.after:
+        return False
+    return new.percent == old.percent or (new.percent is not None and new.percent <= (old.percent or 0))
 
 
 def table_loosenings(old: DatasetContract, new: DatasetContract) -> Iterator[str]:

@@ -14,7 +14,7 @@ from semantic.commands.report.trends import Trend
 from semantic.render.html.charts import Chart
 from semantic.results.stories import details_in, stories
 from semantic_contracts.spec.metric import MetricContract
-from semantic_contracts.wording import counted, instant, listed, number
+from semantic_contracts.wording import counted, instant, listed, number, span
 
 _HEALTH_WORDS = {
     Health.BROKEN: "Broken",
@@ -81,6 +81,9 @@ def _terms(contract: MetricContract) -> Iterator[str]:
         f"Moves at most {each.percent:g}% from one {each.grain} to the next" for each in contract.max_change
     )
     yield from (f"Each {each.grain} is in line with its history" for each in contract.anomaly)
+    if terms := contract.restatement:
+        most = "than usual" if terms.percent is None else f"than {terms.percent:g}%"
+        yield f"A day is closed after {span(terms.after)}, and its month then moves no more {most}"
     if contract.freshness_sla_hours:
         yield f"Its data is at most {contract.freshness_sla_hours:g} h old"
     for column in contract.source_columns:

@@ -1,7 +1,7 @@
 """A column's mean, null rate and category shares stay near those of the period before."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from sqlglot import exp
@@ -12,22 +12,23 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.base import Verdict
+from semantic_contracts.rules.periodic import PeriodicRule
 from semantic_contracts.rules.rows import rows_in
 from semantic_contracts.spec.fields import Distribution
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.periods import Period, Periods
 from semantic_contracts.wording import json_value, number, quoted
 from semantic_lineage.core.errors import EvaluationError
 
 _MOST_CATEGORIES = 100
 
 
-class DistributionRule(Rule):
+class DistributionRule(PeriodicRule):
     kind = Kind.DISTRIBUTION
+    traced_back = 0  # Each period costs a query, and a move from the one before is its own start.
 
     terms: Distribution
     scope: RowSelection
-    periods: Periods
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
@@ -40,27 +41,45 @@ class DistributionRule(Rule):
                     terms.location(),
                     terms=terms,
                     scope=RowSelection(declared.scope.where),
-                    periods=context.periods(terms.grain, 2),
+                    last=context.last_period(terms.grain),
                 )
 
     def needs(self) -> Sequence[Measurement[Any]]:
-        return [*(need for rows in self._periods() for need in self._totals(rows)), *self._value_counts()]
+        periods = (self.due[0].previous, *self.due)
+        return [need for period in periods for need in (*self._totals(period), *self._value_counts(period))]
 
-    def judge(self, results: Results) -> Verdict:
-        before, after = (results.all(self._totals(rows)) for rows in self._periods())
-        when = self.periods.phrase()
-        if not (before[0] and after[0]):
-            return Verdict(note=f"it has no rows {when} or in the {self.terms.grain} before", skipped=True)
-        moves = [*self._null_rate(before, after), *self._mean(before, after), *self._shares(results)]
-        if not moves:
+    def breaks(self, period: Period, within: Periods, results: Results) -> bool | None:
+        if not (moves := self._moves(period.previous, period, results)):
+            return None if moves is None else False
+        # The way back from one odd period is no second move.
+        usual = period.previous.previous
+        return not (
+            self._moves(usual, period, results) == [] and self._moves(usual, period.previous, results)
+        )
+
+    def verdict(self, broken: Mapping[Period, Periods], results: Results) -> Verdict:
+        period = max(broken, default=self.last)
+        moves = self._moves(period.previous, period, results)
+        if moves is None:
+            note = f"it has no rows {period.phrase} or in the {self.terms.grain} before"
+            return Verdict(note=note, skipped=True)
+        if not broken:
             return Verdict()
         return self.breach(
-            f"{self.subject} moved {when}: " + "; ".join(text for _, text, _ in moves),
+            f"{self.subject} moved {period.phrase}: " + "; ".join(text for _, text, _ in moves),
             expected=f"about what it was in the {self.terms.grain} before",
             observed={name: figures for name, _, figures in moves},
             hint="Ask the table's producer. If such moves are normal, widen `distribution`.",
             substance=frozenset(name for name, _, _ in moves),
         )
+
+    def _moves(self, base: Period, period: Period, results: Results) -> list[tuple[str, str, object]] | None:
+        """None where either has no rows."""
+        before, after = (results.all(self._totals(each)) for each in (base, period))
+        if not (before[0] and after[0]):
+            return None
+        counts = results.all([*self._value_counts(base), *self._value_counts(period)])
+        return [*self._null_rate(before, after), *self._mean(before, after), *self._shares(counts)]
 
     def _null_rate(self, before: list[Any], after: list[Any]) -> Iterator[tuple[str, str, object]]:
         old, new = (1 - filled / rows for rows, filled, *_ in (before, after))
@@ -83,10 +102,10 @@ class DistributionRule(Rule):
             else:
                 yield "mean", f"its mean changed by more than {self.terms.mean:g}%", {}
 
-    def _shares(self, results: Results) -> Iterator[tuple[str, str, object]]:
+    def _shares(self, counts: list[dict[Any, int]]) -> Iterator[tuple[str, str, object]]:
         if not self.terms.shares:
             return
-        before, after = map(Counter, results.all(self._value_counts()))
+        before, after = map(Counter, counts)
         if max(len(before), len(after)) > _MOST_CATEGORIES:
             raise EvaluationError(f"`shares` needs a column of at most {_MOST_CATEGORIES} values")
         shares = {
@@ -102,25 +121,21 @@ class DistributionRule(Rule):
                 {"before": old, "after": new},
             )
 
-    def _totals(self, rows: exp.Expr) -> list[TableAggregate]:
-        column = self.context.catalog.column(self.column)
+    def _totals(self, period: Period) -> list[TableAggregate]:
+        column, rows = self.context.catalog.column(self.column), self._rows_in(period)
         mean = [exp.Avg(this=exp.cast(column, "double"))] if self.terms.mean else []
         return [
             TableAggregate(self.table, total, rows)
             for total in (count_where(), exp.Count(this=column), *mean)
         ]
 
-    def _value_counts(self) -> list[OwnQuery[dict[Any, int]]]:
+    def _value_counts(self, period: Period) -> list[OwnQuery[dict[Any, int]]]:
         text = exp.cast(self.context.catalog.column(self.column), "text")
         counts = read(self.table).select(text, count_where()).group_by(text).limit(_MOST_CATEGORIES + 1)
-        periods = self._periods() if self.terms.shares else ()
-        return [OwnQuery(self.table, counts.where(rows), counts_by_value) for rows in periods]
+        need = OwnQuery(self.table, counts.where(self._rows_in(period)), counts_by_value)
+        return [need] if self.terms.shares else []
 
-    def _periods(self) -> list[exp.Expr]:
-        self.context.catalog.column(self.column)
+    def _rows_in(self, period: Period) -> exp.Expr:
         if (clock := self.context.clock(self.table).rows) is None:
             raise EvaluationError(f"`distribution` needs a `loaded_at_field` on {self.table}")
-        windows = (self.periods.only(start).window for start in self.periods.starts)
-        return [
-            exp.and_(clock.within(each), rows_in(self.context, self.table, self.scope)) for each in windows
-        ]
+        return exp.and_(clock.within(period.window), rows_in(self.context, self.table, self.scope))

@@ -1,4 +1,4 @@
-"""A metric's last complete period is what its history would predict."""
+"""A metric's value in each period is what its history would predict."""
 
 from dataclasses import replace
 from statistics import median
@@ -15,6 +15,7 @@ from semantic_contracts.stats.forecast import (
     may_count_nothing,
     usually_has_value,
 )
+from semantic_contracts.time.periods import Period, Periods
 from semantic_contracts.wording import counted, number
 
 _FEWEST_PERIODS = 4
@@ -29,16 +30,17 @@ class AnomalyRule(OverTimeRule[Anomaly]):
         return sorted(contract.anomaly, key=lambda terms: (terms.min_change_percent, terms.settle))
 
     def judge(self, results: Results) -> Verdict:
-        series = self.series(results)
-        past = _judge_past(self, series)
+        results.require(self.needs())
+        past = _judge_past(self, results)
         if past.findings:
             return past
-        return replace(self._judge_last(series[:-1], series[-1]), baselines=past.baselines)
+        verdict = super().judge(results)
+        return replace(verdict, baselines=verdict.baselines.updated(past.baselines))
 
-    def _judge_last(self, history: list[float | None], value: float | None) -> Verdict:
-        grain = self.terms.grain
+    def compare(self, period: Period, value: float | None, within: Periods, results: Results) -> Verdict:
+        history, grain, when = self.history(period, within, results), self.terms.grain, period.phrase
         if value is None and not usually_has_value(history, grain):
-            return Verdict(note=f"no value {self.when}, and earlier such {grain}s lack one too", skipped=True)
+            return Verdict(note=f"no value {when}, and earlier such {grain}s lack one too", skipped=True)
         try:
             band = forecast(history, grain, self.terms.min_change_percent)
         except TooLittleHistoryError as lack:
@@ -47,28 +49,32 @@ class AnomalyRule(OverTimeRule[Anomaly]):
         limits = f"{number(band.low)} to {number(band.high)}"
         seen = "no value" if value is None else number(value)
         if may_count_nothing(history, band) if value is None else band.holds(value):
-            return Verdict(note=f"{seen} {self.when}, expected {limits}", values=(value,))
+            return Verdict(note=f"{seen} {when}, expected {limits}", values=(value,))
         if value is None:
-            message = f"has no value {self.when}, where about {number(band.expected)} was expected"
+            message = f"has no value {when}, where about {number(band.expected)} was expected"
         else:
             side = "below" if value < band.low else "above"
-            message = f"is {seen} {self.when}, {side} the expected {limits}"
+            message = f"is {seen} {when}, {side} the expected {limits}"
         return self.moved(
             message,
+            period,
             value,
             band.expected,
             band._asdict(),
             expected=f"{limits} (about {number(band.expected)})",
-            seen=f"{seen} {self.when}",
+            seen=f"{seen} {when}",
             hint="Look at what changed upstream. If such moves are normal, raise `min_change_percent`.",
         )
 
 
-def _judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verdict:
+def _judge_past(rule: OverTimeRule[Anomaly], results: Results) -> Verdict:
     """A repeated join key or a rewritten lookup table moves every period alike, so the last one still looks
     ordinary beside the rest. Only the values of an earlier run show it.
     """
-    values = dict(zip(map(rule.periods.iso, rule.periods.starts), series, strict=True))
+    last, within = rule.last, rule.stretches[0]
+    series = [*rule.history(last, within, results), rule.value(last, within, results)]
+    periods = last.alone.with_history(len(series) - 1)
+    values = dict(zip(map(periods.iso, periods.starts), series, strict=True))
     # Late rows and advancing statuses keep the newest periods moving, so the last sixth is left out.
     settled = {period: value for period, value in list(values.items())[: -len(values) // 6] if value}
     logic = rule.context.metrics.trace(rule.metric).fingerprint
@@ -91,4 +97,5 @@ def _judge_past(rule: OverTimeRule[Anomaly], series: list[float | None]) -> Verd
         hint=f"If it is a correction, run {rule.accept_command}.",
         substance=frozenset({"restated"}),
     )
-    return Verdict((finding,), move=Move(None, 1 + change, 1), offer=today, values=(series[-1],))
+    move = Move(None, 1 + change, 1)
+    return Verdict((finding,), move=move, offer=today, remedy=finding.hint, values=(series[-1],))

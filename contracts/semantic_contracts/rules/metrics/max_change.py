@@ -1,4 +1,4 @@
-"""A metric's last complete period stays near the one before it."""
+"""A metric's value in each period stays near that of the one before."""
 
 from decimal import Decimal
 
@@ -8,6 +8,7 @@ from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.metrics.over_time import OverTimeRule
 from semantic_contracts.spec.metric import MaxChange, MetricContract
 from semantic_contracts.stats.forecast import usually_has_value
+from semantic_contracts.time.periods import Period, Periods
 from semantic_contracts.wording import exact, number
 
 
@@ -18,33 +19,50 @@ class MaxChangeRule(OverTimeRule[MaxChange]):
     def declared(cls, contract: MetricContract) -> list[MaxChange]:
         return sorted(contract.max_change, key=lambda terms: (terms.percent, terms.settle))
 
-    def judge(self, results: Results) -> Verdict:
-        *history, value = self.series(results)
-        previous, grain = history[-1], self.terms.grain
-        if value is None and (previous is not None or usually_has_value(history, grain)):
-            return self._breach(f"has no value {self.when}", value, previous)
+    def compare(self, period: Period, value: float | None, within: Periods, results: Results) -> Verdict:
+        previous, grain = self.value(period.previous, within, results), self.terms.grain
+        if value is None and (
+            previous is not None or usually_has_value(self.history(period, within, results), grain)
+        ):
+            return self._breach(f"has no value {period.phrase}", period, value, previous)
         if value is None or previous is None:
             return Verdict(note=f"the {grain} before has no value to compare with", skipped=True)
+        if self._is_near(value, previous):
+            return Verdict(note=f"{number(value)} {period.phrase}, after {number(previous)}", values=(value,))
+        # The way back from one odd period is no second move.
+        usual = self.value(period.previous.previous, within, results)
+        if usual is not None and self._is_near(value, usual) and not self._is_near(previous, usual):
+            return Verdict(
+                note=f"{number(value)} {period.phrase}, back near {number(usual)}", values=(value,)
+            )
 
-        # Through text, so that 0.1 to 0.13 is exactly 30%.
-        change, base = Decimal(str(value)) - Decimal(str(previous)), abs(Decimal(str(previous)))
-        if abs(change) * 100 <= Decimal(str(self.terms.percent)) * base:
-            return Verdict(note=f"{number(value)} {self.when}, after {number(previous)}", values=(value,))
-        percent = float(change / base * 100) if base else None
+        change = Decimal(str(value)) - Decimal(str(previous))
+        percent = float(change / abs(Decimal(str(previous))) * 100) if previous else None
         moved = ("rose" if change > 0 else "fell") + (f" {number(abs(percent))}%" if percent else "")
-        message = f"{moved} {self.when}, from {number(previous)} to {number(value)}"
-        return self._breach(message, value, previous, percent)
+        message = f"{moved} {period.phrase}, from {number(previous)} to {number(value)}"
+        return self._breach(message, period, value, previous, percent)
+
+    def _is_near(self, value: float, base: float) -> bool:
+        # Through text, so that 0.1 to 0.13 is exactly 30%.
+        now, before, percent = (Decimal(str(each)) for each in (value, base, self.terms.percent))
+        return abs(now - before) * 100 <= percent * abs(before)
 
     def _breach(
-        self, message: str, value: float | None, previous: float | None, percent: float | None = None
+        self,
+        message: str,
+        period: Period,
+        value: float | None,
+        previous: float | None,
+        percent: float | None = None,
     ) -> Verdict:
         seen, before = ("no value" if figure is None else number(figure) for figure in (value, previous))
         return self.moved(
             message,
+            period,
             value,
             previous,
             {"previous": previous, "change_percent": percent},
             expected=f"within {exact(self.terms.percent)}% of the {self.terms.grain} before",
-            seen=f"{seen} {self.when}, after {before}",
+            seen=f"{seen} {period.phrase}, after {before}",
             hint="Look at what changed upstream. If such moves are normal, raise `percent` or use `anomaly`.",
         )

@@ -1,28 +1,35 @@
 """What the rules that compare a metric with its own past have in common."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import field, replace
 from typing import Any, Generic, Self, TypeVar
 
 from semantic_contracts.findings import Subject
 from semantic_contracts.measure.aggregates import MetricValues, figure
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Move, Rule, Verdict
+from semantic_contracts.rules.base import Move, Verdict
+from semantic_contracts.rules.metrics.by_period import ByPeriodRule
 from semantic_contracts.spec.metric import MetricContract, OverTime
 from semantic_contracts.stats.forecast import rhythm_of
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.periods import Period, Periods, is_shown_once
 
 Terms = TypeVar("Terms", bound=OverTime)
 
 
-class OverTimeRule(Rule, Generic[Terms]):
+class OverTimeRule(ByPeriodRule, Generic[Terms]):
+    forgives = True
+    traced_back = 30
+
     terms: Terms
-    periods: Periods
-    """The judged period and its history. The same for every rule of a grain, so that they share a query."""
+    _verdicts: dict[Period, Verdict] = field(default_factory=dict)
 
     @classmethod
     def declared(cls, contract: MetricContract) -> Iterable[Terms]:
         """Strictest first, so that reordering the list does not make a breach a new problem."""
+        raise NotImplementedError
+
+    def compare(self, period: Period, value: float | None, within: Periods, results: Results) -> Verdict:
         raise NotImplementedError
 
     @classmethod
@@ -31,7 +38,6 @@ class OverTimeRule(Rule, Generic[Terms]):
             grains = []
             for terms in cls.declared(contract):
                 grains.append(terms.grain)
-                count = rhythm_of(terms.grain).history + 1
                 yield cls(
                     context,
                     Subject(metric=metric),
@@ -40,28 +46,66 @@ class OverTimeRule(Rule, Generic[Terms]):
                     metric=metric,
                     variant=f"{terms.grain} {grains.count(terms.grain)}",
                     terms=terms,
-                    periods=context.periods(terms.grain, count, terms.settle),
+                    last=context.last_period(terms.grain, terms.settle),
                 )
 
-    def needs(self) -> list[MetricValues]:
-        self.context.require_computable(self.metric)
-        return [MetricValues(self.metric, self.context.layer, self.periods)]
+    def need(self, within: Periods) -> MetricValues:
+        """With as much history for every rule of a grain, so that they share a query."""
+        periods = within.with_history(rhythm_of(self.terms.grain).history)
+        return MetricValues(self.metric, self.context.layer, periods)
 
-    def series(self, results: Results) -> list[float | None]:
-        """A value for each period, oldest first. `fill_nulls_with` does not invent a past before any data."""
-        found = {point.period: figure(point.value) for point in results[self.needs()[0]]}
-        empty = self.context.layer.empty_value(self.metric)
-        began = min(filter(None, found), default=self.periods.last)
-        return [found.get(start, empty if start >= began else None) for start in self.periods.starts]
+    def breaks(self, period: Period, within: Periods, results: Results) -> bool | None:
+        verdict = self._verdict_on(period, within, results)
+        return None if verdict.skipped else bool(verdict.findings)
 
-    @property
-    def when(self) -> str:
-        return self.periods.phrase()
+    def verdict(self, broken: Mapping[Period, Periods], results: Results) -> Verdict:
+        latest = self._verdict_on(self.last, self.stretches[0], results)
+        if not broken:
+            return latest
+        *others, (period, within) = broken.items()
+        verdict = self._verdict_on(period, within, results)
+        [finding] = verdict.findings
+        message = finding.message + (f" (and {len(others):,} more)" if others else "")
+        return replace(verdict, findings=(replace(finding, message=message),), values=latest.values)
+
+    def value(self, period: Period, within: Periods, results: Results) -> float | None:
+        """`fill_nulls_with` does not invent a past before any data."""
+        if points := self.series.points(period, self.need(within), results):
+            return figure(points[0].value)
+        is_begun = period == self.last or self.has_data(period, within, results)
+        return self.context.layer.empty_value(self.metric) if points is not None and is_begun else None
+
+    def history(self, period: Period, within: Periods, results: Results) -> list[float | None]:
+        """Oldest first. It goes by the clock, as habits do, so a skipped or repeated hour is a gap."""
+        found = self.series.by_start(self.need(within), results)
+        began, empty = next(iter(found), period.start), self.context.layer.empty_value(self.metric)
+        starts = period.alone.with_history(rhythm_of(period.grain).history).starts[:-1]
+        return [
+            None
+            if start < began or not (within.is_of_whole_days or is_shown_once(start, period.zone))
+            else (figure(found[start][0].value) if start in found else empty)
+            for start in starts
+        ]
 
     def moved(
-        self, message: str, value: float | None, usual: float | None, figures: dict[str, Any], **details: Any
+        self,
+        message: str,
+        period: Period,
+        value: float | None,
+        usual: float | None,
+        figures: dict[str, Any],
+        **details: Any,
     ) -> Verdict:
-        observed = {"value": value, **figures, "period": self.periods.iso(self.periods.last)}
-        finding = self.finding(f"{self.metric} {message}", observed=observed, **details)
-        move = Move(self.periods.only(self.periods.last), value, usual)
-        return Verdict((finding,), move=move, values=(value,))
+        observed = {"value": value, **figures, "period": period.iso}
+        distance = None if usual is None else (value or 0) - usual
+        finding = self.finding(f"{self.metric} {message}", observed=observed, distance=distance, **details)
+        return Verdict((finding,), move=Move(period.alone, value, usual), values=(value,))
+
+    def _verdict_on(self, period: Period, within: Periods, results: Results) -> Verdict:
+        if period not in self._verdicts:
+            if self.series.points(period, self.need(within), results) is None:
+                self._verdicts[period] = self.untold(period)
+            else:
+                value = self.value(period, within, results)
+                self._verdicts[period] = self.compare(period, value, within, results)
+        return self._verdicts[period]

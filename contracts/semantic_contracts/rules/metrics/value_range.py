@@ -2,10 +2,11 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Self
+from statistics import mean, median
+from typing import Any, NamedTuple, Self
 
 from semantic_contracts.findings import MAX_VALUES, Kind, Subject, digest
 from semantic_contracts.measure.aggregates import MetricValues, Point, figure
@@ -13,114 +14,66 @@ from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.baselines import Baselines, VanishedGroups
 from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Move, Rule, Verdict
-from semantic_contracts.rules.metrics.vanished_groups import find_vanished, with_history
+from semantic_contracts.rules.metrics.by_period import ByPeriodRule
+from semantic_contracts.rules.metrics.vanished_groups import LOOK_BACK, find_vanished
 from semantic_contracts.spec.metric import ValueRange
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.periods import Period, Periods
 from semantic_contracts.wording import clip, exact, json_value, listed, number, quoted
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 _FLOAT_NOISE = 1e-12
 
 
-class ValueRangeRule(Rule):
+class Breach(NamedTuple):
+    period: Period | None
+    point: Point
+
+
+class RangeRule(Rule):
+    """How a value is held to a range, and how a breach is worded."""
+
     kind = Kind.VALUE_RANGE
 
     bounds: ValueRange
-    periods: Periods | None
 
-    @classmethod
-    def plan(cls, context: Context) -> Iterator[Self]:
-        for metric, contract, level in context.contracts(cls.kind):
-            for bounds, variant in _variants(contract.value_range):
-                grain = bounds.grain
-                yield cls(
-                    context,
-                    Subject(metric=metric),
-                    level,
-                    bounds.location(),
-                    metric=metric,
-                    variant=variant,
-                    bounds=bounds,
-                    periods=context.periods(grain, bounds.periods, bounds.settle) if grain else None,
-                )
+    def outside(self, period: Period | None, points: list[Point]) -> list[Breach]:
+        """No rows give no value, which is the worst case and must not vanish."""
+        empty = None if self.bounds.group_by else self.context.layer.empty_value(self.metric)
+        points = sorted(points, key=lambda point: repr(point.group)) or [Point(None, (), empty)]
+        return [Breach(period, point) for point in points if not self._holds(point.value)]
 
-    def needs(self) -> list[MetricValues]:
-        self.context.require_computable(self.metric)
-        periods = with_history(self.periods) if self.periods and self._misses_groups else self.periods
-        return [MetricValues(self.metric, self.context.layer, periods, self.bounds.group_by)]
+    def values(self, points: list[Point]) -> tuple[float | None, ...]:
+        value = points[0].value if points else self.context.layer.empty_value(self.metric)
+        return () if self.bounds.group_by else (figure(value),)
 
-    @property
-    def _misses_groups(self) -> bool:
-        """Not by the hour, where a shop that closes at night would vanish."""
-        is_daily_or_longer = self.periods and self.periods.is_of_whole_days
-        return bool(is_daily_or_longer and self.bounds.group_by and self.bounds.min is not None)
-
-    def judge(self, results: Results) -> Verdict:
-        points = results[self.needs()[0]]
-        if not self._misses_groups:
-            return self._verdict(points)
-        earlier = self.context.baselines.vanished.get(self.baseline_name) or VanishedGroups()
-        vanished = find_vanished(points, earlier, self._without_personal_labels)
-        verdict = self._verdict(self._with_vanished_groups(points, vanished))
-        if verdict.findings and vanished.groups:
-            [finding] = verdict.findings
-            hint = f"{finding.hint} If a group is gone for good, run {self.accept_command}."
-            gone = VanishedGroups(accepted=vanished.accepted.union(vanished.groups))
-            offer = Baselines(vanished={self.baseline_name: gone})
-            verdict = replace(verdict, findings=(replace(finding, hint=hint),), offer=offer)
-        return replace(verdict, baselines=Baselines(vanished={self.baseline_name: vanished}))
-
-    def _verdict(self, points: list[Point]) -> Verdict:
-        points = self._with_empty_periods(points)
-        breaches = [point for point in points if not self._holds(point.value)]
-        judged = (breaches or points)[0]
-        values = () if self.bounds.group_by else (figure(judged.value),)
-        if not breaches:
-            return Verdict(values=values)
-
+    def breached(self, breaches: list[Breach], usual: float | None = None) -> Verdict:
+        """The first breach is the one that is told and explained."""
         if self.bounds.group_by:
-            breaches = self._without_personal_labels(breaches)
-        observed: dict[str, Any] = self._entry(breaches[0])
+            safe = self._without_personal_labels([breach.point for breach in breaches])
+            breaches = [breach._replace(point=point) for breach, point in zip(breaches, safe, strict=True)]
+        first, entries = breaches[0], [self._entry(breach) for breach in breaches[:MAX_VALUES]]
+        observed: dict[str, Any] = dict(entries[0])
         if self.bounds.group_by:
-            observed = {
-                "groups": [self._entry(point) for point in breaches[:MAX_VALUES]],
-                "count": len(breaches),
-            }
-        elif self.bounds.periods > 1:
-            observed["periods"] = [self._entry(point) for point in breaches[:MAX_VALUES]]
-        others = f" (and {len(breaches) - 1:,} more)"
-        groups = {digest(repr(point.group)) for point in breaches}
+            observed = {"groups": entries, "count": len(breaches)}
+        elif self.bounds.periods > 1 or entries[1:]:
+            observed["periods"] = entries
+        others = f" (and {len(breaches) - 1:,} more)" if breaches[1:] else ""
+        groups = {digest(repr(breach.point.group)) for breach in breaches}
+        value, bounds = figure(first.point.value), (self.bounds.min, self.bounds.max)
+        middle = float(mean(bound for bound in bounds if bound is not None))
         finding = self.finding(
-            f"{self.metric} {self._headline(breaches[0])}" + (others if len(breaches) > 1 else ""),
+            f"{self.metric} {self._headline(first)}{others}",
             expected=self.bounds.phrase,
-            seen=listed(f"{self._value(point)}{self._where(point)}" for point in breaches),
+            seen=listed(f"{self._value(breach.point)}{self._where(breach)}" for breach in breaches),
             observed=observed,
-            hint="Look at what changed upstream. If the value is right, move the range.",
+            hint="Look at what changed upstream. If such values are normal, move the range.",
             alert=self.bounds.alert_on_breach,
             substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
+            distance=None if self.bounds.group_by else _distance(value, middle if usual is None else usual),
         )
-        return Verdict((finding,), move=self._move(breaches[0]), values=values)
-
-    def _move(self, point: Point) -> Move:
-        value, bounds = figure(point.value), [b for b in (self.bounds.min, self.bounds.max) if b is not None]
-        period = self.periods.only(point.period) if self.periods and point.period else None
-        return Move(period, value, float(sum(bounds) / len(bounds)))
-
-    def _with_vanished_groups(self, points: list[Point], vanished: VanishedGroups) -> list[Point]:
-        """A period with no rows at all is one breach, not one for each group."""
-        latest = [point.period for point in points if self.periods and point.period == self.periods.last][:1]
-        empty = self.context.layer.empty_value(self.metric)
-        return points + [Point(start, group, empty) for start in latest for group in vanished.groups.values()]
-
-    def _with_empty_periods(self, points: list[Point]) -> list[Point]:
-        """Latest first. A period without rows has no value, which is the worst case and must not vanish."""
-        layer = self.context.layer
-        starts = reversed(self.periods.starts) if self.periods else [None]
-        return [
-            point
-            for start in starts
-            for point in sorted((p for p in points if p.period == start), key=lambda p: repr(p.group))
-            or [Point(start, (), None if self.bounds.group_by else layer.empty_value(self.metric))]
-        ]
+        move = Move(first.period.alone if first.period else None, value, middle)
+        return Verdict((finding,), move=move, values=self.values([first.point]))
 
     def _holds(self, value: object) -> bool:
         if figure(value) is None:
@@ -135,22 +88,22 @@ class ValueRangeRule(Rule):
         groups = self.context.redactor.groups(origins, [point.group for point in points])
         return [point._replace(group=group) for point, group in zip(points, groups, strict=True)]
 
-    def _entry(self, point: Point) -> dict[str, Any]:
-        labels = (json_value(label) for label in point.group)
+    def _entry(self, breach: Breach) -> dict[str, Any]:
+        labels = (json_value(label) for label in breach.point.group)
         group = zip(self.bounds.group_by, labels, strict=False)
         entry = {name: clip(label) if isinstance(label, str) else label for name, label in group}
-        if self.periods and point.period:
-            entry["period"] = self.periods.iso(point.period)
-        return entry | {"value": figure(point.value)}
+        if breach.period:
+            entry["period"] = breach.period.iso
+        return entry | {"value": figure(breach.point.value)}
 
-    def _headline(self, point: Point) -> str:
-        if figure(point.value) is None:
-            return f"has no value{self._where(point)}"
-        if self.bounds.min is not None and Decimal(str(point.value)) < self.bounds.min:
+    def _headline(self, breach: Breach) -> str:
+        if figure(breach.point.value) is None:
+            return f"has no value{self._where(breach)}"
+        if self.bounds.min is not None and Decimal(str(breach.point.value)) < self.bounds.min:
             side = f"below its minimum of {exact(self.bounds.min)}"
         else:
             side = f"above its maximum of {exact(self.bounds.max or 0)}"
-        return f"is {self._value(point)}{self._where(point)}, {side}"
+        return f"is {self._value(breach.point)}{self._where(breach)}, {side}"
 
     def _value(self, point: Point) -> str:
         value = figure(point.value)
@@ -159,11 +112,114 @@ class ValueRangeRule(Rule):
         rounds_into_range = self._holds(Decimal(number(value).replace(",", "")))
         return exact(point.value) if rounds_into_range else number(value)
 
-    def _where(self, point: Point) -> str:
-        labels = zip(self.bounds.group_by, point.group, strict=False)
+    def _where(self, breach: Breach) -> str:
+        labels = zip(self.bounds.group_by, breach.point.group, strict=False)
         group = ", ".join(f"{name} {quoted(label)}" for name, label in labels)
-        period = self.periods.phrase(point.period) if self.periods and point.period else ""
-        return (f" for {group}" if group else "") + (f" {period}" if period else "")
+        return (f" for {group}" if group else "") + (f" {breach.period.phrase}" if breach.period else "")
+
+
+class OverallRangeRule(RangeRule):
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        return (cls(context, **terms) for terms in _declared(context) if not terms["bounds"].grain)
+
+    def needs(self) -> list[MetricValues]:
+        self.context.require_computable(self.metric)
+        return [MetricValues(self.metric, self.context.layer, None, self.bounds.group_by)]
+
+    def judge(self, results: Results) -> Verdict:
+        points = results[self.needs()[0]]
+        breaches = self.outside(None, points)
+        return self.breached(breaches) if breaches else Verdict(values=self.values(points))
+
+
+class PeriodRangeRule(RangeRule, ByPeriodRule):
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for terms in _declared(context):
+            if (bounds := terms["bounds"]).grain:
+                last = context.last_period(bounds.grain, bounds.settle)
+                yield cls(context, **terms, last=last, count=bounds.periods)
+
+    def need(self, within: Periods) -> MetricValues:
+        periods = within.with_history(LOOK_BACK) if self._misses_groups else within
+        return MetricValues(self.metric, self.context.layer, periods, self.bounds.group_by)
+
+    def breaks(self, period: Period, within: Periods, results: Results) -> bool | None:
+        points = self._points(period, within, results)
+        return None if points is None else bool(self.outside(period, points))
+
+    def verdict(self, broken: Mapping[Period, Periods], results: Results) -> Verdict:
+        breaches = [
+            breach
+            for period, within in reversed(list(broken.items()))
+            for breach in self.outside(period, self._points(period, within, results) or [])
+        ]
+        points = self._points(self.last, self.stretches[0], results)
+        verdict = self.untold(self.last) if points is None else Verdict(values=self.values(points))
+        if breaches:
+            breached = self.breached(breaches, self._usual(min(broken), results))
+            verdict = (
+                breached if max(broken) >= self.due[-self.count] else replace(breached, values=verdict.values)
+            )
+        if not self._misses_groups:
+            return verdict
+        vanished = self._vanished(self.last, self.stretches[0], results)
+        if verdict.findings and vanished.groups:
+            remedy = f"If a group is gone for good, run {self.accept_command}."
+            gone = VanishedGroups(accepted=vanished.accepted.union(vanished.groups))
+            offer = Baselines(vanished={self.baseline_name: gone})
+            verdict = replace(verdict, offer=offer, remedy=remedy)
+        return replace(verdict, baselines=Baselines(vanished={self.baseline_name: vanished}))
+
+    def _usual(self, period: Period, results: Results) -> float | None:
+        """The middle of the values before a break that kept the range."""
+        with passed_over(EvaluationError):
+            points = [] if self.bounds.group_by else results[self.need(self.before(period))]
+            if kept := [float(point.value) for point in points if self._holds(point.value)]:
+                return median(kept)
+        return None
+
+    def _points(self, period: Period, within: Periods, results: Results) -> list[Point] | None:
+        points = self.series.points(period, self.need(within), results)
+        # A period with no rows at all is one breach, not one for each group.
+        if not (points and self._misses_groups):
+            return points
+        empty, vanished = self.context.layer.empty_value(self.metric), self._vanished(period, within, results)
+        return points + [Point(period.start, group, empty) for group in vanished.groups.values()]
+
+    def _vanished(self, period: Period, within: Periods, results: Results) -> VanishedGroups:
+        earlier = self.context.baselines.vanished.get(self.baseline_name) or VanishedGroups()
+        if period != self.last:  # What is remembered may have vanished after it.
+            earlier = VanishedGroups(accepted=earlier.accepted)
+        found, starts = self.series.by_start(self.need(within), results), period.alone.with_history(LOOK_BACK)
+        points = [point for start in starts.starts for point in found.get(start, ())]
+        return find_vanished(points, earlier, self._without_personal_labels)
+
+    @property
+    def _misses_groups(self) -> bool:
+        """Not by the hour, where a shop that closes at night would vanish."""
+        is_daily_or_longer = self.last.alone.is_of_whole_days
+        return bool(is_daily_or_longer and self.bounds.group_by and self.bounds.min is not None)
+
+
+def _declared(context: Context) -> Iterator[dict[str, Any]]:
+    for metric, contract, level in context.contracts(Kind.VALUE_RANGE):
+        for bounds, variant in _variants(contract.value_range):
+            yield {
+                "subject": Subject(metric=metric),
+                "level": level,
+                "location": bounds.location(),
+                "metric": metric,
+                "variant": variant,
+                "bounds": bounds,
+            }
+
+
+def _distance(value: float | None, usual: float) -> float:
+    """Where `usual` is a lone bound, a value just beyond it must not double with every wobble."""
+    distance = (value or 0) - usual
+    return math.copysign(max(abs(distance), abs(usual) / 10), distance)
 
 
 def _variants(ranges: Sequence[ValueRange]) -> Iterator[tuple[ValueRange, str]]:

@@ -2,22 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from semantic_contracts.findings import digest
 from semantic_contracts.measure.aggregates import Point
 from semantic_contracts.model.baselines import VanishedGroups
-from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import json_value
 
 _REGULAR_PERIODS = 7
+LOOK_BACK = 2 * _REGULAR_PERIODS
 Labels = tuple[Any, ...]
-
-
-def with_history(periods: Periods) -> Periods:
-    return replace(periods, count=periods.count + 2 * _REGULAR_PERIODS)
 
 
 def find_vanished(

@@ -9,7 +9,16 @@ from functools import cached_property
 from typing import Protocol
 
 from semantic_contracts.evaluate import Evaluation
-from semantic_contracts.findings import Finding, Kind, RuleKey, Status, is_within
+from semantic_contracts.findings import (
+    Ending,
+    Finding,
+    Kind,
+    Outcome,
+    RuleKey,
+    Status,
+    is_much_further,
+    is_within,
+)
 from semantic_contracts.model.state import OpenFinding, Step, Transition
 
 
@@ -39,6 +48,12 @@ class _Lifecycle:
 
     def raised(self, earlier: OpenFinding | None, finding: Finding) -> OpenFinding:
         known = earlier or OpenFinding(finding, self.evaluation.at)
+        is_further = is_much_further(finding.distance, known.distance)
+        if is_further:
+            finding = replace(finding, substance=finding.substance | {f"{finding.distance} off"})
+        if earlier and (ending := self.evaluation.endings.get(finding.id)):
+            # Some of its periods end. Owners hear of the rest, so this is for the history alone.
+            self.transitions.append(Transition(Step.RETIRED, _ended(known, ending), _metrics(known)))
         marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)
         # A mute makes them forget, so that they are reminded when it ends.
         told = dict.fromkeys(known.told, frozenset[str]()) if finding.muted_until else dict(known.told)
@@ -63,16 +78,21 @@ class _Lifecycle:
                 self.transitions.append(Transition(Step.RESOLVED, known.finding, recovered, relieved))
             told, metrics = {each: told[each] for each in told if each in listeners}, ()
         metrics = tuple(dict.fromkeys((*metrics, *finding.metrics)))
-        return OpenFinding(finding, known.opened_at, rules, told, 0, _knowing(finding, known.marks), metrics)
+        is_news = is_further or known.distance is None or not marks <= known.marks
+        distance, marks = finding.distance if is_news else known.distance, _knowing(finding, known.marks)
+        return OpenFinding(finding, known.opened_at, rules, told, 0, marks, metrics, distance)
 
     def not_raised(self, known: OpenFinding) -> OpenFinding | None:
         if unproven := self._unproven(known):
             return replace(known, rules=unproven)
         has_passed = any(map(self._outcome, known.rules))
+        ending = self.evaluation.endings.get(known.finding.id) or known.ending
+        if ending and ending.outcome == Outcome.NEVER_MENDED:
+            has_passed = False
         if has_passed and known.passes + 1 < self._passes_to_resolve(known.finding):
-            return replace(known, passes=known.passes + 1)
+            return replace(known, passes=known.passes + 1, ending=ending)
         step = Step.RESOLVED if has_passed else Step.RETIRED
-        self.transitions.append(Transition(step, known.finding, _metrics(known), tuple(known.told)))
+        self.transitions.append(Transition(step, _ended(known, ending), _metrics(known), tuple(known.told)))
         return None
 
     def _passes_to_resolve(self, finding: Finding) -> int:
@@ -108,10 +128,15 @@ def _metrics(known: OpenFinding) -> tuple[str, ...]:
     return known.metrics or known.finding.metrics
 
 
+def _ended(known: OpenFinding, ending: Ending | None) -> Finding:
+    return replace(known.finding, outcome=ending.outcome, message=ending.text) if ending else known.finding
+
+
 def _marks(finding: Finding) -> frozenset[str]:
     """Falling from `fail` to a lower level is no news; any other change of level is."""
     levels = (Status.FAIL, Status.ERROR, Status.WARN) if finding.level == Status.FAIL else (finding.level,)
-    return finding.substance | {level.value for level in levels}
+    causes = () if finding.level == Status.ERROR else finding.causes[:1]
+    return finding.substance | {level.value for level in levels} | {f"caused by {name}" for name in causes}
 
 
 def _knowing(finding: Finding, known: frozenset[str]) -> frozenset[str]:

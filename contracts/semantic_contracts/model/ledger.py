@@ -1,0 +1,92 @@
+"""The ledger: what each metric was by day and by month, and how that was revised.
+
+A run loads only the records, which hold the months and the latest days. It adds entries for the rest.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+from semantic_contracts.findings import Evidence
+from semantic_contracts.json_codec import Instant
+
+Values = Mapping[str, float | None]
+"""By month, as in `2026-02`, and by day, as in `2026-02-03`."""
+WHOLE_TABLE = "all"
+
+
+def month_of(period: str) -> str:
+    return period[:7]
+
+
+def is_month(period: str) -> bool:
+    return len(period) == len("2026-02")
+
+
+class Load(NamedTuple):
+    """How one load moved a metric's closed months."""
+
+    size: float
+    """The largest move, as a share of a month, for each day since the load before."""
+    reach: int
+    """How many months back the oldest one that moved is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricRecord:
+    read_on: date
+    closed_before: date
+    """The first day that was still open."""
+    logic: str
+    """The fingerprint of the SQL that gave the values, with the time zone."""
+    definitions: str
+    """Their id, with the time zone. An upgrade may alter a fingerprint, but never this."""
+    values: Values
+    reported: Values = field(default_factory=dict)
+    """For the closed periods that have moved: what they are held to."""
+    reasons: Mapping[str, Evidence | None] = field(default_factory=dict)
+    """For each month that stands restated, why it moved, where that could be told."""
+    awaited: Values = field(default_factory=dict)
+    """What the SQL gave after its last edit, where the built models still gave something else."""
+    edit: str = ""
+    """What that edit was."""
+    effect: str = ""
+    """What it does to the closed months."""
+    loads: Sequence[Load] = ()
+
+    def is_edited_since(self, earlier: "MetricRecord") -> bool:
+        return self.logic != earlier.logic and self.definitions != earlier.definitions
+
+
+@dataclass(frozen=True)
+class TableRecord:
+    """A source's totals by month and for the latest days or, where its rows have no time, as a whole."""
+
+    names: Sequence[str]
+    totals: Mapping[str, Sequence[float]]
+
+    def over(self, periods: Sequence[str]) -> dict[str, float]:
+        rows = [self.totals[period] for period in periods if period in self.totals]
+        return {name: sum(row[place] for row in rows) for place, name in enumerate(self.names)}
+
+
+@dataclass(frozen=True)
+class Revision:
+    at: Instant
+    month: date
+    was: float | None
+    now: float | None
+    reason: str
+    through: date | None = None
+    """Where only some of the month's days were closed: the last of those that the figures are for."""
+    is_usual: bool = False
+    """It was too small to tell anyone."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one run adds to a metric's ledger."""
+
+    days: Values
+    revisions: Sequence[Revision] = ()

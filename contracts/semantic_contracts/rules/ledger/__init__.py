@@ -1,0 +1,1 @@
+"""Keeps each metric's ledger, and holds its closed months to it."""
