@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Unpack
@@ -16,6 +16,7 @@ from semantic.arguments import (
     build_query,
     clock,
     deadline,
+    length,
     parse_kinds,
     split,
 )
@@ -243,16 +244,21 @@ class Project:
         return approve(self._manifest, as_tuple(select), by, lock=lock)
 
     def accept(self, finding: str, *, by: str, reason: str) -> Finding:
-        """Take the drifted values behind a finding, given by its id, as the new normal."""
+        """Take what a finding reports as real: its periods, a restatement or drifted values."""
         from semantic.commands.review import accept
 
         return accept(self._manifest, finding, by, reason)
 
-    def status(self) -> Report | None:
-        """The last run's report, if there was a run."""
-        from semantic.commands.review import last_run
+    def status(
+        self, select: Names = (), *, max_age: timedelta | str | None = None, now: Moment | None = None
+    ) -> Report | None:
+        """The last run's report, if there was a run. With `select` or `max_age`, how those metrics stand."""
+        from semantic.commands.status import last_run, standing
 
-        return last_run(self._manifest)
+        if not as_tuple(select) and max_age is None:
+            return last_run(self._manifest)
+        age = None if max_age is None else length(max_age)
+        return standing(self._manifest, as_tuple(select), age, clock(now, self._manifest.zone))
 
     def history(self, select: Names = (), *, runs: int = 100) -> History:
         """The latest runs, and each metric's values, findings and approvals in them."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TypedDict
 
 from semantic_contracts.findings import Kind
@@ -52,6 +52,13 @@ def build_query(metrics: Names, options: QueryOptions, layer: SemanticLayer, zon
 def clock(now: Moment | None, zone: tzinfo) -> datetime:
     moment = datetime.now(UTC) if now is None else _datetime(now)
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def length(written: timedelta | str) -> timedelta:
+    try:
+        return written if isinstance(written, timedelta) else parse_duration(written)
+    except ValueError:
+        raise invalid(f"`{written}` is no length of time", hint="write it like `26h` or `2 days`") from None
 
 
 def deadline(until: Moment, zone: tzinfo) -> datetime:

@@ -9,7 +9,7 @@ from semantic_contracts.findings import Status
 from semantic_contracts.lifecycle import Policy, advance_findings
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
-from semantic_contracts.model.state import Approval, RunState, Transition
+from semantic_contracts.model.state import Approval, CheckedMetric, RunState, Transition
 
 
 def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[RunState, list[Transition]]:
@@ -17,6 +17,7 @@ def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[Ru
     state = replace(
         _learned(prior, evaluation),
         has_runs=True,
+        checked=checked_after(prior, evaluation),
         open_findings=still_open,
         # A problem that was resolved and comes back is news again.
         mutes={id: mute for id, mute in prior.mutes.items() if id in still_open},
@@ -24,6 +25,17 @@ def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[Ru
     if evaluation.definitions:
         state = _reviewed(state, evaluation, evaluation.definitions)
     return state, transitions
+
+
+def checked_after(prior: RunState, evaluation: Evaluation) -> dict[str, CheckedMetric]:
+    checked = dict(prior.checked)
+    failed = {metric for each in evaluation.findings if each.level == Status.ERROR for metric in each.metrics}
+    for metric in evaluation.selected if evaluation.definitions else ():
+        known = replace(checked.get(metric) or CheckedMetric(), owners=evaluation.owners[metric])
+        if evaluation.has_every_kind and not evaluation.is_ahead and metric not in failed:
+            known = replace(known, at=evaluation.at, value=evaluation.values.get(metric))
+        checked[metric] = known
+    return checked
 
 
 def _learned(prior: RunState, evaluation: Evaluation) -> RunState:

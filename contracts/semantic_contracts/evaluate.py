@@ -53,6 +53,10 @@ class Evaluation:
     entries: Mapping[str, Entry] = field(default_factory=dict)
     """For each metric's ledger."""
     is_ahead: bool = False
+    owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of each metric."""
+    has_every_kind: bool = False
+    """It had all the rules of the selected metrics."""
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
@@ -123,6 +127,7 @@ def evaluate_rules(
         endings={rule.id: verdict.ending for rule, verdict in verdicts if verdict.ending},
         entries={} if context.is_ahead else entries,
         is_ahead=context.is_ahead,
+        owners=context.metrics.owners,
     )
 
 

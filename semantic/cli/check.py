@@ -30,7 +30,7 @@ from semantic.cli.output import (
 )
 from semantic.cli.verdicts import FailOn, FailOnOption, ReportFormat, ReportFormatOption, conclude
 from semantic.render.lines import Span
-from semantic.render.text import report_lines
+from semantic.render.text import report_lines, standing_lines
 from semantic.results.report import document
 from semantic_contracts.findings import Kind
 from semantic_contracts.json_codec import to_json
@@ -133,13 +133,24 @@ def diff(
 
 
 @on_project
-def status(project: "semantic.Project", verbose: Verbose = False, output: FormatOption = Format.TEXT) -> None:
-    """Show the last run, and the messages that are still undelivered."""
-    report = project.status()
+def status(
+    project: "semantic.Project",
+    metrics: Annotated[Repeated, typer.Argument(metavar="METRIC", help=SELECTORS)] = None,
+    max_age: Annotated[
+        str | None, typer.Option(metavar="LENGTH", help="Exit 3 if one was not checked this recently.")
+    ] = None,
+    now: Now = None,
+    verbose: Verbose = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Show the last run and undelivered messages or, for named metrics, whether they may be trusted."""
+    report, is_asked = project.status(metrics or (), max_age=max_age, now=now), bool(metrics or max_age)
     if output == Format.JSON:
         show_json(report.to_json() if report else document(status=None, run=None))
     elif report is None:
         say("Nothing has been checked yet. Run `semantic check`.")
+    elif is_asked:
+        show(standing_lines(report, width(), verbose=verbose))
     else:
         say(f"Last run: {instant(report.run.at)}", "dim")
         show(report_lines(report, width(), verbose=verbose))
@@ -147,6 +158,8 @@ def status(project: "semantic.Project", verbose: Verbose = False, output: Format
         changed = dict.fromkeys(metric for finding in edits for metric in finding.metrics)
         if approved := [metric for metric in changed if not report.metrics[metric].needs_review]:
             say(f"Approved since that run: {listed(approved)}.")
+    if is_asked:
+        raise typer.Exit(report.exit_code() if report else 3)
 
 
 @on_project
@@ -160,7 +173,7 @@ def approve(
     ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Approve the lineage changes that the last check reported."""
+    """Approve the lineage changes that the last check reported, or the removal of a metric."""
     approvals = project.approve(select, by=by, lock=lock)
     if output == Format.JSON:
         show_document(approvals=list(map(to_json, approvals)))
@@ -169,8 +182,7 @@ def approve(
         say(f"Approved {listed((approval.metric for approval in approvals), most=20)}. Commit semantic.lock.")
         return
     for approval in approvals:
-        subjects = listed(change["subject"] for change in approval.changes)
-        say(f"Approved {approval.metric}: the change to {subjects}.")
+        say(f"Approved {approval.metric}: {approval.what}.")
     if not approvals:
         last = project.status()
         waiting = [name for name, result in last.metrics.items() if result.needs_review] if last else []
@@ -188,11 +200,14 @@ def accept(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Take drifted values as the new normal."""
+    """Take what a finding reports as real: its periods, a restatement or drifted values."""
     accepted = project.accept(finding, by=by, reason=reason)
     if output == Format.JSON:
         show_document(accepted=accepted.to_json(), by=by, reason=reason)
         return
-    say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
+    if accepted.periods:
+        say(f"Accepted: {accepted.subject} is real as the last check saw it, for {listed(accepted.periods)}.")
+    else:
+        say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
     if accepted.kind == Kind.VALUE_SET:
         say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")

@@ -21,7 +21,7 @@ class Format(StrEnum):
 
 FORMAT = typer.Option("--format", help="How to print the result.")
 FormatOption = Annotated[Format, FORMAT]
-Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every check, passed ones too.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every finding and every check.")]
 Repeated = list[str] | None
 SELECTORS = "Metrics, patterns such as 'order_*', tag:NAME, owner:NAME, tables or models."
 Select = Annotated[Repeated, typer.Option("--select", "-s", metavar="SELECTOR", help=SELECTORS)]

@@ -14,7 +14,7 @@ from semantic.engine.views import view_of
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report, Run
 from semantic.state.store import load_state, open_store
-from semantic_contracts.advance import advance
+from semantic_contracts.advance import advance, checked_after
 from semantic_contracts.measure.planner import Progress
 from semantic_contracts.model.state import RunState
 from semantic_contracts.model.view import DataView
@@ -44,7 +44,7 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
     # What was so at an earlier time must not open or resolve anything today.
     looks_back = bool(options.now and prior.latest_run and options.now < prior.latest_run)
     run = Run.at_time(view.as_of, prior.has_runs, session.queries, looks_back=looks_back)
-    report = Report.of(run, evaluation, manifest.owners, manifest.contacts)
+    report = Report.of(run, evaluation, manifest.owners, manifest.contacts, checked_after(prior, evaluation))
     report = replace(report, errors=errors, outcome=options.outcome)
     if errors or looks_back or options.overrides or not options.record_if(report):
         return report

@@ -13,7 +13,6 @@ from semantic.state.store import Store, open_store
 from semantic_contracts.findings import Status, Subject, worst
 from semantic_contracts.json_codec import Instant, to_json
 from semantic_contracts.model.ledger import Revision
-from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import invalid
 
 
@@ -90,11 +89,16 @@ def read_history(
     if most < 1:
         raise invalid("--runs must be 1 or more")
     stored, zone = store.last_runs(most), manifest.zone
+    checked = store.load().checked
+    today = {old: name for name, each in checked.items() for old in each.formerly if old not in checked}
     reports = [report for report, _ in stored]
     runs, readings = [], {name: list[Reading]() for name in (*metrics, *tables)}
     for report in reports:
         at = report.run.at.astimezone(zone)
-        seen = {name: Reading(at, each.status, each.value) for name, each in report.metrics.items()}
+        seen = {
+            today.get(name, name): Reading(at, each.status, each.value)
+            for name, each in report.metrics.items()
+        }
         seen |= {
             table: Reading(at, status, None) for table, status in _table_statuses(report, tables).items()
         }
@@ -113,7 +117,7 @@ def read_history(
         for each in transitions
     )
     for affected, event in (*steps, *_decisions(store, reports)):
-        for name in events.keys() & affected:
+        for name in events.keys() & {today.get(name, name) for name in affected}:
             events[name].append(replace(event, at=event.at.astimezone(zone)))
     revisions = {
         name: [replace(each, at=each.at.astimezone(zone)) for each in store.ledger.revisions(name)]
@@ -140,11 +144,7 @@ def _table_statuses(report: Report, tables: Collection[str]) -> dict[str, Status
 
 def _decisions(store: Store, reports: Sequence[Report]) -> Iterator[tuple[Sequence[str], Event]]:
     for approval in store.approvals():
-        subjects = listed(change["subject"] for change in approval.changes) or "its definition"
-        yield (
-            [approval.metric],
-            Event(approval.at, "approved", f"{approval.by} approved the change to {subjects}"),
-        )
+        yield [approval.metric], Event(approval.at, "approved", f"{approval.by} approved {approval.what}")
     affected = {finding.id: finding.metrics for report in reports for finding in report.findings}
     for finding, subject, by, reason, at in store.acceptances():
         yield affected.get(finding, ()), Event(at, "accepted", f"{by} took {subject} as normal: {reason}")

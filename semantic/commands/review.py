@@ -1,15 +1,13 @@
-"""What people do with earlier runs: look at the last one, and approve the changes that it reported."""
+"""What people do with earlier runs: approve the changes that they reported, and accept or mute findings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from semantic.engine.commit import summaries
-from semantic.engine.selection import select_metrics
+from semantic.engine.selection import select_metrics, selector_words
 from semantic.engine.session import best_known_graph
 from semantic.project.lock_file import write_lock
 from semantic.project.manifest import Manifest
-from semantic.results.report import Report
 from semantic.state.store import Acceptance, open_store
 from semantic_contracts.findings import Ending, Finding, Outcome
 from semantic_contracts.model.graph import MetricGraph
@@ -17,18 +15,24 @@ from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Approval, Mute, RunState
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import EvaluationError, invalid
+from semantic_lineage.core.names import find_name
 
 
 def approve(manifest: Manifest, select: Sequence[str], by: str, *, lock: bool) -> list[Approval]:
     if not select or not by.strip():
         needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
         raise invalid(f"an approval needs {needed}")
-    metrics = best_known_graph(manifest)
-    selected, now = select_metrics(select, manifest, metrics), datetime.now(UTC)
+    metrics, now = best_known_graph(manifest), datetime.now(UTC)
     if lock:
-        return _lock(manifest, metrics, selected, by, now)
+        return _lock(manifest, metrics, select_metrics(select, manifest, metrics), by, now)
     with open_store(manifest) as store, store.transaction():
-        state = store.load().approving(selected, by, now)
+        state, words = store.load(), selector_words(select)
+        gone = [name for name in state.checked if name not in manifest.contracts]
+        # Only by name: a pattern that is meant for an edit must not wave a removal through.
+        removed = {word: name for word in words if (name := find_name(word, gone))}
+        others = [word for word in words if word not in removed]
+        selected = select_metrics(others, manifest, metrics) if others else ()
+        state = state.approving(selected, by, now).approving_removal(set(removed.values()), by, now)
         store.save(state)
     return list(state.new_approvals)
 
@@ -84,16 +88,3 @@ def _find_open(state: RunState, id: str) -> Finding:
         hint = listed(f"{id} ({found.kind} of {found.subject})" for id, found in findings.items())
         raise invalid(f"no open finding has the id `{id}`", hint=hint and f"these are open: {hint}")
     return findings[id]
-
-
-def last_run(manifest: Manifest) -> Report | None:
-    """The last report, with the messages that are undelivered and the reviews that are outstanding now."""
-    with open_store(manifest) as store:
-        report = store.last_run()
-        if report is None:
-            return None
-        awaiting = store.load().awaiting_review
-        metrics = {
-            name: replace(result, needs_review=name in awaiting) for name, result in report.metrics.items()
-        }
-        return replace(report, metrics=metrics, notifications=summaries(store.outbox.undelivered()))

@@ -10,6 +10,7 @@ from semantic_contracts.measure.planner import Progress, in_batches
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.state import RunState
 from semantic_contracts.model.view import DataView
+from semantic_contracts.renames import kept_ids
 from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
 from semantic_contracts.rules.base import Rule
 from semantic_contracts.wording import printable
@@ -28,7 +29,7 @@ def evaluate(
     try:
         context, rules = _plan(session, view, prior, selection)
         evaluation = evaluate_rules(context, rules, session.planner(view), progress, with_causes=True)
-        evaluation = replace(evaluation, is_whole=selection.is_whole)
+        evaluation = replace(evaluation, is_whole=selection.is_whole, has_every_kind=selection.has_every_kind)
     except EvaluationError as error:
         if view.overrides:  # What the call names cannot be read, which is no finding about the project.
             raise
@@ -65,6 +66,8 @@ def _plan(
         passed=prior.passed,
         baselines=prior.baselines,
         watches=manifest.settings.watches,
+        kept_ids=kept_ids(prior.open_findings.values()),
+        removed={name: each.owners for name, each in prior.checked.items() if name not in manifest.contracts},
         is_ahead=view.as_of > datetime.now(UTC) + _CLOCK_SLACK,
         # Each entry approves once. Otherwise going back to what it once approved would be silent.
         locks={

@@ -10,7 +10,7 @@ from typing import Any
 from semantic.engine.selection import metrics_matching, selector_words
 from semantic.project.manifest import Manifest
 from semantic.project.settings import Subscription
-from semantic.results.stories import causes_first
+from semantic.results.incidents import causes_first
 from semantic.state.store import Store
 from semantic_contracts.findings import Finding
 from semantic_contracts.model.state import Step, Transition

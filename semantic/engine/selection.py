@@ -24,7 +24,11 @@ class Selection:
 
     @property
     def is_whole(self) -> bool:
-        return not (self.selectors or self.kinds or self.schema_only or self.sources_only)
+        return self.has_every_kind and not self.selectors
+
+    @property
+    def has_every_kind(self) -> bool:
+        return not (self.kinds or self.schema_only or self.sources_only)
 
 
 def select_metrics(selectors: Iterable[str], manifest: Manifest, metrics: MetricGraph) -> tuple[str, ...]:

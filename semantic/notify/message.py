@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from semantic.results.stories import Story, details_in, stories
+from semantic.results.details import details_in
+from semantic.results.incidents import Incident, incidents
 from semantic_contracts.findings import Finding, Kind, Status, worst
 from semantic_contracts.wording import clip, counted, listed
 
@@ -119,8 +120,8 @@ class _News:
         self._body = body
         self._opened = [Finding.from_json(finding) for finding in body["opened"]]
         self._resolved = [Finding.from_json(finding) for finding in body["resolved"]]
-        self._stories = stories(self._opened)
-        self._told = [finding for story in self._stories for finding in story.findings]
+        self._incidents = incidents(self._opened)
+        self._told = [finding for incident in self._incidents for finding in incident.findings]
         self.count = len(self._told) + len(self._resolved)
 
     def message(self, count: int, limits: SizeLimits) -> Message:
@@ -145,23 +146,25 @@ class _News:
         return f"{title}; {resolved}" if self._told and self._resolved else title
 
     def _sections(self, count: int, limits: SizeLimits) -> Iterator[Section]:
-        for story in self._stories:
+        for incident in self._incidents:
             if count <= 0:
                 return
-            yield self._section(story, count, limits)
-            count -= len(story.findings)
+            yield self._section(incident, count, limits)
+            count -= len(incident.findings)
         if shown := self._resolved[: max(count, 0)]:
             entries = [
                 Entry(_spoken(finding.kind), inert(_ending(finding), limits.characters)) for finding in shown
             ]
             yield Section(Status.PASS, inert(_concerned(shown, limits.names), limits.characters), entries)
 
-    def _section(self, story: Story, count: int, limits: SizeLimits) -> Section:
-        entries = [Entry("Cause", inert(story.shared_cause, limits.characters))] if story.shared_cause else []
-        for finding in story.findings[:count]:
-            entries.append(entry(finding, details_in(story, finding, self._opened), limits))
+    def _section(self, incident: Incident, count: int, limits: SizeLimits) -> Section:
+        entries = (
+            [Entry("Cause", inert(incident.shared_cause, limits.characters))] if incident.shared_cause else []
+        )
+        for finding in incident.findings[:count]:
+            entries.append(entry(finding, details_in(incident, finding, self._opened), limits))
         return Section(
-            story.level, inert(_concerned(story.findings, limits.names), limits.characters), entries
+            incident.level, inert(_concerned(incident.findings, limits.names), limits.characters), entries
         )
 
     def _left_out(self, shown: int) -> str:

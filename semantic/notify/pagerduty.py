@@ -8,7 +8,7 @@ from semantic.notify.message import AMPLE, entry, inert
 from semantic.notify.posting import encoded, post
 from semantic.project.owners import PagerDuty
 from semantic.project.settings import expand
-from semantic.results.stories import finding_details
+from semantic.results.details import finding_details
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Finding, Status, digest
 from semantic_contracts.wording import listed

@@ -43,14 +43,6 @@ class Manifest(Layout):
         return f"{self.name}:{self.target}" if self.target else self.name
 
     @property
-    def scope(self) -> str:
-        """Keeps apart what shares a state. One inside the project outlives a renaming of its folder."""
-        is_own = self.settings.state.startswith("sqlite:///") and (
-            self.root / self.settings.state.removeprefix("sqlite:///")
-        ).resolve().is_relative_to(self.root)
-        return f":{self.target or ''}" if is_own else self.scope_name
-
-    @property
     def sends_messages(self) -> bool:
         wanted = self.settings.notify_targets
         return wanted is None or self.target is None or self.target in wanted

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from semantic.results.details import explained
+from semantic.results.incidents import without_consequences
 from semantic.results.report import Report
-from semantic.results.stories import explained, without_consequences
 from semantic_contracts.findings import Status
 
 

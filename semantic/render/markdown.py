@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from semantic.render.comparisons import comparison_rows
 from semantic.render.text import totals, version_advice
+from semantic.results.details import finding_details
+from semantic.results.incidents import incidents
 from semantic.results.report import Report
-from semantic.results.stories import finding_details, stories
 from semantic_contracts.findings import Finding, Status
 from semantic_contracts.wording import counted, listed
 
@@ -21,7 +22,7 @@ def markdown(report: Report) -> str:
     head = "\n".join(_head(report))
     sections: list[str] = []
     length = len(head)
-    findings = [finding for story in stories(report.findings) for finding in story.findings]
+    findings = [finding for incident in incidents(report.findings) for finding in incident.findings]
     for finding in findings:
         section = "\n".join(_section(finding, report))
         length += len(section) + 2

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from semantic.results.details import explained
 from semantic.results.report import Report
-from semantic.results.stories import explained
 from semantic_contracts.findings import Check, Finding, Status, Subject
 
 RUN = "run"

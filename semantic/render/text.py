@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from semantic.render.comparisons import comparison_rows
 from semantic.render.lines import BLANK, Line, Span, table, wrapped
+from semantic.results.details import details_in
+from semantic.results.incidents import Incident
 from semantic.results.report import Notification, Report
-from semantic.results.stories import Story, details_in, stories
-from semantic_contracts.findings import Check, Kind, Status
-from semantic_contracts.wording import counted, listed, number
+from semantic_contracts.findings import Check, Kind, Status, worst
+from semantic_contracts.wording import counted, instant, listed, number
 
 STYLES = {
     Status.FAIL: "bold red",
@@ -17,10 +18,19 @@ STYLES = {
     Status.PASS: "bold green",
     Status.SKIPPED: "dim",
 }
+_STANDINGS = {
+    Status.FAIL: "must not be trusted",
+    Status.ERROR: "cannot be vouched for",
+    Status.WARN: "may be used, with the warnings above",
+    Status.PASS: "may be trusted",
+}
+_MOST_INCIDENTS = 5
+_MOST_FINDINGS = 5
+_SEE_ALL = "Add `--verbose` to see all."
 
 
 def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
-    yield from _problems(report, width)
+    yield from _problems(report, width, verbose=verbose)
     if rows := list(comparison_rows(report)):
         yield from [*table([["metric", "before", "after", "difference"], *rows], frozenset({1, 2})), BLANK]
     if verbose:
@@ -45,6 +55,16 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     yield from wrapped([_badge(report.status)], totals(report), width)
 
 
+def standing_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
+    """What is open for some metrics, and then a line for each."""
+    yield from _problems(report, width, verbose=verbose)
+    for error in report.errors:
+        yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
+    for name, result in report.metrics.items():
+        checked = f", as checked at {instant(result.checked_at)}" if result.checked_at else ""
+        yield from wrapped([_badge(result.status)], f"{name} {_STANDINGS[result.status]}{checked}", width)
+
+
 def version_advice(checks: Sequence[Check]) -> list[str]:
     """For each contract that passed but has yet to take the version that its change calls for."""
     return [f"{check.subject}: {check.message}" for check in checks if check.notice == "needs_version"]
@@ -67,22 +87,39 @@ def notification_lines(notifications: Sequence[Notification], width: int) -> Ite
         yield from wrapped([], texts[notification.status], width, "yellow")
 
 
-def _problems(report: Report, width: int) -> Iterator[Line]:
-    for story in stories(report.findings):
-        yield from _heading(story, report.contacts, width)
-        if story.shared_cause:
-            yield from _hanging([Span("  "), Span("cause", "bold"), Span(" ")], story.shared_cause, width)
-        for finding in story.findings:
+def _problems(report: Report, width: int, *, verbose: bool) -> Iterator[Line]:
+    """Unless `verbose`, the worst few incidents, each with its first few findings."""
+    every = report.incidents
+    shown = every if verbose or len(every) <= _MOST_INCIDENTS + 1 else every[:_MOST_INCIDENTS]
+    for incident in shown:
+        yield from _heading(incident, report.contacts, width)
+        if incident.shared_cause:
+            yield from _hanging([Span("  "), Span("cause", "bold"), Span(" ")], incident.shared_cause, width)
+        told = incident.findings
+        if not verbose and len(told) > _MOST_FINDINGS + 1:
+            # Its cause is told, and then its worst effects.
+            worst_first = sorted(told[1:], key=lambda finding: finding.level.rank)[: _MOST_FINDINGS - 1]
+            told = [finding for finding in told if finding is told[0] or finding in worst_first]
+        for finding in told:
             lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
             yield from _hanging(lead, f"{finding.message} ({finding.id})", width)
-            for label, text in details_in(story, finding, report.findings):
+            for label, text in details_in(incident, finding, report.findings):
                 yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
+        if rest := len(incident.findings) - len(told):
+            yield from wrapped(
+                [Span("  ")], f"… and {rest:,} more findings with this cause. {_SEE_ALL}", width
+            )
+        yield BLANK
+    if others := every[len(shown) :]:
+        about = listed((incident.subject for incident in others), most=8)
+        lead = [_badge(worst(incident.level for incident in others))]
+        yield from wrapped(lead, f"{len(others):,} more incidents, on {about}. {_SEE_ALL}", width)
         yield BLANK
 
 
-def _heading(story: Story, contacts: Mapping[str, str], width: int) -> Iterator[Line]:
-    owners = [f"{name} ({contacts[name]})" if name in contacts else name for name in story.owners]
-    title, badge = listed(story.metrics, most=6) or story.findings[0].subject, _badge(story.level)
+def _heading(incident: Incident, contacts: Mapping[str, str], width: int) -> Iterator[Line]:
+    owners = [f"{name} ({contacts[name]})" if name in contacts else name for name in incident.owners]
+    title, badge = listed(incident.metrics, most=6) or incident.findings[0].subject, _badge(incident.level)
     ownership = f"owner{'s' if len(owners) > 1 else ''}: {listed(owners) or 'nobody'}"
     if len(badge.text + title + ownership) + 2 <= width:
         yield [badge, Span(title, "bold"), Span(f"  {ownership}")]

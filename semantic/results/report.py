@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from semantic.results.incidents import Incident, incidents
 from semantic_contracts.findings import Check, Finding, Kind, Status, worst
 from semantic_contracts.json_codec import Instant, from_json, to_json
 
 if TYPE_CHECKING:
     from semantic_contracts.evaluate import Evaluation
+    from semantic_contracts.model.state import CheckedMetric
 
 SCHEMA_VERSION = 1
 
@@ -26,6 +29,8 @@ class Run:
     recorded: bool = True
     looks_back: bool = False
     """Its clock was set before that of the latest recorded run."""
+    full_scan: bool = True
+    """It read whole tables."""
 
     @classmethod
     def at_time(cls, at: datetime, baseline: bool, queries: int = 0, *, looks_back: bool = False) -> Self:
@@ -40,6 +45,16 @@ class MetricResult:
     stale: bool
     needs_review: bool
     owners: tuple[str, ...]
+    checked_at: Instant | None = field(default=None, kw_only=True)
+    """When all its rules last gave a verdict."""
+
+    @classmethod
+    def of(
+        cls, findings: Sequence[Finding], value: float | None, owners: tuple[str, ...], at: datetime | None
+    ) -> "MetricResult":
+        breached = {finding.kind for finding in findings if finding.level != Status.ERROR}
+        is_stale, is_edited = Kind.FRESHNESS in breached, Kind.LINEAGE_CHANGE in breached
+        return cls(worst(each.level for each in findings), value, is_stale, is_edited, owners, checked_at=at)
 
 
 @dataclass(frozen=True)
@@ -80,10 +95,12 @@ class Report:
         evaluation: "Evaluation",
         owners: Mapping[str, tuple[str, ...]],
         contacts: Mapping[str, str],
+        checked: Mapping[str, "CheckedMetric"] | None = None,
     ) -> Self:
         affected, values = findings_by_metric(evaluation.findings), evaluation.values
+        times = {name: each.at for name, each in (checked or {}).items()}
         metrics = {
-            name: _metric_result(affected[name], values.get(name), owners[name])
+            name: MetricResult.of(affected[name], values.get(name), owners[name], times.get(name))
             for name in evaluation.selected
         }
         return cls(run, metrics, evaluation.findings, evaluation.checks, contacts=contacts)
@@ -94,6 +111,10 @@ class Report:
             return Status.FAIL
         return worst([*(finding.level for finding in self.findings), *(Status.ERROR for _ in self.errors)])
 
+    @cached_property
+    def incidents(self) -> list[Incident]:
+        return incidents(self.findings)
+
     def exit_code(self, fail_on: str = "fail") -> int:
         levels = {finding.level for finding in self.findings}
         if self.status == Status.FAIL or Status(fail_on) in levels:
@@ -103,7 +124,8 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         fields = to_json(self)
         outcome = fields.pop("outcome")
-        return document(status=self.status, **fields, **outcome)
+        told = [incident.to_json() for incident in self.incidents]
+        return document(status=self.status, **fields, incidents=told, **outcome)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -122,9 +144,3 @@ def findings_by_metric(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
         for metric in finding.metrics:
             by_metric[metric].append(finding)
     return by_metric
-
-
-def _metric_result(findings: Sequence[Finding], value: float | None, owners: tuple[str, ...]) -> MetricResult:
-    breached = {finding.kind for finding in findings if finding.level != Status.ERROR}
-    status = worst(finding.level for finding in findings)
-    return MetricResult(status, value, Kind.FRESHNESS in breached, Kind.LINEAGE_CHANGE in breached, owners)

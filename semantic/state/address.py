@@ -19,6 +19,11 @@ def is_local(manifest: Manifest) -> bool:
     return _address(manifest).startswith(_SQLITE)
 
 
+def is_inside_project(manifest: Manifest) -> bool:
+    written = _address(manifest).removeprefix(_SQLITE)
+    return is_local(manifest) and _path(manifest, written).is_relative_to(manifest.root.resolve())
+
+
 def connect(manifest: Manifest) -> Database:
     address = _address(manifest)
     if address.startswith(_SQLITE):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
@@ -40,6 +40,43 @@ def _openings_and_ends(report: Any, still_open: dict[str, Any]) -> Iterator[tupl
             yield "resolved", still_open.pop(id)
     yield from (("opened", finding) for id, finding in found.items() if id not in still_open)
     still_open.update(found)
+
+
+def _add_checked_metrics(execute: Execute) -> None:
+    """Those of the last two days of runs. One that was removed before that is no longer news."""
+    for scope, latest in execute("select scope, max(at) from runs where is_ahead = 0 group by scope", []):
+        since = (datetime.fromisoformat(latest) - timedelta(days=2)).isoformat()
+        recent = "select at, report from runs where scope = ? and is_ahead = 0 and at >= ? order by number"
+        checked: dict[str, Any] = {}
+        for at, report in execute(recent, [scope, since]):
+            for name, result in json.loads(report)["metrics"].items():
+                verdict = {} if result["status"] == "error" else {"at": at, "value": result["value"]}
+                checked[name] = checked.get(name, {}) | {"owners": result["owners"]} | verdict
+        for name, content in checked.items():
+            execute("insert into checked_metrics values (?, ?, ?)", [scope, name, json.dumps(content)])
+
+
+def _add_periods(execute: Execute) -> None:
+    """An open finding is looked at again for the periods that it names, and its cause is no news."""
+    for scope, id, content in execute("select scope, id, content from open_findings", []):
+        known = json.loads(content)
+        finding, observed = known["finding"], known["finding"]["observed"]
+        cause = [f"caused by {name}" for name in finding["causes"][:1]]
+        known["told"] = {listener: [*marks, *cause] for listener, marks in known["told"].items()}
+        execute(
+            "update open_findings set content = ? where scope = ? and id = ?", [json.dumps(known), scope, id]
+        )
+
+        named = (observed, *observed.get("periods", ()), *observed.get("groups", ()))
+        periods = sorted({each["period"] for each in named if isinstance(each, dict) and "period" in each})
+        for kind, subject, variant, _ in known["rules"] if periods else ():
+            found = {"found_at": known["opened_at"], "found_with": periods[-1], "since": periods[0]}
+            record = {"through": periods[-1], "broken": dict.fromkeys(periods, found)}
+            name = f"periods of {subject} by {variant} for {kind}"
+            execute(
+                "insert into normals (scope, name, content) values (?, ?, ?)",
+                [scope, name, json.dumps(record)],
+            )
 
 
 # Each entry takes the format one version further. A released entry is never edited.
@@ -93,6 +130,10 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
             at text not null, was double precision, value double precision, reason text not null,
             through text, usual_since text)""",
         "create index revisions_by_metric on revisions (scope, metric, month, number)",
+        """create table checked_metrics (
+            scope text not null, metric text not null, content text not null, primary key (scope, metric))""",
+        _add_checked_metrics,
+        _add_periods,
     ),
 )
 FORMAT_VERSION = len(MIGRATIONS)

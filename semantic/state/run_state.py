@@ -10,7 +10,7 @@ from typing import Any
 from semantic.state.database import Scoped
 from semantic_contracts.json_codec import from_json, to_json
 from semantic_contracts.model.baselines import Baselines
-from semantic_contracts.model.state import Mute, OpenFinding, Review, RunState
+from semantic_contracts.model.state import CheckedMetric, Mute, OpenFinding, Review, RunState
 
 RowsByKey = Mapping[str, tuple[Any, ...]]
 """By the first column after `scope`."""
@@ -19,6 +19,7 @@ _COLUMNS = {
     "baselines": ("metric", "approved", "reported", "passed", "changes", "lock"),
     "normals": ("name", "content", "finding", "if_accepted"),
     "open_findings": ("id", "content"),
+    "checked_metrics": ("metric", "content"),
     "mutes": ("finding", "until", "reason"),
 }
 # How the stored name of each shape of baseline starts.
@@ -67,6 +68,10 @@ class RunStateTables(Scoped):
                 id: from_json(OpenFinding, json.loads(content))
                 for id, (content,) in self._rows("open_findings").items()
             },
+            checked={
+                name: from_json(CheckedMetric, json.loads(content))
+                for name, (content,) in self._rows("checked_metrics").items()
+            },
             mutes={
                 id: Mute(datetime.fromisoformat(at), why) for id, (at, why) in self._rows("mutes").items()
             },
@@ -83,6 +88,9 @@ class RunStateTables(Scoped):
             "open_findings", {id: (json.dumps(to_json(each)),) for id, each in state.open_findings.items()}
         )
         self._keep("mutes", {id: (mute.until.isoformat(), mute.reason) for id, mute in state.mutes.items()})
+        self._keep(
+            "checked_metrics", {name: (json.dumps(to_json(each)),) for name, each in state.checked.items()}
+        )
         self._keep_definitions(state)
         for each in state.new_approvals:
             at, changes = each.at.isoformat(), json.dumps(each.changes)

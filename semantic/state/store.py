@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
-from semantic.state.address import connect
+from semantic.state.address import connect, is_inside_project
 from semantic.state.database import Database
 from semantic.state.digests import Digests
 from semantic.state.ledger import Ledger
@@ -19,6 +19,8 @@ from semantic.state.outbox import Outbox
 from semantic.state.run_state import RunStateTables
 from semantic_contracts.json_codec import from_json, to_json
 from semantic_contracts.model.state import Approval, RunState, Transition
+from semantic_contracts.renames import following_renames
+from semantic_metrics.layer import SemanticLayer
 
 
 class Acceptance(NamedTuple):
@@ -30,11 +32,21 @@ class Acceptance(NamedTuple):
 
 
 class Store(RunStateTables):
-    def __init__(self, database: Database, scope: str) -> None:
+    def __init__(self, database: Database, scope: str, layer: SemanticLayer) -> None:
         super().__init__(database, scope)
         self.transaction = database.transaction
         self.digests, self.outbox = Digests(database, scope), Outbox(database, scope)
         self.ledger = Ledger(database, scope)
+        self._layer = layer
+
+    def load(self) -> RunState:
+        """Under the names that the metrics have today."""
+        return following_renames(super().load(), self._layer)
+
+    def save(self, state: RunState) -> None:
+        super().save(state)
+        for old, new in state.renamed.items():
+            self.ledger.rename(old, new)
 
     def last_run(self) -> Report | None:
         return next((report for report, _ in self.last_runs(1)), None)
@@ -42,7 +54,8 @@ class Store(RunStateTables):
     def last_runs(self, most: int) -> list[tuple[Report, list[Transition]]]:
         """Oldest first."""
         rows = self._execute(
-            "select report, packed_report, transitions from runs where scope = ? order by number desc limit ?",
+            """select report, packed_report, transitions from runs where scope = ?
+            order by number desc limit ?""",
             most,
         )
         return [
@@ -101,10 +114,20 @@ def open_store(manifest: Manifest) -> Iterator[Store]:
     with closing(connect(manifest)) as database:
         try:
             database.migrate()
-            yield Store(database, manifest.scope)
+            yield Store(database, _scope(database, manifest), manifest.layer)
         except (json.JSONDecodeError, zlib.error, ValidationError) as error:
             reason = str(error).partition("\n")[0]
             raise database.unusable(f"it is damaged ({reason}); restore it, or move it away") from error
+
+
+def _scope(database: Database, manifest: Manifest) -> str:
+    """Keeps apart what shares a state. A file inside the project outlives a renaming of its folder."""
+    named, own = manifest.scope_name, f":{manifest.target or ''}"
+    if not is_inside_project(manifest):
+        return named
+    # Format 1 used the name where a variable gave the address. Whichever was used last goes on.
+    latest = "select coalesce(max(number), 0) from runs where scope = ?"
+    return max((own, named), key=lambda scope: database.execute(latest, [scope])[0][0])
 
 
 def load_state(manifest: Manifest) -> RunState:

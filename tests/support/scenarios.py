@@ -16,12 +16,25 @@ import yaml
 
 from tests.support.workspace import NOW
 
+
+def read_scenarios(path):
+    """A list among the steps is spliced in, and the file's `env` holds for each of its commands."""
+    suite = yaml.safe_load(path.read_text())
+
+    def flat(step):
+        if isinstance(step, list):
+            return [each for part in step for each in flat(part)]
+        return [step | {"env": suite.get("env", {}) | step.get("env", {})} if "run" in step else step]
+
+    return {f"{path.stem}: {name}": flat(steps) for name, steps in suite["scenarios"].items()}
+
+
 SCENARIOS = {
-    f"{path.stem}: {name}": steps
+    name: steps
     for path in sorted(Path(__file__).parents[1].glob("scenarios/*.yml"))
-    for name, steps in yaml.safe_load(path.read_text())["scenarios"].items()
+    for name, steps in read_scenarios(path).items()
 }
-_TAKE_A_CLOCK = ("check", "diff", "run", "promote")
+_TAKE_A_CLOCK = ("check", "diff", "run", "promote", "why", "replay")
 # For each kind of step, the keys that it may have besides the one that names it.
 _KEYS = {
     "run": {"now", "env", "exit", "has", "lacks", "says", "never_says", "told", "resolved", "messages"},
@@ -36,7 +49,8 @@ _KEYS = {
 }
 _OPERATORS = {
     "exactly": lambda wanted, got: wanted == got,
-    "first": lambda wanted, got: got[:1] == [wanted],
+    "first": lambda wanted, got: bool(got) and fits(wanted, got[0]),
+    "count": lambda wanted, got: len(got) == wanted,
     "includes": lambda wanted, got: set(wanted) <= set(got),
 }
 
@@ -55,8 +69,9 @@ def fits(pattern, value):
     return value == (pytest.approx(pattern, rel=1e-4) if isinstance(pattern, float) else pattern)
 
 
-def run_command(step, store, inbox):
-    command, *rest = shlex.split(step["run"])
+def run_command(step, store, inbox, last_id=""):
+    """Returns what `$ID` stands for after it: the id of the first finding that a step last asked for."""
+    command, *rest = shlex.split(step["run"].replace("$ID", last_id))
     options = ["--now", step.get("now", NOW)] if command in _TAKE_A_CLOCK else []
     wants_json = "has" in step or "lacks" in step
     inbox.messages.clear()
@@ -70,6 +85,8 @@ def run_command(step, store, inbox):
         document = json.loads(result.stdout)
         assert fits(step.get("has", {}), document), result.stdout
         assert not [f for pattern in step.get("lacks", []) for f in document["findings"] if fits(pattern, f)]
+        if isinstance(wanted := step.get("has", {}).get("findings"), list) and wanted:
+            last_id = next(finding["id"] for finding in document["findings"] if fits(wanted[0], finding))
     assert [text for text in step.get("says", []) if text not in result.output] == []
     everything = result.output + json.dumps(inbox.messages)
     assert [text for text in step.get("never_says", []) if text in everything] == []
@@ -80,6 +97,7 @@ def run_command(step, store, inbox):
         assert fits(step["resolved"], sorted(ended))
     if "messages" in step:
         assert fits(step["messages"], inbox.messages), inbox.messages
+    return last_id
 
 
 def refuse_unknown_keys(step):
@@ -92,9 +110,10 @@ def play(steps, store, inbox, monkeypatch):
     for step in steps:
         refuse_unknown_keys(step)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    last_id = ""
     for step in steps:
         if "run" in step:
-            run_command(step, store, inbox)
+            last_id = run_command(step, store, inbox, last_id)
         elif "sql" in step:
             rows = [list(row) for row in store.sql(step["sql"])]
             assert rows == step.get("rows", rows)

@@ -2,9 +2,18 @@
 
 import shutil
 import sqlite3
+import zlib
 from contextlib import closing
 
 from tests.support.postgres import run_sql
+
+
+def _unpacked(state, tables):
+    """Every cell. Those of bytes are compressed, which would hide what they hold."""
+    cells = (cell for (table,) in tables for row in state.sql(f"select * from {table}") for cell in row)
+    return b" ".join(
+        zlib.decompress(cell) if isinstance(cell, bytes) else str(cell).encode() for cell in cells
+    )
 
 
 class SqliteState:
@@ -19,7 +28,8 @@ class SqliteState:
         self.sql(f"pragma user_version = {version}")
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in self.folder.iterdir())
+        files = b"".join(path.read_bytes() for path in self.folder.iterdir())
+        return files + _unpacked(self, self.sql("select name from sqlite_master where type = 'table'"))
 
     def restore(self, file):
         self.folder.mkdir()
@@ -41,7 +51,7 @@ class PostgresState:
 
     def stored_bytes(self):
         tables = self.sql("select tablename from pg_tables where schemaname = 'metric_contracts'")
-        return repr([self.sql(f"select * from {table}") for (table,) in tables]).encode()
+        return _unpacked(self, tables)
 
     def restore(self, file):
         """The tables of a SQLite file of format 1, as that format had them in PostgreSQL."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from semantic_contracts.json_codec import Instant
@@ -117,6 +117,20 @@ class Baselines:
     def updated(self, *later: Self) -> Self:
         every = [vars(each) for each in (self, *later)]
         return type(self)(*({k: v for each in every for k, v in each[shape].items()} for shape in vars(self)))
+
+    def renaming(self, metrics: Mapping[str, str | None]) -> Self:
+        """Those whose new name is None are left out."""
+
+        def moved(by_name: Mapping[str, Any]) -> dict[str, Any]:
+            parts = {name: name.partition(" by ") for name in by_name}
+            return {
+                "".join((new, *rest)): by_name[name]
+                for name, (old, *rest) in parts.items()
+                if (new := metrics.get(old, old))
+            }
+
+        of_metrics = ("pasts", "vanished", "periods", "metrics")
+        return replace(self, **{shape: moved(getattr(self, shape)) for shape in of_metrics})
 
     def without(self, other: Self) -> Self:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)

@@ -149,6 +149,14 @@ class Definitions:
     def id(self) -> str:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
+    def with_aliases(self, new_names: Mapping[str, str]) -> Self:
+        """With a copy of each of these metrics under its new name. Others may still name the old one."""
+        data = json.loads(self.text)
+        metrics = {each["name"]: each for each in data["layer"]["metrics"]}
+        metrics |= {new: metrics[old] | {"name": new} for old, new in new_names.items() if old in metrics}
+        data["layer"]["metrics"] = list(metrics.values())
+        return self.from_text(json.dumps(data))
+
     @classmethod
     def from_text(cls, text: str) -> Self:
         data = json.loads(text)

@@ -1,6 +1,6 @@
 """What a run takes over from earlier ones. It is a value: loaded whole, changed by copying, and saved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -11,6 +11,7 @@ from semantic_contracts.findings import Ending, Finding, RuleKey
 from semantic_contracts.json_codec import Instant
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
+from semantic_contracts.wording import listed
 
 Edits = Sequence[Mapping[str, str]]
 """Each with its `subject` and `aspect`, and what was `old` and is `new`."""
@@ -31,11 +32,27 @@ class Review:
 
 
 @dataclass(frozen=True)
+class CheckedMetric:
+    owners: tuple[str, ...] = ()
+    at: Instant | None = None
+    """When all its rules last gave a verdict."""
+    value: int | float | None = None
+    formerly: tuple[str, ...] = ()
+    """Its earlier names."""
+
+
+@dataclass(frozen=True)
 class Approval:
     metric: str
     by: str
     at: Instant
     changes: Edits
+
+    @property
+    def what(self) -> str:
+        if any(edit["subject"] == self.metric and edit["aspect"] == "presence" for edit in self.changes):
+            return "its removal"
+        return f"the change to {listed(edit['subject'] for edit in self.changes) or 'its definition'}"
 
 
 @dataclass(frozen=True)
@@ -103,6 +120,10 @@ class RunState:
     mutes: Mapping[str, Mute] = field(default_factory=dict)
     new_approvals: Sequence[Approval] = ()
     """Those given since it was loaded. Saving adds them to the log."""
+    checked: Mapping[str, CheckedMetric] = field(default_factory=dict)
+    """Every metric that a run has had, until its removal is approved."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The new name of each metric that was renamed since it was saved. Saving moves its ledger."""
 
     @cached_property
     def approved(self) -> dict[str, Definitions]:
@@ -126,6 +147,17 @@ class RunState:
         given = (Approval(metric, by, at, review.changes) for metric, review in waiting.items())
         return replace(
             self, reviews={**self.reviews, **approved}, new_approvals=[*self.new_approvals, *given]
+        )
+
+    def approving_removal(self, metrics: Collection[str], by: str, at: datetime) -> Self:
+        """A metric that comes back under such a name starts anew."""
+        edits = {name: [{"subject": name, "aspect": "presence", "old": name, "new": ""}] for name in metrics}
+        return replace(
+            self,
+            reviews={name: each for name, each in self.reviews.items() if name not in metrics},
+            checked={name: each for name, each in self.checked.items() if name not in metrics},
+            baselines=self.baselines.renaming(dict.fromkeys(metrics)),
+            new_approvals=[*self.new_approvals, *(Approval(name, by, at, edits[name]) for name in metrics)],
         )
 
     def learning(self, baselines: Baselines, offers: Mapping[str, Baselines] | None = None) -> Self:

@@ -12,7 +12,8 @@ from markupsafe import Markup
 from semantic.commands.report.dashboard import Dashboard, Health
 from semantic.commands.report.trends import Trend
 from semantic.render.html.charts import Chart
-from semantic.results.stories import details_in, stories
+from semantic.results.details import details_in
+from semantic.results.incidents import incidents
 from semantic_contracts.spec.metric import MetricContract
 from semantic_contracts.wording import counted, instant, listed, number, span
 
@@ -52,7 +53,7 @@ def page(standing: Dashboard) -> str:
     script = _joined("page.js", "graph.js", "explorer.js")
     return templates.get_template("page.html").render(
         standing=standing,
-        stories=stories(standing.findings),
+        incidents=incidents(standing.findings),
         labels=labels,
         style=_joined("theme.css", "page.css", "graph.css"),
         script=script,

@@ -67,14 +67,14 @@ def names(page, selector):
 def test_the_first_screen_says_what_is_broken_why_and_whose_it_is(broken, visit):
     page = visit(broken, viewport={"width": 1280, "height": 720})
     assert page.inner_text("h1") == "2 of 5 metrics need attention"
-    story = page.locator(".story")
-    assert story.locator(".owner").all_inner_texts() == ["growth", "finance"]
-    assert "'confirmed' was renamed to 'approved'" in story.inner_text()
-    assert story.bounding_box()["y"] + story.bounding_box()["height"] < 720
+    incident = page.locator(".incident")
+    assert incident.locator(".owner").all_inner_texts() == ["growth", "finance"]
+    assert "'confirmed' was renamed to 'approved'" in incident.inner_text()
+    assert incident.bounding_box()["y"] + incident.bounding_box()["height"] < 720
 
     page.click(".tile.broken")
     assert page.locator(".metric:visible").count() == 2
-    page.click(".story h3 a[href='#metric-revenue']")
+    page.click(".incident h3 a[href='#metric-revenue']")
     revenue = page.locator("#metric-revenue")
     assert revenue.locator(".band").get_attribute("d")
     revenue.locator(".chart").focus()
@@ -115,7 +115,7 @@ def test_markup_stays_text(store, visit):
     store.sql(f"update raw.orders set order_status = '{MARKUP}' where order_id < 50")
     store.check()
     page = visit(store)
-    assert f"'{MARKUP}'" in page.inner_text(".story")
+    assert f"'{MARKUP}'" in page.inner_text(".incident")
     assert node(page, "revenue").inner_text() == MARKUP
     assert MARKUP in page.text_content("#contracts")
     assert page.locator("img, .owner b").count() == 0

@@ -1,10 +1,12 @@
 """Nothing on a metric's path may differ from what its owner approved."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import replace
+from typing import Self
 
 from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
 from semantic_contracts.measure.planner import Results
+from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
@@ -161,3 +163,25 @@ class LineageChangeRule(Rule):
         if table and table in self.context.models:
             return self.context.metrics.line_in(table, sql, column)
         return (table and self.context.catalog.facts_of(table).location) or self.location
+
+
+class RemovedMetricRule(Rule):
+    """Deleting a metric is no way around its review."""
+
+    kind = Kind.CONTRACT_CHANGE
+    reads_rows = False
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric in context.removed if context.tables is None else ():
+            yield cls(context, Subject(metric=metric), Status.WARN, metric=metric)
+
+    def reads(self) -> Set[str]:
+        return set()
+
+    def judge(self, results: Results) -> Verdict:
+        return self.breach(
+            f"{self.metric} was removed, so nothing computes or checks it any more",
+            owners=self.context.removed[self.metric],
+            hint=f"If that is meant, run `semantic approve {self.metric} --by YOUR_NAME`.",
+        )

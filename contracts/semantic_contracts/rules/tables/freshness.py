@@ -43,6 +43,9 @@ class FreshnessRule(Rule):
             expected=self.expectation,
             seen=seen,
             observed=observed,
+            since=(load.at + self.limit).astimezone(self.context.zone).date().isoformat()
+            if load.at
+            else None,
             hint=hint or f"Look at the job that loads {self.subject}.",
         )
 
