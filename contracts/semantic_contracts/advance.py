@@ -50,7 +50,7 @@ def _learned(prior: RunState, evaluation: Evaluation) -> RunState:
         return state
     # A rule that is deleted and comes back must not catch up on all the time in between.
     names = {name for key in evaluation.outcomes for name in (key.name, key.built.name)}
-    periods = {name: each for name, each in state.baselines.periods.items() if name in names}
+    periods = {name: each for name, each in state.baselines.periods.items() if name.split("\t")[0] in names}
     return replace(state, baselines=replace(state.baselines, periods=periods))
 
 

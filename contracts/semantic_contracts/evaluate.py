@@ -19,6 +19,7 @@ from semantic_contracts.model.ledger import Entry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.drift.finding import joined_with_value_sets
 from semantic_contracts.rules.ledger.joining import joined_with_the_ledger, with_effects
+from semantic_contracts.rules.windows import catching_up, judge_window
 from semantic_contracts.spec.metric import MetricContract
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
@@ -61,7 +62,7 @@ class Evaluation:
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
     planned = (rule for each in classes for rule in each.plan(context))
-    return [rule for rule in planned if not kinds or rule.own_kind in kinds]
+    return [catching_up(rule) for rule in planned if not kinds or rule.own_kind in kinds]
 
 
 def first_needs(context: Context, rules: Sequence[Rule]) -> Iterator[Measurement[Any]]:
@@ -171,7 +172,7 @@ def _needs(rules: Sequence[Rule], profiles: Mapping[str, Profile]) -> Iterator[M
 
 def _judge(rule: Rule, results: Results) -> Verdict:
     try:
-        return rule.judge(results)
+        return judge_window(rule, results) if rule.window else rule.judge(results)
     except EvaluationError as error:
         causes = (error.subject,) if isinstance(error, AbsentError) else ()
         return rule.breach(f"{rule.subject} could not be checked: {error}", level=Status.ERROR, causes=causes)

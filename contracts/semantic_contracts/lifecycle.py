@@ -54,6 +54,9 @@ class _Lifecycle:
         if earlier and (ending := self.evaluation.endings.get(finding.id)):
             # Some of its periods end. Owners hear of the rest, so this is for the history alone.
             self.transitions.append(Transition(Step.RETIRED, _ended(known, ending), _metrics(known)))
+        if known.passes:  # It flaps, and what it is blamed on this time is no news.
+            told = {listener: marks | _cause(finding) for listener, marks in known.told.items()}
+            known = replace(known, told=told, marks=known.marks | _cause(finding))
         marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)
         # A mute makes them forget, so that they are reminded when it ends.
         told = dict.fromkeys(known.told, frozenset[str]()) if finding.muted_until else dict(known.told)
@@ -135,8 +138,11 @@ def _ended(known: OpenFinding, ending: Ending | None) -> Finding:
 def _marks(finding: Finding) -> frozenset[str]:
     """Falling from `fail` to a lower level is no news; any other change of level is."""
     levels = (Status.FAIL, Status.ERROR, Status.WARN) if finding.level == Status.FAIL else (finding.level,)
-    causes = () if finding.level == Status.ERROR else finding.causes[:1]
-    return finding.substance | {level.value for level in levels} | {f"caused by {name}" for name in causes}
+    return finding.substance | {level.value for level in levels} | _cause(finding)
+
+
+def _cause(finding: Finding) -> set[str]:
+    return {f"caused by {name}" for name in finding.causes[:1] if finding.level != Status.ERROR}
 
 
 def _knowing(finding: Finding, known: frozenset[str]) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """The state's tables, format by format. A step reads the stored JSON itself, since the classes change."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -69,6 +70,8 @@ def _add_periods(execute: Execute) -> None:
 
         named = (observed, *observed.get("periods", ()), *observed.get("groups", ()))
         periods = sorted({each["period"] for each in named if isinstance(each, dict) and "period" in each})
+        if finding["kind"] == "distribution":  # Only its message names the period.
+            periods = re.findall(r" moved (?:on|in the week of) (\d{4}-\d\d-\d\d):", finding["message"])
         for kind, subject, variant, _ in known["rules"] if periods else ():
             found = {"found_at": known["opened_at"], "found_with": periods[-1], "since": periods[0]}
             record = {"through": periods[-1], "broken": dict.fromkeys(periods, found)}

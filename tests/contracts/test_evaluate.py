@@ -81,7 +81,9 @@ def test_healthy_data_takes_only_the_first_needs(warehouse):
         "value_range",
     }
     rules = [rule for rule in plan_rules(context, CHECK_RULES) if not rule.kind.traits.judges_value]
-    assert len(warehouse.sent) == len(in_batches(first_needs(context, rules))) + 1 == 2
+    assert (
+        len(warehouse.sent) == len(in_batches(first_needs(context, rules))) + 1 == 4
+    )  # Two are for the ledger.
 
 
 def test_a_breach_names_its_subject_its_rule_and_its_owner(warehouse):

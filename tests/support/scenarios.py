@@ -59,7 +59,9 @@ def fits(pattern, value):
     """A mapping may have further keys, and a list of mappings further items. Order does not count."""
     if isinstance(pattern, dict):
         return all(
-            _OPERATORS[key](part, value) if key in _OPERATORS else key in value and fits(part, value[key])
+            _OPERATORS[key](part, value)
+            if key in _OPERATORS and not (key == "count" and isinstance(value, dict))
+            else key in value and fits(part, value[key])
             for key, part in pattern.items()
         )
     if isinstance(pattern, list) and pattern and isinstance(pattern[0], dict):

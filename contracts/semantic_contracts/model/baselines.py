@@ -92,7 +92,7 @@ class JudgedPeriods:
     through: str | None = None
     broken: Mapping[str, BrokenPeriod] = field(default_factory=dict)
     accepted: Mapping[str, float | None] = field(default_factory=dict)
-    """Those that an owner took as real, each with its distance from the expected value then."""
+    """Those that are left as they are. For one that an owner took as real: how far out it was then."""
 
 
 @dataclass(frozen=True)

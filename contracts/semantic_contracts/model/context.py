@@ -48,6 +48,8 @@ class Context:
     """Whether metrics are held to what no contract asks for."""
     is_ahead: bool = False
     """The clock is set so far into the future that it must be a slip."""
+    rows_since: datetime | None = None
+    """A rule's `window` reaches back to this load time, if that is further."""
     kept_ids: Mapping[str, str] = field(default_factory=dict)
     """For the open findings of renamed metrics: the id that each has, by the one that it would get today."""
     removed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

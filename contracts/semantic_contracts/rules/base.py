@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import KW_ONLY, dataclass, field
+from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from semantic_contracts.findings import (
@@ -117,6 +118,11 @@ class Rule(ABC):
     def is_listed(self) -> bool:
         """One that only keeps a record is no check: it neither passes nor fails."""
         return True
+
+    @property
+    def window(self) -> timedelta | None:
+        """Where it judges only the rows that were loaded this recently."""
+        return None
 
     @property
     def own_kind(self) -> Kind:

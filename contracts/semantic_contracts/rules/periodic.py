@@ -41,6 +41,10 @@ class PeriodicRule(Rule):
         """Whether it or an earlier period has any. The time before a table's first row is not broken."""
         return True
 
+    def is_known(self, period: Period) -> bool:
+        """Whether a break in it has been reported, or will be by this run."""
+        return period >= self.due[0] or period in self._remembered or period.iso in self._record.accepted
+
     @cached_property
     def due(self) -> list[Period]:
         """Those that have ended since the last run, and the latest ones."""
@@ -62,45 +66,46 @@ class PeriodicRule(Rule):
             for period in sorted({*self.due, *self._remembered})
         }
         broken = [period for period in judged if judged[period] and not self._is_excused(period, results)]
-        broken, ending = self._without_ended(broken, judged[self.last] is False)
+        ended, ending = self._ended(broken, judged[self.last] is False)
+        broken = [period for period in broken if period not in ended]
+        left = {period.iso: None for period in ended}
         unknown = {period: each for period, each in self._remembered.items() if judged[period] is None}
         unknown = {period: each for period, each in unknown.items() if not self._is_too_old(period)}
 
         verdict = self.verdict({period: self._within(period) for period in broken}, results)
         entries = self._entries(broken, results)
-        record = self._recorded(entries | unknown)
+        record = self._recorded(entries | unknown, left)
         verdict = replace(verdict, baselines=verdict.baselines.updated(record), ending=ending)
         if broken:
-            return self._remembering(verdict, entries, unknown, judged, results)
+            return self._remembering(verdict, entries, judged, results)
         if unknown:
             return replace(verdict, note=f"{_names(list(unknown))} can no longer be judged", skipped=True)
         verdict = replace(verdict, findings=(), move=None, skipped=verdict.skipped and not self._remembered)
         return replace(verdict, note=self._note(verdict.note, judged))
 
-    def _without_ended(self, broken: list[Period], passes: bool) -> tuple[list[Period], Ending | None]:
+    def _ended(self, broken: list[Period], passes: bool) -> tuple[list[Period], Ending | None]:
         """`passes` says whether the last period does."""
         if expired := list(filter(self._is_too_old, broken)):
             text = f"{self.subject} was never mended for {_names(expired)}, and is no longer checked there"
-            return [each for each in broken if each not in expired], Ending(Outcome.NEVER_MENDED, text)
+            return expired, Ending(Outcome.NEVER_MENDED, text)
         known = {period: self._remembered[period] for period in broken if period in self._remembered}
         odd = [period for period, each in known.items() if not each.has_fault and self._is_past(period)]
         if not (self.forgives and passes and odd):
-            return broken, None
+            return [], None
         text = f"{self.subject} is back to normal {self.last.phrase}. "
         text += f"The odd {self.last.grain}{'s stand' if odd[1:] else ' stands'}: {_names(odd)}"
-        return [each for each in broken if each not in odd], Ending(Outcome.STANDS, text)
+        return odd, Ending(Outcome.STANDS, text)
 
     def _remembering(
         self,
         verdict: Verdict,
         entries: dict[Period, BrokenPeriod],
-        unknown: dict[Period, BrokenPeriod],
         judged: Mapping[Period, bool | None],
         results: Results,
     ) -> Verdict:
         [finding], broken = verdict.findings, list(entries)
         new = [period for period in broken if period not in self._remembered]
-        after_a_pass = [period for period in new if period.previous not in entries]
+        after_a_pass = [period for period in new if period.previous not in entries and self._record.through]
         remedy = verdict.remedy or f"If it was real, run {self.accept_command}."
         finding = replace(
             finding,
@@ -111,18 +116,21 @@ class PeriodicRule(Rule):
         )
         if all(map(self._is_past, broken)) and judged[self.last] is not None:
             finding = _as_past(finding, self.last)
-        # Only a period that is still among the latest can be judged again once it is accepted.
-        distances = {period.iso: self._distance(period, results) for period in broken[-self.count :]}
-        faulty = {
-            period: replace(each, has_fault=each.has_fault or period in new or period == broken[-1])
-            for period, each in entries.items()
+        # Only a period that is still among the latest is judged again once it is accepted.
+        latest = (period for period in broken if period >= self.due[-self.count])
+        distances = dict.fromkeys(finding.periods) | {
+            each.iso: self._distance(each, results) for each in latest
         }
+        record = verdict.baselines.periods[self.key.name]
+        faulty = {each.iso: replace(entries[each], has_fault=True) for each in (*new, broken[-1])}
+        if_faulty = replace(record, broken={**record.broken, **faulty})
+        if_accepted = replace(record, broken={}, accepted={**record.accepted, **distances})
         return replace(
             verdict,
             findings=(finding,),
-            offer=verdict.offer.updated(self._recorded({}, distances)),
+            offer=verdict.offer.updated(Baselines(periods={self.key.name: if_accepted})),
             remedy=remedy,
-            if_faulty=self._recorded(faulty | unknown),
+            if_faulty=Baselines(periods={self.key.name: if_faulty}),
         )
 
     def _entries(self, broken: Sequence[Period], results: Results) -> dict[Period, BrokenPeriod]:
@@ -184,13 +192,11 @@ class PeriodicRule(Rule):
             return f"only the last {counted(_MOST_PERIODS, first.grain)} since the last run were judged"
         return note
 
-    def _recorded(
-        self, broken: Mapping[Period, BrokenPeriod], accepting: Mapping[str, float | None] | None = None
-    ) -> Baselines:
+    def _recorded(self, broken: Mapping[Period, BrokenPeriod], left: Mapping[str, None]) -> Baselines:
         oldest = min(self.due[0].previous.begins, self.context.now - RETIRED_AFTER)
         accepted = {iso: at for iso, at in self._record.accepted.items() if self._named(iso).begins >= oldest}
         entries = {period.iso: broken[period] for period in sorted(broken)}
-        record = JudgedPeriods(self.last.iso, entries, {**accepted, **(accepting or {})})
+        record = JudgedPeriods(self.last.iso, entries, {**accepted, **left})
         return Baselines(periods={self.key.name: record})
 
     def _within(self, period: Period) -> Periods:

@@ -1,6 +1,7 @@
 """What the rules that count offending rows have in common."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any, ClassVar, Self
 
 from sqlglot import exp
@@ -26,7 +27,8 @@ def rows_in(context: Context, table: str, scope: RowSelection) -> exp.Expr | Non
     if scope.window:
         if (load := context.clock(table).load) is None:
             raise EvaluationError(f"`window` needs a `loaded_at_field` on {table}")
-        conditions.append(load.within(Window(start=context.now - scope.window)))
+        start = context.now - scope.window
+        conditions.append(load.within(Window(start=min(start, context.rows_since or start))))
     return exp.and_(*conditions) if conditions else None
 
 
@@ -56,6 +58,10 @@ class RowRule(Rule):
 
     def needs(self) -> Sequence[Measurement[Any]]:
         return [self.count(), *tolerance_needs(self.context, self.table, self.scope)]
+
+    @property
+    def window(self) -> timedelta | None:
+        return self.scope.window
 
     @property
     def judged_rows(self) -> exp.Expr | None:

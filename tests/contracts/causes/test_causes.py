@@ -100,7 +100,7 @@ def test_a_healthy_run_does_not_dig(store):
     store.check()
     healthy = store.check().run.queries
     store.sql("insert into raw.users from raw.users")
-    assert healthy <= 14 < store.check().run.queries
+    assert healthy <= 18 < store.check().run.queries
 
 
 def test_a_cause_without_a_finding_leads_its_story(store):

@@ -76,10 +76,12 @@ def test_an_accepted_drift_stays_quiet_and_the_next_one_does_not(days):
     assert days.load("['online', 'kiosk', 'store'][1 + i % 3]")[CHANNEL].observed["new"] == ["kiosk"]
 
 
-def test_only_drift_can_be_accepted(store):
+def test_a_range_over_all_data_cannot_be_accepted(store):
     store.sql("update raw.inventory set on_hand = 0")
     [finding] = store.check().findings
-    assert "no drift" in store.run(f"accept {finding.id} --by a --reason b").stderr
+    assert (
+        "nothing that is still to be accepted" in store.run(f"accept {finding.id} --by a --reason b").stderr
+    )
     assert finding.id in store.run("accept 123 --by a --reason b").stderr
 
 
@@ -149,7 +151,7 @@ def test_a_column_of_many_values_is_left_alone(store):
     assert store.findings() == {}
 
 
-def test_personal_values_are_watched_without_being_kept(store, inbox):
+def test_personal_values_are_watched_without_being_kept(store, inbox, state):
     classed = "{table: raw.orders, column: channel, pii_classification: sensitive_attribute}"
     store.write(
         "contracts/web.yml", f"metric_contracts: [{{metric: web_orders, source_columns: [{classed}]}}]"
@@ -158,7 +160,7 @@ def test_personal_values_are_watched_without_being_kept(store, inbox):
     store.check()
     store.sql("update raw.orders set channel = 'marked-b' where channel = 'web'")
     report = store.check()
-    stored = b"".join(path.read_bytes() for path in (store.root / ".semantic").iterdir())
+    stored = state.stored_bytes()
     assert [finding.kind for finding in report.findings] == ["semantic_drift", "pii"]  # It is a dimension.
     assert "marked" not in f"{report.to_json()}{inbox.messages}{stored}"
 

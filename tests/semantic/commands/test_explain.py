@@ -9,6 +9,7 @@ import yaml
 from semantic.engine import evaluate
 from semantic.warehouse.adapters.duckdb import DuckDBWarehouse
 from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules.lineage.change import RemovedMetricRule
 from tests.support.workspace import NOW
 
 DATASET = """
@@ -87,5 +88,6 @@ def test_it_lists_the_queries_of_a_first_run_and_of_a_later_one(with_every_rule,
         assert plain(explained) == plain(sent)
         assert len(explained) == report.run.queries
 
-    assert {type(rule) for rule in planned[-1]} == set(CHECK_RULES), "add the new rule to this project"
+    on_healthy_projects = set(CHECK_RULES) - {RemovedMetricRule}
+    assert {type(rule) for rule in planned[-1]} == on_healthy_projects, "add the new rule to this project"
     assert [sql for sql in explained if "discount > 2" in sql]

@@ -28,8 +28,8 @@ def test_history_follows_a_metric_through_its_runs(store):
     revenue = store.json("history revenue")["metrics"]["revenue"]
     assert [reading["status"] for reading in revenue["readings"]] == ["pass", "fail", "pass"]
     assert [(event["what"], event["at"][11:16]) for event in revenue["events"]] == [
-        ("opened", "11:20"),
-        ("resolved", "11:40"),
+        *[("opened", "11:20")] * 2,  # Its range, and its closed months.
+        *[("resolved", "11:40")] * 2,
     ]
     assert re.search(r"revenue +3,857 +▁█▁ +\.F\.", store.run("history").output)
     assert len(store.json("history --runs 2")["runs"]) == 2

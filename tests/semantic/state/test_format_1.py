@@ -83,3 +83,17 @@ def test_a_comparison_gives_the_ids_that_it_gave(upgraded, inbox, monkeypatch):
     report = upgraded.project().diff("../base", now=NOW)
     assert report.errors == report.notifications == []
     assert ids(report.findings) == set(map(tuple, ANSWERS["diff"]))
+
+
+def test_a_day_that_was_broken_before_the_upgrade_is_not_resolved_by_the_next(upgraded):
+    upgraded.sql("""insert into raw.orders select * replace (ordered_at + interval 21 day as ordered_at)
+        from raw.orders where ordered_at::date = '2026-03-10'""")
+    found = upgraded.findings(kinds=["value_range", "distribution"], now="2026-04-01T12:00:00Z")
+    assert "2026-03-30" in found["distribution", "raw.orders.amount"].periods
+    assert "2026-03-30" in found["value_range", "revenue"].periods
+
+
+def test_it_knows_when_each_metric_was_checked(upgraded):
+    assert (
+        upgraded.json("status revenue")["metrics"]["revenue"]["checked_at"] == ANSWERS["status"]["run"]["at"]
+    )

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from semantic.state.sqlite import SqliteDatabase
 from tests.support.workspace import FIXTURES
 
@@ -68,3 +70,17 @@ def test_a_run_takes_no_more_steps_after_10_000_earlier_ones(store, state, monke
         select ':', i, '', '', '', 'sent' from n""")
     steps_of_a_run()
     assert steps_of_a_run() < at_first * 1.1
+
+
+@pytest.mark.parametrize("address", ["sqlite:///.semantic/state.db", "sqlite:///{root}/./.semantic/state.db"])
+@pytest.mark.parametrize("scope", [":", "store"])
+def test_a_file_is_one_state_however_it_was_addressed(store, state, monkeypatch, address, scope):
+    """Format 1 kept a project under its name where a variable gave the address."""
+    store.check()
+    for table in ("runs", "baselines", "normals", "checked_metrics"):
+        state.sql(f"update {table} set scope = '{scope}'")
+    store.edit("models/stg_orders.sql", "amount - discount", "amount")
+    assert store.check().metrics["revenue"].needs_review
+    store.append("semantic.yml", "state: ${SEMANTIC_STATE}\n")
+    monkeypatch.setenv("SEMANTIC_STATE", address.format(root=store.root))
+    assert store.check().metrics["revenue"].needs_review

@@ -52,6 +52,8 @@ class DistributionRule(PeriodicRule):
         if not (moves := self._moves(period.previous, period, results)):
             return None if moves is None else False
         # The way back from one odd period is no second move.
+        if not self.is_known(period.previous):
+            return True
         usual = period.previous.previous
         return not (
             self._moves(usual, period, results) == [] and self._moves(usual, period.previous, results)

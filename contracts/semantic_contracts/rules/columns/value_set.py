@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -101,6 +102,10 @@ class ValueSetRule(Rule):
                     )
         for column, sets in by_column.items():
             yield cls(context, Subject.of(column), sets[0].level, sets[0].location, sets=tuple(sets))
+
+    @property
+    def window(self) -> timedelta | None:
+        return min(filter(None, (each.scope.window for each in self.sets)), default=None)
 
     def needs(self) -> Sequence[Measurement[Any]]:
         shares = (

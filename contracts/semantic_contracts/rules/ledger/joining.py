@@ -28,16 +28,16 @@ def joined_with_the_ledger(verdicts: Sequence[Verdict]) -> list[Verdict]:
         (place, finding)
         for place, verdict in enumerate(verdicts)
         for finding in verdict.findings
-        if finding.kind != Kind.RESTATEMENT and finding.level != Status.ERROR
+        if finding.kind != Kind.RESTATEMENT
     ]
     for place, verdict in enumerate(verdicts):
-        for restated in (each for each in verdict.findings if "months" in each.observed):
-            if same := next((pair for pair in others if _is_same_fact(pair[1], restated)), None):
-                taker = same[1]
-                for other in (other for other, finding in others if finding.id == taker.id):
-                    joined[other] = _taking(joined[other], taker.id, restated, verdict)
+        for own in (finding for finding in verdict.findings if finding.kind == Kind.RESTATEMENT):
+            if taker := next((finding for _, finding in others if _is_same_fact(finding, own)), None):
+                for other, finding in others if own.level != Status.ERROR else ():
+                    if finding.id == taker.id:
+                        joined[other] = _taking(joined[other], taker.id, own, verdict)
                 # It is skipped, and has not passed, so that an open restatement is not called resolved.
-                note = f"{restated.message}, which the {taker.kind} finding on {taker.subject} reports"
+                note = f"{own.message}; see the {taker.kind} finding on {taker.subject}"
                 joined[place] = replace(verdict, findings=(), offer=Baselines(), note=note, skipped=True)
     return joined
 
@@ -56,17 +56,19 @@ def _effects(metrics: Iterable[str], records: Mapping[str, MetricRecord]) -> lis
     return [Detail("effect", f"{name}: {records[name].effect}") for name in moved[:_MOST_METRICS_TOLD]]
 
 
-def _is_same_fact(finding: Finding, restated: Finding) -> bool:
+def _is_same_fact(finding: Finding, own: Finding) -> bool:
+    if own.subject not in finding.metrics:
+        return False
+    is_unchecked = finding.level == Status.ERROR or finding.kind == Kind.SCHEMA
+    if own.level == Status.ERROR or is_unchecked:
+        return own.level == Status.ERROR and is_unchecked
     if finding.kind == Kind.ANOMALY:
-        return finding.subject == restated.subject and "restated_by" in finding.observed
-    traits = finding.kind.traits
-    return (
-        bool(traits.weight and restated.evidence)
-        and finding.kind != Kind.SCHEMA
-        and restated.subject in finding.metrics
-        and is_within(finding.subject, restated.evidence[0].subject)
-        and restated.evidence[0].symptom in _SAME_FAULT.get(traits.symptom, ())
-    )
+        return "restated_by" in finding.observed
+    if not own.evidence:  # The totals of a personal column do not show which values it holds.
+        return finding.shows(Symptom.VALUE_CHANGE) and not finding.kind.traits.judges_value
+    traits, reason = finding.kind.traits, own.evidence[0]
+    is_alike = bool(traits.weight) and reason.symptom in _SAME_FAULT.get(traits.symptom, ())
+    return is_alike and is_within(finding.subject, reason.subject)
 
 
 def _taking(verdict: Verdict, id: str, restated: Finding, own: Verdict) -> Verdict:

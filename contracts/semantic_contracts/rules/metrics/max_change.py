@@ -31,10 +31,9 @@ class MaxChangeRule(OverTimeRule[MaxChange]):
             return Verdict(note=f"{number(value)} {period.phrase}, after {number(previous)}", values=(value,))
         # The way back from one odd period is no second move.
         usual = self.value(period.previous.previous, within, results)
-        if usual is not None and self._is_near(value, usual) and not self._is_near(previous, usual):
-            return Verdict(
-                note=f"{number(value)} {period.phrase}, back near {number(usual)}", values=(value,)
-            )
+        is_back = usual is not None and self._is_near(value, usual) and not self._is_near(previous, usual)
+        if is_back and self.is_known(period.previous):
+            return Verdict(note=f"{number(value)} {period.phrase}, back to normal", values=(value,))
 
         change = Decimal(str(value)) - Decimal(str(previous))
         percent = float(change / abs(Decimal(str(previous))) * 100) if previous else None
