@@ -16,6 +16,7 @@ ON_BOTH_BACK_ENDS = (
     "tests/semantic/state/test_format_1.py",
     "tests/semantic/engine/test_alerts.py",
     "tests/semantic/commands/test_lock.py",
+    "tests/semantic/project/dbt/test_ledger_with_dbt.py",
     "tests/semantic/notify/",
     "tests/scenarios/",
 )

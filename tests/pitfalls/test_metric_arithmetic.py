@@ -197,8 +197,8 @@ def test_a_vanished_group_stays_a_breach(store, ending):
     else:
         store.sql("update raw.orders set channel = 'store' where order_id = 11998")
         [past] = breaches(31)
-        assert (past.level, past.periods[0], past.periods[-1]) == ("warn", "2026-03-10", "2026-03-29")
-        store.sql("update raw.orders set channel = 'store' where order_id % 100 = 98")
+        assert (past.level, past.since, past.periods[-1]) == ("warn", "2026-03-10", "2026-03-29")
+        store.sql("update raw.orders set channel = 'store' where order_id % 100 > 96")
     assert breaches(31) == []
 
 

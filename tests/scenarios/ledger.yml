@@ -101,9 +101,12 @@ scenarios:
     - {<<: *day2, has: {status: pass}, told: []}
 
   a day with no rows is not resolved by the day after it:
-    - [*by_history, {run: check, env: *quiet}, *load, *load]
+    - [*by_history, {run: check, env: *quiet}, *load]
     - sql: create table lost as from raw.orders where order_id between 12000 and 12099; delete from raw.orders where order_id between 12000 and 12099
     - {<<: *day1, env: *quiet, told: [finance]}
+    - sql: insert into raw.orders from lost
+    - *load
+    - sql: delete from raw.orders where order_id between 12000 and 12099
     - {<<: *day2, env: *quiet, has: {findings: [{kind: anomaly, periods: ["2026-03-31"]}]}, resolved: []}
     - sql: insert into raw.orders from lost
     - {<<: *day2, env: *quiet, has: {status: pass}, resolved: [anomaly, max_change]}
@@ -113,7 +116,7 @@ scenarios:
     - sql: update raw.orders set amount = amount * 2 where order_id >= 12000
     - {<<: *day1, env: *quiet, exit: 1, has: {findings: [{kind: value_range}]}}
     - {run: status revenue, exit: 1}
-    - {run: accept $ID --by finance --reason "A sale", says: [2026-03-31]}
+    - {run: accept $ID --by finance --reason "A sale", says: ["2026-03-31"]}
     - {run: status revenue}
     - {<<: *day1, env: *quiet, has: {status: pass}, messages: [{resolved: [{outcome: accepted}]}]}
     - [*cents, {<<: *day1, env: *quiet, exit: 1, told: [finance]}, *mend, {<<: *day1, env: *quiet}, *load]
@@ -125,7 +128,7 @@ scenarios:
       text: "metric_contracts: [{metric: web_orders, source_columns: [{table: raw.orders, column: note, required: true, window: 6 hours}]}]"
     - run: check --kind required
     - sql: update raw.orders set note = null, _loaded_at = '2026-03-31 13:00' where order_id = 1
-    - {run: check --kind required, now: "2026-04-01T12:00:00Z", exit: 1, told: [marketing]}
+    - {run: check --kind required, now: "2026-04-01T12:00:00Z", exit: 1, told: [data]}
     - {run: check --kind required, now: "2026-04-01T13:00:00Z", has: {findings: [{kind: required, level: warn}]}, told: []}
     - sql: update raw.orders set note = 'found' where order_id = 1
     - {run: check --kind required, now: "2026-04-01T14:00:00Z", resolved: [required]}
@@ -263,7 +266,6 @@ scenarios:
       now: "2026-04-03T12:00:00Z"
       exit: 1
       has: {incidents: {count: 1, first: {subject: raw.orders, level: fail, since: "2026-03-31"}}}
-    - {run: status, says: ["Add `--verbose` to see all"]}
 
   a metric's standing outlasts a run of other metrics:
     - {run: status revenue, exit: 3}

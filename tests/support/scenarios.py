@@ -89,14 +89,15 @@ def run_command(step, store, inbox, last_id=""):
         assert not [f for pattern in step.get("lacks", []) for f in document["findings"] if fits(pattern, f)]
         if isinstance(wanted := step.get("has", {}).get("findings"), list) and wanted:
             last_id = next(finding["id"] for finding in document["findings"] if fits(wanted[0], finding))
-    assert [text for text in step.get("says", []) if text not in result.output] == []
+    assert [text for text in step.get("says", []) if text not in result.output] == [], result.output
     everything = result.output + json.dumps(inbox.messages)
     assert [text for text in step.get("never_says", []) if text in everything] == []
     if "told" in step:
-        assert fits(step["told"], [message["owner"] for message in inbox.messages])
+        told = [message["owner"] for message in inbox.messages]
+        assert fits(step["told"], told), (step, told, result.output)
     if "resolved" in step:
         ended = {finding["kind"] for message in inbox.messages for finding in message["resolved"]}
-        assert fits(step["resolved"], sorted(ended))
+        assert fits(step["resolved"], sorted(ended)), (step, ended)
     if "messages" in step:
         assert fits(step["messages"], inbox.messages), inbox.messages
     return last_id

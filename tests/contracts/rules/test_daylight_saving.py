@@ -9,6 +9,7 @@ import pytest
 from semantic_contracts.time.periods import Period
 from semantic_metrics.spec.grains import Grain
 
+ORDERS = "type: simple, type_params: {measure: total_orders}"
 BERLIN_BACK, BERLIN_FORWARD = "2025-10-26 01:00Z", "2026-03-29 01:00Z"
 
 
@@ -17,7 +18,7 @@ def around(store, zone, change, rule, kind="timestamptz"):
     store.edit("metrics/semantic_models.yml", "granularity: day", "granularity: hour")
     store.write(
         "metrics/m.yml",
-        f"metrics: [{{name: m, type: simple, type_params: {{measure: total_orders}}, contracts: {{{rule}}}}}]",
+        f"metrics: [{{name: m, {ORDERS}, contracts: {{{rule}}}}}]",
     )
     at = f"timestamptz '{change}' + to_minutes(10 * (order_id - 6000) + 5)"
     at = at if kind == "timestamptz" else f"({at}) at time zone '{zone}'"

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -116,3 +117,14 @@ def test_a_figure_is_not_said_twice(store):
     text = store.run(f"check stock_value --now {NOW}").stdout
     assert "stock_value is 0" in text and "is stale: last loaded" in text
     assert "  seen  " not in text
+
+
+def test_the_terminal_shows_the_worst_few_incidents_and_says_how_to_see_the_rest(store):
+    simple = "type: simple, type_params: {measure: total_orders}, contracts: {value_range: {max: 1}"
+    lenient = ", severity: {value_range: warn}"
+    metrics = [f"{{name: m{n}, {simple}{lenient * (n < 8)}}}}}" for n in range(9)]
+    store.write("metrics/more.yml", f"metrics: [{', '.join(metrics)}]")
+    brief, whole = (store.run(f"check --now {NOW} {option}").output for option in ("", "--verbose"))
+    assert re.findall(r"(?:fail|warn)\[value_range\] (m\d)", brief) == ["m8", "m0", "m1", "m2", "m3"]
+    assert "4 more incidents, on m4, m5, m6, m7. Add `--verbose` to see all." in brief
+    assert whole.count("[value_range]") == 9

@@ -65,7 +65,7 @@ def _is_same_fact(finding: Finding, own: Finding) -> bool:
     if finding.kind == Kind.ANOMALY:
         return "restated_by" in finding.observed
     if not own.evidence:  # The totals of a personal column do not show which values it holds.
-        return finding.shows(Symptom.VALUE_CHANGE) and not finding.kind.traits.judges_value
+        return finding.kind == Kind.SEMANTIC_DRIFT
     traits, reason = finding.kind.traits, own.evidence[0]
     is_alike = bool(traits.weight) and reason.symptom in _SAME_FAULT.get(traits.symptom, ())
     return is_alike and is_within(finding.subject, reason.subject)

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from decimal import Decimal
 from statistics import mean, median
 from typing import Any, NamedTuple, Self
@@ -134,6 +134,8 @@ class OverallRangeRule(RangeRule):
 
 
 class PeriodRangeRule(RangeRule, ByPeriodRule):
+    _vanished_by: dict[Period, VanishedGroups] = field(default_factory=dict)
+
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         for terms in _declared(context):
@@ -189,12 +191,17 @@ class PeriodRangeRule(RangeRule, ByPeriodRule):
         return points + [Point(period.start, group, empty) for group in vanished.groups.values()]
 
     def _vanished(self, period: Period, within: Periods, results: Results) -> VanishedGroups:
-        earlier = self.context.baselines.vanished.get(self.baseline_name) or VanishedGroups()
-        if period != self.last:  # What is remembered may have vanished after it.
-            earlier = VanishedGroups(accepted=earlier.accepted)
-        found, starts = self.series.by_start(self.need(within), results), period.alone.with_history(LOOK_BACK)
-        points = [point for start in starts.starts for point in found.get(start, ())]
-        return find_vanished(points, earlier, self._without_personal_labels)
+        if period not in self._vanished_by:
+            # The due periods are judged in order, and each passes on what it misses.
+            earlier = self._vanished_by.get(period.previous) if period > self.due[0] else None
+            earlier = earlier or self.context.baselines.vanished.get(self.baseline_name) or VanishedGroups()
+            found, read = (
+                self.series.by_start(self.need(within), results),
+                period.alone.with_history(LOOK_BACK),
+            )
+            points = [point for start in read.starts for point in found.get(start, ())]
+            self._vanished_by[period] = find_vanished(points, earlier, self._without_personal_labels)
+        return self._vanished_by[period]
 
     @property
     def _misses_groups(self) -> bool:
