@@ -43,8 +43,10 @@ class Revising:
     _steps: list[Load] = field(default_factory=list)
 
     def record(self) -> MetricRecord:
+        last, now, held = self.before.values, self.today.values, self.before.reported
         for month in self.months:
-            self._revise(month)
+            if any(period in held or last.get(period) != now.get(period) for period in month.periods):
+                self._revise(month)
         before, loads = self.before, list(self.before.loads)
         if any(not is_same(before.values.get(period), value) for period, value in self.today.values.items()):
             loads.append(Load(*map(max, zip(Load(0, 0), *self._steps, strict=True))))
