@@ -21,6 +21,7 @@ PAGES = {
     "ValueRange": ("`value_range`", "contracts.md#value-ranges"),
     "MaxChange": ("`max_change`", "anomalies.md"),
     "Anomaly": ("`anomaly`", "anomalies.md"),
+    "Restatement": ("`restatement`", "ledger.md#restatements"),
     "DatasetContract": ("A dataset contract", "datasets.md"),
     "DatasetField": ("An entry of `schema`", "datasets.md#a-field"),
     "Distribution": ("`distribution`", "datasets.md"),
