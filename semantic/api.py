@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Unpack
@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from semantic.commands.pii.scan import Unclassified
     from semantic.commands.pii.views import SafeViews
     from semantic.commands.query import MetricSummary, QueryResult
+    from semantic.commands.replay import Replay
     from semantic.commands.validate import Validation
+    from semantic.commands.why import Explanation
     from semantic.project.manifest import Manifest
     from semantic.results.report import Notification, Report
     from semantic_contracts.findings import Finding
@@ -259,6 +261,25 @@ class Project:
             return last_run(self._manifest)
         age = None if max_age is None else length(max_age)
         return standing(self._manifest, as_tuple(select), age, clock(now, self._manifest.zone))
+
+    def why(self, metric: str, *, period: date | str | None = None, now: Moment | None = None) -> Explanation:
+        """A metric's value on a day or in a month, against the expected one, and what moved it."""
+        from semantic.commands.why import why
+
+        return why(self._manifest, metric, period, clock(now, self._manifest.zone))
+
+    def replay(
+        self,
+        select: Names = (),
+        *,
+        days: int = 60,
+        now: Moment | None = None,
+        progress: Callable[[int, int, str], None] | None = None,
+    ) -> Replay:
+        """What each of the last days' runs would have said. Nothing is recorded or sent."""
+        from semantic.commands.replay import replay
+
+        return replay(self._manifest, as_tuple(select), days, clock(now, self._manifest.zone), progress)
 
     def history(self, select: Names = (), *, runs: int = 100) -> History:
         """The latest runs, and each metric's values, findings and approvals in them."""

@@ -30,6 +30,7 @@ def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[Ru
 def checked_after(prior: RunState, evaluation: Evaluation) -> dict[str, CheckedMetric]:
     checked = dict(prior.checked)
     failed = {metric for each in evaluation.findings if each.level == Status.ERROR for metric in each.metrics}
+    failed |= evaluation.virtual  # Their built tables were not read.
     for metric in evaluation.selected if evaluation.definitions else ():
         known = replace(checked.get(metric) or CheckedMetric(), owners=evaluation.owners[metric])
         if evaluation.has_every_kind and not evaluation.is_ahead and metric not in failed:
@@ -41,16 +42,21 @@ def checked_after(prior: RunState, evaluation: Evaluation) -> dict[str, CheckedM
 def _learned(prior: RunState, evaluation: Evaluation) -> RunState:
     if evaluation.is_ahead:  # Periods that have yet to happen say nothing of what is normal.
         return prior
-    learned = replace(evaluation.baselines, profiles=evaluation.profiles)
+    learned = evaluation.baselines
     if not evaluation.is_whole:
         # The other metrics over a table may be broken, and have yet to be compared with its past.
-        learned = learned.without(Baselines(profiles=prior.baselines.profiles, tables=prior.baselines.tables))
+        learned = learned.without(Baselines(loads=prior.baselines.loads, tables=prior.baselines.tables))
     state = prior.learning(learned, evaluation.offers)
     if not evaluation.is_whole or not evaluation.definitions:
         return state
     # A rule that is deleted and comes back must not catch up on all the time in between.
     names = {name for key in evaluation.outcomes for name in (key.name, key.built.name)}
-    periods = {name: each for name, each in state.baselines.periods.items() if name.split("\t")[0] in names}
+    removed = prior.checked.keys() - evaluation.owners.keys()  # It may yet be restored.
+    periods = {
+        name: each
+        for name, each in state.baselines.periods.items()
+        if name.split("\t")[0] in names or name.partition(" by ")[0] in removed
+    }
     return replace(state, baselines=replace(state.baselines, periods=periods))
 
 

@@ -1,7 +1,7 @@
 """Plan, measure, judge: from a context to findings. It writes nothing, and queries only through a planner."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -9,8 +9,7 @@ from typing import Any
 
 from semantic_contracts.findings import Check, Ending, Finding, Kind, RuleKey, Status, Subject, digest, worst
 from semantic_contracts.measure.planner import Measurement, Planner, Progress, Results
-from semantic_contracts.measure.profiles import Profile, plan_profiles
-from semantic_contracts.model.baselines import Baselines, ProfileBaseline
+from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
@@ -18,9 +17,10 @@ from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.ledger import Entry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.drift.finding import joined_with_value_sets
-from semantic_contracts.rules.ledger.joining import joined_with_the_ledger, with_effects
+from semantic_contracts.rules.joining import one_finding_for_each_fact, with_effects
 from semantic_contracts.rules.windows import catching_up, judge_window
 from semantic_contracts.spec.metric import MetricContract
+from semantic_contracts.watch.watch import Watch, watches
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
 
@@ -41,8 +41,6 @@ class Evaluation:
     """It had every rule of the project, so one that it lacks was deleted."""
     values: Mapping[str, float | None] = field(default_factory=dict)
     baselines: Baselines = field(default_factory=Baselines)
-    profiles: Mapping[str, ProfileBaseline] = field(default_factory=dict)
-    """Of the tables under which no selected metric is broken."""
     offers: Mapping[str, Baselines] = field(default_factory=dict)
     definitions: Definitions | None = None
     lineage: Mapping[str, LineageOutcome] = field(default_factory=dict)
@@ -56,6 +54,8 @@ class Evaluation:
     is_ahead: bool = False
     owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Of each metric."""
+    virtual: Set[str] = frozenset()
+    """The metrics that were computed from SQL in place of a built model."""
     has_every_kind: bool = False
     """It had all the rules of the selected metrics."""
 
@@ -67,7 +67,7 @@ def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collectio
 
 def first_needs(context: Context, rules: Sequence[Rule]) -> Iterator[Measurement[Any]]:
     """All that a healthy run measures. A breach, or the suspicion of one, leads to more."""
-    return _needs(rules, _profiles(context, rules))
+    return _needs(rules, _watched(context, rules))
 
 
 def evaluate_rules(
@@ -78,12 +78,12 @@ def evaluate_rules(
     *,
     with_causes: bool = False,
 ) -> Evaluation:
-    """Rules on definitions need no planner. `with_causes` profiles the sources, and explains each move."""
+    """Rules on definitions need no planner. `with_causes` totals the sources, and explains each move."""
     planner = planner or Planner(_no_rows)
-    profiles = _profiles(context, rules) if with_causes else {}
-    results = planner.measure(_needs(rules, profiles), progress)
+    watched = _watched(context, rules) if with_causes else {}
+    results = planner.measure(_needs(rules, watched), progress)
     judged = joined_with_value_sets(planner.settle([partial(_judge, rule) for rule in rules]))
-    judged = joined_with_the_ledger(judged)
+    judged = one_finding_for_each_fact(judged)
     baselines = Baselines().updated(*(verdict.baselines for verdict in judged))
     entries = {rule.metric: each.entry for rule, each in zip(rules, judged, strict=True) if each.entry}
     verdicts = [(rule, verdict) for rule, verdict in zip(rules, judged, strict=True) if rule.is_listed]
@@ -99,10 +99,12 @@ def evaluate_rules(
     if moved:
         from semantic_contracts.causes.ranking import explain_moves
 
-        merged |= explain_moves(context, planner, profiles, merged, moved)
-    broken = {merged[id].subject for id in moved}
-    healthy = (table for table in profiles if broken.isdisjoint(context.metrics.reading(table)))
-
+        merged |= explain_moves(context, planner, watched, merged, moved)
+    broken = {merged[id].subject for id in moved if not merged[id].is_past}
+    loads = {}
+    for table in (table for table in watched if broken.isdisjoint(context.metrics.reading(table))):
+        with passed_over(EvaluationError):
+            loads[table] = watched[table].whole.loads(results)
     faulty = [verdict.if_faulty for id, verdict in moved.items() if _has_fault(merged[id])]
 
     checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
@@ -111,6 +113,7 @@ def evaluate_rules(
     )
     # A breached value matters more than a kept one, and the first rule more than later ones.
     valued = sorted((pair for pair in verdicts if pair[1].values), key=lambda pair: not pair[1].findings)
+    traces = list(context.metrics.traces(context.selected))
     return Evaluation(
         at=context.now,
         findings=sorted(merged.values(), key=lambda finding: finding.order),
@@ -119,16 +122,16 @@ def evaluate_rules(
         raised_by={id: {rule.key for rule, _ in same} for id, same in raised.items()},
         selected=context.selected,
         values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
-        baselines=baselines.updated(*faulty),
-        profiles={table: profiles[table].taken(results) for table in healthy},
+        baselines=Baselines(loads=loads).updated(baselines, *faulty),
         offers={verdict.findings[0].id: verdict.offer for verdict in judged if verdict.offer},
         definitions=context.metrics.definitions,
         lineage={rule.metric: verdict.lineage for rule, verdict in verdicts if verdict.lineage},
-        traced={trace.name for trace in context.metrics.traces(context.selected) if not trace.unresolved},
+        traced={trace.name for trace in traces if not trace.unresolved},
         endings={rule.id: verdict.ending for rule, verdict in verdicts if verdict.ending},
         entries={} if context.is_ahead else entries,
         is_ahead=context.is_ahead,
         owners=context.metrics.owners,
+        virtual={each.name for each in traces if not context.catalog.recomputed.isdisjoint(each.models)},
     )
 
 
@@ -157,17 +160,21 @@ def _no_rows(*_: object) -> Any:
     raise EvaluationError("a comparison of definitions reads no rows")
 
 
-def _profiles(context: Context, rules: Sequence[Rule]) -> dict[str, Profile]:
-    return plan_profiles(context, [rule.metric for rule in rules if rule.kind.traits.judges_value])
+def _watched(context: Context, rules: Sequence[Rule]) -> dict[str, Watch]:
+    """The sources whose totals are taken, so that a later fault or breach has a past to be compared with."""
+    judged = context.metrics.traces({rule.metric for rule in rules if rule.kind.traits.judges_value})
+    tables = {table for trace in judged for table in trace.tables}
+    tables |= {rule.table for rule in rules if rule.kind == Kind.DATA_FAULT}
+    return {name: watch for name, watch in watches(context).items() if name in tables} if tables else {}
 
 
-def _needs(rules: Sequence[Rule], profiles: Mapping[str, Profile]) -> Iterator[Measurement[Any]]:
+def _needs(rules: Sequence[Rule], watched: Mapping[str, Watch]) -> Iterator[Measurement[Any]]:
     for rule in rules:
         with passed_over(EvaluationError):  # The rule raises it again when it is judged.
             yield from rule.needs()
-    for profile in profiles.values():
-        for needs in profile.needs:
-            yield from needs.values()
+    for watch in watched.values():
+        with passed_over(EvaluationError):
+            yield from watch.whole.needs.values()
 
 
 def _judge(rule: Rule, results: Results) -> Verdict:
@@ -210,7 +217,7 @@ def _merge(raised: list[tuple[Rule, Finding]], metrics: MetricGraph) -> Finding:
         level=level if first.level == Status.WARN and not first.is_past else first.level,
         metrics=affected,
         exposures=metrics.exposures.below(in_table, affected),
-        owners=tuple(dict.fromkeys(owners)) or metrics.default_owners,
+        owners=tuple(dict.fromkeys((*(owners or metrics.default_owners), *metrics.responders_to(first)))),
         paths={metric: path for finding in same for metric, path in finding.paths.items()},
         alert=any(finding.alert for finding in same),
         substance=frozenset().union(*(finding.substance for finding in same)),

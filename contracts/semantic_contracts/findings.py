@@ -36,10 +36,14 @@ class Symptom(StrEnum):
     FAN_OUT = "fan_out"
     LOST_MATCHES = "lost_matches"
     NULLS = "nulls"
+    PLACEHOLDER = "placeholder"
     UNIT = "unit"
+    SIGN = "sign"
+    TIME_SHIFT = "time_shift"
     VALUE_CHANGE = "value_change"
     REMAPPED = "remapped"
     STALE_SOURCE = "stale_source"
+    STALE_BUILD = "stale_build"
     SQL_CHANGE = "sql_change"
     OTHER = "other"
     VOLUME = "volume"
@@ -63,6 +67,7 @@ class Kind(StrEnum):
     VOLUME = "volume"
     DISTRIBUTION = "distribution"
     FRESHNESS = "freshness"
+    DATA_FAULT = "data_fault"
     LINEAGE_MISMATCH = "lineage_mismatch"
     RETENTION = "retention"
     DEPRECATION = "deprecation"
@@ -181,6 +186,9 @@ class Evidence:
     text: str
     is_finding: bool = False
     """The run has a finding of its own that says the same."""
+    explains: float | None = None
+    """The share of the metric's move that goes when this is undone."""
+    segment: str | int | float | bool | None = None
 
     @property
     def is_fault(self) -> bool:

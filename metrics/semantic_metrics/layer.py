@@ -17,7 +17,7 @@ from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.resolver import Resolver
 from semantic_metrics.resolve.validation import find_problems
 from semantic_metrics.spec.base import Spec
-from semantic_metrics.spec.metrics import Metric
+from semantic_metrics.spec.metrics import MeasureInput, Metric, MetricParams, MetricType
 from semantic_metrics.spec.resources import DOCUMENTATION_KEYS
 from semantic_metrics.spec.saved_queries import SavedQuery
 from semantic_metrics.spec.semantic_models import SemanticModel
@@ -87,6 +87,36 @@ class SemanticLayer:
         """What a simple metric's `fill_nulls_with` makes of a period with no rows."""
         definition = self._definition(metric)
         return definition.value if isinstance(definition, Filled) else None
+
+    def with_inputs(self, metric: str) -> tuple[Self, dict[str, str]]:
+        """A layer in which each input of a ratio or derived metric is a metric too, under all its filters.
+
+        With it come their names there, by their role or alias.
+        """
+        spec = self._metric(metric)
+        params = spec.type_params
+        given = {(each.alias or each.name): each for each in params.metrics + params.input_metrics}
+        if spec.type is MetricType.RATIO and params.numerator and params.denominator:
+            given = {"numerator": params.numerator, "denominator": params.denominator}
+        elif spec.type is not MetricType.DERIVED:
+            return self, {}
+        added = []
+        for place, each in enumerate(given.values()):
+            own = MetricParams(expr="input", metrics=(each.model_copy(update={"alias": "input"}),))
+            kind = MetricType.DERIVED
+            if each.name.lower() not in self.resolver.namespace.metrics:
+                kind, own = (
+                    MetricType.SIMPLE,
+                    MetricParams(measure=MeasureInput(name=each.name, filter=each.filter)),
+                )
+            added.append(
+                spec.model_copy(
+                    update={"name": f"{spec.name}_input_{place}", "type": kind, "type_params": own}
+                )
+            )
+        metrics = [*self._written_metrics, *added]
+        layer = type(self)(self._written_models, metrics, dialect=self.dialect, time_spines=self.time_spines)
+        return layer, {role: each.name for role, each in zip(given, added, strict=True)}
 
     def to_json(self) -> dict[str, Any]:
         """All that can affect a metric's numbers, the same in whatever order it was written."""

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import check, contract, demo, init, lineage, notify, pii, query, report, run
+from semantic.cli import check, contract, demo, explain, init, lineage, notify, pii, query, report, run
 from semantic.cli.output import prepare_stdout
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ for command in (
     check.check,
     check.diff,
     check.status,
+    explain.why,
+    explain.replay,
     report.history,
     report.report,
     check.approve,

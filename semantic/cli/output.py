@@ -158,3 +158,14 @@ def progress_line() -> Iterator[Callable[[int, int, str], None] | None]:
         timer.cancel()
         timer.join()
         status.stop()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
+    """On a terminal only."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Tracing the metrics", total=None)
+        yield lambda done, total, label: bar.update(task, completed=done, total=total, description=label)

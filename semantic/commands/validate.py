@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from semantic.engine.selection import metrics_matching, selector_words
 from semantic.engine.session import metric_graph
 from semantic.project.manifest import Manifest
+from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.spec.guarantees import age_limit, deadline, retention
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem
@@ -50,7 +51,11 @@ def validate(manifest: Manifest) -> Validation:
         len(manifest.contracts),
         with_block,
         len(manifest.datasets),
-        warnings + _unheard(manifest) + _idle_subscriptions(manifest) + list(_likely_slips(manifest)),
+        warnings
+        + _unheard(manifest)
+        + _unmended(manifest, metrics)
+        + _idle_subscriptions(manifest)
+        + list(_likely_slips(manifest)),
     )
 
 
@@ -73,6 +78,24 @@ def _unheard(manifest: Manifest) -> list[Problem]:
         if not all(map(manifest.owners.get, unheard)):
             hint += ", and give each metric an owner or set `default_owner`"
         warnings.append(Problem(f"nobody would hear about {listed(unheard, most=20)}", hint=hint))
+    return warnings
+
+
+def _unmended(manifest: Manifest, metrics: MetricGraph) -> list[Problem]:
+    """Only where owners are told at all. They can seldom mend a load themselves."""
+    if not manifest.recipients:
+        return []
+    named = dict.fromkeys(name for names in manifest.responders.values() for name in names)
+    warnings = [
+        Problem(f"`{name}` mends sources, but has no channel", hint=did_you_mean(name, manifest.recipients))
+        for name in named
+        if name not in manifest.recipients
+    ]
+    read = sorted({table for trace in metrics.traces(manifest.contracts) for table in trace.tables})
+    left = [table for table in read if table not in manifest.responders and not metrics.producers_of(table)]
+    if left and not manifest.settings.responder:
+        hint = "set `responder` in semantic.yml, or a source's `meta.owner`, to whoever mends its loads"
+        warnings.append(Problem(f"only metrics' owners would hear of a fault in {listed(left)}", hint=hint))
     return warnings
 
 

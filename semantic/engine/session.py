@@ -11,6 +11,7 @@ from semantic.engine.executor import Executor
 from semantic.engine.views import file_named, locate
 from semantic.project.contracts import tables_read_by
 from semantic.project.empty_columns import with_known_types
+from semantic.project.holidays import Holidays
 from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
@@ -75,7 +76,14 @@ class Session(ExitStack):
         if view not in self._contexts:
             catalog = _describe(self.binder(view))
             metrics = metric_graph(self.manifest, catalog.schemas, self._earlier)
-            self._contexts[view] = Context(metrics, (), catalog, view, self.manifest.zone)
+            self._contexts[view] = Context(
+                metrics,
+                (),
+                catalog,
+                view,
+                self.manifest.zone,
+                holidays=Holidays(self.manifest.settings.holidays),
+            )
         return self._contexts[view]
 
     def executor(self, view: DataView) -> Executor:
@@ -160,4 +168,5 @@ def metric_graph(manifest: Manifest, schemas: Schemas, earlier: Collection[Schem
         manifest.datasets,
         manifest.classes,
         manifest.watched_tables,
+        manifest.responders,
     )

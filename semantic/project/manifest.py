@@ -67,6 +67,12 @@ class Manifest(Layout):
         return contacts
 
     @cached_property
+    def responders(self) -> dict[str, tuple[str, ...]]:
+        """By source. Under the empty name are those for any other."""
+        sources = ((name, self.tables.by_name[name].owners) for name in self.tables.sources.values())
+        return {"": self.settings.responder} | {name: owners for name, owners in sources if owners}
+
+    @cached_property
     def recipients(self) -> dict[str, Owner]:
         """Everyone who can be told."""
         addresses = {group.name: group.owner.get("email") for group in self.documents.groups}
@@ -74,6 +80,7 @@ class Manifest(Layout):
             *self.settings.default_owner
         }
         named |= {owner for dataset in self.datasets.values() for owner in dataset.owner}
+        named |= {owner for owners in self.responders.values() for owner in owners}
         named |= {subscription.owner for subscription in self.settings.subscriptions}
         return find_recipients(
             self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError
 
+from semantic.project.holidays import known_holidays
 from semantic.project.owners import Owner, Smtp
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import DEFAULT_TIMEOUT, ConnectionSettings
@@ -82,6 +83,8 @@ class Settings(Spec):
     state: Annotated[str, AfterValidator(_state_address)] = "sqlite:///.semantic/state.db"
     keep_history: Duration = timedelta(days=400)
     watch: bool = True
+    responder: OneOrMany[str] = ()
+    holidays: OneOrMany[Annotated[str, BeforeValidator(str), AfterValidator(known_holidays)]] = ()
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)
     name: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from semantic.formats.dbt_properties import Freshness, Source, SourceTable
+from semantic.formats.dbt_properties import Freshness, Source, SourceTable, owners_in
 from semantic.warehouse.base import Relation
 from semantic_contracts.findings import Status
 from semantic_contracts.model.catalog import TableFacts
@@ -46,8 +46,9 @@ class Tables:
                 if name in self.by_name and self.by_name[name].relation.catalog != relation.catalog:
                     name = str(relation).lower()
                 columns = {column.name: column.data_type or "" for column in table.columns}
+                owners = owners_in(table.all_meta) or owners_in(source.all_meta)
                 self.sources[key] = name
-                self.by_name.setdefault(name, Table(relation, _facts(source, table), columns))
+                self.by_name.setdefault(name, Table(relation, _facts(source, table), columns, owners=owners))
 
     @property
     def facts(self) -> dict[str, TableFacts]:

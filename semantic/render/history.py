@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from semantic.commands.history import Event, History, Reading
 from semantic.render.lines import BLANK, Line, Span, table, wrapped
 from semantic_contracts.findings import Status
-from semantic_contracts.model.ledger import Revision
-from semantic_contracts.wording import change_phrase, counted, instant, number
+from semantic_contracts.wording import counted, instant, number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MARKS = {Status.PASS: ".", Status.WARN: "w", Status.FAIL: "F", Status.ERROR: "E"}
@@ -36,19 +35,16 @@ def history_lines(history: History, width: int, *, with_events: bool) -> Iterato
 
     for name, events in history.events.items() if with_events else ():
         revisions = history.revisions[name]
-        shown = [*events, *map(_revised, revisions[-_REVISIONS_LISTED:])]
+        shown = [
+            *events,
+            *(Event(each.at, "revised", each.phrase) for each in revisions[-_REVISIONS_LISTED:]),
+        ]
         if shown:
             yield from [BLANK, [Span(name, "bold")]]
         for event in sorted(shown, key=lambda event: event.at):
             yield from wrapped([Span(f"  {instant(event.at)}  {event.what:<8}  ", "dim")], event.text, width)
         if earlier := len(revisions[:-_REVISIONS_LISTED]):
             yield [Span(f"  `--format json` also has {counted(earlier, 'earlier revision')}.", "dim")]
-
-
-def _revised(revision: Revision) -> Event:
-    month = f"{revision.month:%Y-%m}" + (f" up to day {revision.through.day}" if revision.through else "")
-    text = f"{month} went {change_phrase(revision.was, revision.now)}: {revision.reason}"
-    return Event(revision.at, "revised", text)
 
 
 def _sparkline(readings: Sequence[Reading]) -> str:

@@ -59,6 +59,8 @@ def _add_checked_metrics(execute: Execute) -> None:
 
 def _add_periods(execute: Execute) -> None:
     """An open finding is looked at again for the periods that it names, and its cause is no news."""
+    for scope, latest in execute("select scope, max(at) from runs where is_ahead = 0 group by scope", []):
+        _add_normal(execute, scope, "periods of every rule", {"through": latest})
     for scope, id, content in execute("select scope, id, content from open_findings", []):
         known = json.loads(content)
         finding, observed = known["finding"], known["finding"]["observed"]
@@ -75,11 +77,22 @@ def _add_periods(execute: Execute) -> None:
         for kind, subject, variant, _ in known["rules"] if periods else ():
             found = {"found_at": known["opened_at"], "found_with": periods[-1], "since": periods[0]}
             record = {"through": periods[-1], "broken": dict.fromkeys(periods, found)}
-            name = f"periods of {subject} by {variant} for {kind}"
-            execute(
-                "insert into normals (scope, name, content) values (?, ?, ?)",
-                [scope, name, json.dumps(record)],
-            )
+            _add_normal(execute, scope, f"periods of {subject} by {variant} for {kind}", record)
+
+
+def _add_loads(execute: Execute) -> None:
+    """A source's one profile becomes the first of its totals."""
+    profiles = "from normals where name like 'profile of %'"
+    for scope, name, content in execute(f"select scope, name, content {profiles}", []):
+        totals = json.loads(content)["all"].items()
+        load = {re.sub("^mean ", "sum ", key): value for key, value in totals if value is not None}
+        if "rows" in load:
+            _add_normal(execute, scope, name.replace("profile", "loads", 1), [load])
+    execute(f"delete {profiles}", [])
+
+
+def _add_normal(execute: Execute, scope: str, name: str, content: object) -> None:
+    execute("insert into normals (scope, name, content) values (?, ?, ?)", [scope, name, json.dumps(content)])
 
 
 # Each entry takes the format one version further. A released entry is never edited.
@@ -124,6 +137,8 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
         "alter table runs add column transitions text not null default '[]'",
         "alter table runs add column is_ahead integer not null default 0",
         _add_transitions,
+    ),
+    (
         "alter table runs add column packed_report {bytes}",
         """create table ledger (
             scope text not null, subject text not null, month text not null, content {bytes} not null,
@@ -137,6 +152,7 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
             scope text not null, metric text not null, content text not null, primary key (scope, metric))""",
         _add_checked_metrics,
         _add_periods,
+        _add_loads,
     ),
 )
 FORMAT_VERSION = len(MIGRATIONS)

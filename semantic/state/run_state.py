@@ -26,12 +26,12 @@ _COLUMNS = {
 _PREFIXES = {
     "values": "values of ",
     "columns": "columns of ",
-    "profiles": "profile of ",
     "pasts": "past of ",
     "vanished": "vanished groups of ",
     "periods": "periods of ",
     "metrics": "ledger of ",
     "tables": "totals of ",
+    "loads": "loads of ",
 }
 
 

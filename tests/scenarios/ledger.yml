@@ -277,3 +277,43 @@ scenarios:
     - {run: status stock_value --max-age 1h --now 2026-03-31T14:30:00Z, says: [may be trusted]}
     - {run: status web_orders --max-age 1h --now 2026-03-31T14:30:00Z, exit: 3}
     - {run: status revenue --max-age soon, exit: 2}
+
+  two bad loads do not make the damage usual:
+    - [{run: check}, *load, &shrink {sql: "update raw.orders set amount = amount * 0.85 where month(ordered_at) = 2"}]
+    - [{<<: *day1, told: [finance]}, *load, *shrink, *day2, *load]
+    - {<<: *day3, has: {findings: [{kind: restatement, observed: {months: [{was: 107628.0}]}}]}, resolved: []}
+
+  neither a run with the watch off nor a longer `after` resolves a restatement:
+    - [{run: check}, *cut_february, {run: check}, {run: check -s revenue, env: *quiet}]
+    - {run: check, has: {findings: [{kind: restatement}]}, told: []}
+    - {edit: metrics/metrics.yml, old: "owner: finance", new: "owner: finance\n          restatement: {after: 60 days}"}
+    - {run: check, has: {findings: [{kind: restatement}]}, told: []}
+
+  an edit does not keep a mended restatement open:
+    - [{run: check}, *cut_february, {run: check}, *edit, {run: check}, {run: approve revenue --by finance}]
+    - sql: update raw.orders set amount = amount + 10 where month(ordered_at) = 2
+    - {run: check, has: {status: pass}}
+
+  mending the first of several broken days shows the jump to the next:
+    - {edit: metrics/metrics.yml, old: "value_range: {min: 2000, max: 6000, grain: day}", new: "max_change: {percent: 30}"}
+    - [{run: check, env: *quiet}, *load, *cents, {<<: *day1, env: *quiet}, *load]
+    - sql: &also_cents update raw.orders set amount = amount * 100 where order_id >= 12100 and amount < 100
+    - [{<<: *day2, env: *quiet}, *load, {sql: *also_cents}, *mend]
+    - {<<: *day3, env: *quiet, has: {findings: [{kind: max_change, periods: ["2026-04-01"]}]}, resolved: []}
+
+  accepting one group excuses no other:
+    - {edit: metrics/metrics.yml, old: "min: 2000, max: 6000, grain: day", new: "max: 3000, grain: day, group_by: order__channel"}
+    - sql: update raw.orders set amount = amount * 3 where order_id >= 11900 and channel = 'web'
+    - {run: check, env: *quiet, exit: 1, has: {findings: [{kind: value_range}]}}
+    - [{run: accept $ID --by finance --reason Sale}, {run: check, env: *quiet}]
+    - sql: update raw.orders set amount = amount * 3 where order_id >= 11900 and channel = 'app'
+    - {run: check, env: *quiet, exit: 1}
+
+  neither a longer `settle` nor a spell as a deleted metric resolves a broken day:
+    - [{run: check, env: *quiet}, *load, *cents, {<<: *day1, env: *quiet, exit: 1}]
+    - {edit: metrics/metrics.yml, old: "max: 6000, grain: day", new: "max: 6000, grain: day, settle: 18 hours"}
+    - {<<: *day1, env: *quiet, resolved: []}
+    - {edit: metrics/metrics.yml, old: "config:\n      meta:\n        contracts", new: "config:\n      enabled: false\n      meta:\n        contracts"}
+    - {<<: *day1, env: *quiet, has: {findings: [{kind: contract_change}]}}
+    - {edit: metrics/metrics.yml, old: "\n      enabled: false", new: ""}
+    - [*load, *load, {<<: *day3, env: *quiet, has: {findings: [{periods: ["2026-03-31"]}]}}]

@@ -1,5 +1,6 @@
 """The measurements that several kinds of rule share."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -112,6 +113,10 @@ class Point(NamedTuple):
     value: Any
 
 
+def finite(value: Any) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
 def figure(value: object) -> float | None:
     """A metric's value as JSON holds it. NULL, NaN and infinity are no value."""
     held = json_value(value)
@@ -127,13 +132,15 @@ class MetricValues(Measurement[list[Point]]):
     layer: SemanticLayer = field(compare=False)
     periods: Periods | None = None
     group_by: tuple[str, ...] = ()
+    version: str = ""
+    """Tells apart the metrics of another layer than the run's own."""
 
     @property
     def shared_by(self) -> Hashable:
         if self.group_by:
             # In a shared query, a group that only another metric has would look like a missing value.
             return self
-        return self.periods, frozenset(model.name for model in self.layer.models_of(self.name))
+        return self.periods, self.version, frozenset(model.name for model in self.layer.models_of(self.name))
 
     @classmethod
     def query(cls, batch: Sequence[Self]) -> exp.Query:

@@ -1,25 +1,19 @@
-"""The light profile of a source that every run takes, so that a breach has a past to be compared with."""
+"""The totals of a source that show when its rows are rewritten."""
 
-import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
-from semantic_contracts.measure.aggregates import TableAggregate, count_where
-from semantic_contracts.measure.planner import Results
+from semantic_contracts.measure.aggregates import count_where
 from semantic_contracts.model.assumptions import lenient
-from semantic_contracts.model.baselines import ProfileBaseline, Totals
 from semantic_contracts.model.context import Context
 from semantic_contracts.time.columns import TimeColumn
 from semantic_lineage.analysis.comparisons import applied
-from semantic_lineage.core.errors import EvaluationError
-from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
-from semantic_metrics.spec.grains import Grain
 
 _IDENTIFIER = re.compile(r"(^|_)(id|key|code|number|no)$", re.IGNORECASE)
 ROWS = "rows"
@@ -38,7 +32,7 @@ class Feature(NamedTuple):
     def name(self) -> str:
         return f"{self.kind} {self.column.column} {self.mark}".strip()
 
-    def parts(self, totals: Totals) -> tuple[float, float] | None:
+    def parts(self, totals: Mapping[str, float]) -> tuple[float, float] | None:
         total, count = (
             totals.get(self.name),
             totals.get(ROWS if self.kind == "filled" else f"filled {self.column.column}"),
@@ -64,24 +58,6 @@ class Profile:
     @cached_property
     def aggregates(self) -> dict[str, exp.Expr]:
         return {ROWS: count_where(), **{feature.name: feature.total for feature in self.features}}
-
-    @property
-    def earlier(self) -> ProfileBaseline:
-        return self.context.baselines.profiles.get(self.table) or ProfileBaseline()
-
-    @cached_property
-    def needs(self) -> list[dict[str, TableAggregate]]:
-        """Of the whole table and of its last complete day. Only the day pays for comparing text."""
-        costly = {feature.name for feature in self.features if feature.kind == "matching"}
-        totals = self.aggregates.items()
-        whole = {name: TableAggregate(self.table, total) for name, total in totals if name not in costly}
-        if not (self.clock and self.clock.is_event_time):
-            return [whole]
-        day = self.clock.within(self.context.periods(Grain.DAY).window)
-        return [whole, {name: TableAggregate(self.table, total, day) for name, total in totals}]
-
-    def taken(self, results: Results) -> ProfileBaseline:
-        return ProfileBaseline(*(dict(_totals(needs, results)) for needs in self.needs))
 
     def _features_of(self, name: ColumnName) -> list[Feature]:
         column, family = self.context.catalog.column(name), self.context.catalog.family(name)
@@ -110,26 +86,11 @@ class Profile:
 def plan_profiles(context: Context, metrics: Sequence[str]) -> dict[str, Profile]:
     """Of the sources under these metrics, with every column that any metric reads."""
     tables = {table for trace in context.metrics.traces(metrics) for table in trace.tables}
-    if not tables:
-        return {}
-    columns: dict[str, set[ColumnName]] = {
-        table: set() for table in sorted(tables) if table in context.catalog.schemas
+    read, has = context.metrics.source_columns, context.catalog.has
+    columns = {
+        table: filter(has, read.get(table, ())) for table in sorted(tables & context.catalog.schemas.keys())
     }
-    for trace in context.metrics.traces(context.metrics.contracts):
-        for column in trace.sources - trace.missing:
-            if column.table in columns and context.catalog.has(column):
-                columns[column.table].add(column)
     keys = frozenset(
         key.column for joins in context.metrics.assumptions.joins.values() for pair in joins for key in pair
     )
     return {table: Profile(context, table, sorted(names), keys) for table, names in columns.items()}
-
-
-def _totals(needs: Mapping[str, TableAggregate], results: Results) -> Iterator[tuple[str, float | None]]:
-    for name, need in needs.items():
-        with passed_over(EvaluationError):
-            yield name, finite(results[need])
-
-
-def finite(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None

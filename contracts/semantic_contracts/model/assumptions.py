@@ -22,6 +22,8 @@ class SourceAssumptions:
         """By table: the columns that some metric's time is computed from."""
         self.dated_by: dict[str, set[ColumnName]] = {}
         """By metric: the source columns that its own time is computed from."""
+        self.time_forms: dict[ColumnName, exp.Expr] = {}
+        """How a metric's time is computed from a column, where it is from one alone."""
         finder, marks = AssumptionFinder(), dict[int, str]()
         for trace in traces:
             found = finder.of(trace)
@@ -32,6 +34,7 @@ class SourceAssumptions:
                 mark = marks[id(comparison.test)]
                 self.comparisons[comparison.column].setdefault(mark, []).append((trace.name, comparison))
             self.dated_by[trace.name] = set(origins(trace.root.parents()[0]) & trace.sources)
+            self.time_forms |= finder.forms_of(trace.root.parents()[0])
             for column in self.dated_by[trace.name]:
                 self.event_times[column.table].add(column)
 

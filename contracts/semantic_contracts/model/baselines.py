@@ -1,17 +1,15 @@
 """What earlier runs learned about the data. A baseline stands still while a finding on it is open."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from semantic_contracts.json_codec import Instant
 from semantic_contracts.model.ledger import MetricRecord, TableRecord
 
 Label = str
 """A value as JSON text, so that NULL differs from every string."""
-Totals = Mapping[str, float | None]
-"""By the name of each aggregate."""
 WITHHELD = "withheld "
 """Starts the text that takes a personal value's place among the labels."""
 _RARE = 0.01
@@ -51,14 +49,6 @@ class ValueBaseline:
 
 
 @dataclass(frozen=True)
-class ProfileBaseline:
-    """A source's totals when its metrics were last healthy: of all its rows, and of its last whole day."""
-
-    all: Totals = field(default_factory=dict)
-    day: Totals = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class PastValues:
     logic: str
     """The fingerprint of the SQL that gave them."""
@@ -85,14 +75,30 @@ class BrokenPeriod:
     """A fault in the data was seen behind it."""
 
 
+class Accepted(NamedTuple):
+    distance: float | None
+    substance: frozenset[str]
+
+
+class Settling(NamedTuple):
+    """The newest days of a table have looked broken, and have come right by themselves."""
+
+    days: int
+    seen: str
+    """The last day that looked so."""
+
+
 @dataclass(frozen=True)
 class JudgedPeriods:
     """How far a rule has got, and the periods that it must look at again. Each is named by its start."""
 
     through: str | None = None
     broken: Mapping[str, BrokenPeriod] = field(default_factory=dict)
-    accepted: Mapping[str, float | None] = field(default_factory=dict)
-    """Those that are left as they are. For one that an owner took as real: how far out it was then."""
+    accepted: Mapping[str, Accepted | None] = field(default_factory=dict)
+    """Those that are left as they are. For one that an owner took as real: what they saw."""
+    first: str | None = None
+    """The first that it judged."""
+    settling: Settling | None = None
 
 
 @dataclass(frozen=True)
@@ -101,8 +107,6 @@ class Baselines:
     """By column."""
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By table: the columns that are not new."""
-    profiles: Mapping[str, ProfileBaseline] = field(default_factory=dict)
-    """By table."""
     pasts: Mapping[str, PastValues] = field(default_factory=dict)
     """By the `baseline_name` of a metric's rule, as are `vanished`."""
     vanished: Mapping[str, VanishedGroups] = field(default_factory=dict)
@@ -110,6 +114,8 @@ class Baselines:
     """By the name of a rule's key."""
     metrics: Mapping[str, MetricRecord] = field(default_factory=dict)
     tables: Mapping[str, TableRecord] = field(default_factory=dict)
+    loads: Mapping[str, Sequence[Mapping[str, float]]] = field(default_factory=dict)
+    """By table: its totals in the last runs that found it sound, oldest first."""
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

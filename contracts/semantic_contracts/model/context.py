@@ -1,6 +1,6 @@
 """What the rules of one run may consult."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
@@ -50,6 +50,9 @@ class Context:
     """The clock is set so far into the future that it must be a slip."""
     rows_since: datetime | None = None
     """A rule's `window` reaches back to this load time, if that is further."""
+    holidays: Container[date] = frozenset()
+    replayed: tuple[date, date] | None = None
+    """The first and the last day of a replay, whose runs all read the same stretch."""
     kept_ids: Mapping[str, str] = field(default_factory=dict)
     """For the open findings of renamed metrics: the id that each has, by the one that it would get today."""
     removed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

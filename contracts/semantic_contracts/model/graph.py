@@ -9,7 +9,7 @@ from functools import cached_property
 import sqlglot
 from sqlglot import exp
 
-from semantic_contracts.findings import is_within
+from semantic_contracts.findings import Finding, Kind, is_within
 from semantic_contracts.model.assumptions import SourceAssumptions
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.definitions import Definitions
@@ -66,6 +66,8 @@ class MetricGraph:
     listed_classes: Sequence[PiiTag] = ()
     watched_tables: frozenset[str] = frozenset()
     """The declared sources and the contracted tables."""
+    responders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Who mends the loads of each source, and under the empty name those of any other."""
 
     @cached_property
     def pii_tags(self) -> list[PiiTag]:
@@ -93,8 +95,7 @@ class MetricGraph:
         }
 
     def _origins_of(self, model: str, dimension: str, sql: str | None) -> set[str]:
-        written = sqlglot.parse_one(sql, read=self.definitions.layer.dialect) if sql else None
-        names = [column.name for column in written.find_all(exp.Column)] if written else [dimension]
+        names = _columns_in(sql, self.definitions.layer.dialect) if sql else [dimension]
         return {
             str(origin).lower() for name in names for origin in self.classes.origins(ColumnName(model, name))
         }
@@ -106,6 +107,27 @@ class MetricGraph:
     @cached_property
     def assumptions(self) -> SourceAssumptions:
         return SourceAssumptions(self.traces(self.contracts))
+
+    @cached_property
+    def source_columns(self) -> dict[str, set[ColumnName]]:
+        """By table: those that some metric reads."""
+        columns = defaultdict(set)
+        for trace in self.traces(self.contracts):
+            for column in trace.sources - trace.missing:
+                columns[column.table].add(column)
+        return columns
+
+    @cached_property
+    def primary_keys(self) -> list[set[ColumnName]]:
+        """For each primary entity, the columns that it is computed from."""
+        layer, origins = self.definitions.layer, self.definitions.lineage.origins
+        return [
+            {origin for name in names for origin in origins(ColumnName(model.model_name, name))}
+            for model in layer.semantic_models.values()
+            for entity in model.entities
+            if entity.type == "primary"
+            and (names := _columns_in(entity.expr, layer.dialect) or [entity.name])
+        ]
 
     def trace(self, metric: str) -> Trace:
         return self.definitions.trace(metric, self.contracts[metric].group_by)
@@ -152,6 +174,15 @@ class MetricGraph:
                 return next((field.owner for field in reversed(fields) if field.owner), dataset.owner)
         return ()
 
+    def responders_to(self, finding: Finding) -> tuple[str, ...]:
+        """Of a finding on a source, or on the build of a model."""
+        table = finding.about.table if finding.about else ""
+        is_of_a_load = table not in self.definitions.models or finding.kind in (
+            Kind.DATA_FAULT,
+            Kind.FRESHNESS,
+        )
+        return self.responders.get(table, self.responders.get("", ())) if table and is_of_a_load else ()
+
     def owners_of(self, metrics: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(owner for metric in metrics for owner in self.owners.get(metric, ())))
 
@@ -162,6 +193,12 @@ class MetricGraph:
             for name in {str(name).lower() for name in _names_on(trace)}:
                 readers[name].append(trace.name)
         return readers
+
+
+def _columns_in(sql: str | None, dialect: str) -> list[str]:
+    return (
+        [column.name for column in sqlglot.parse_one(sql, read=dialect).find_all(exp.Column)] if sql else []
+    )
 
 
 def _names_on(trace: Trace) -> list[ColumnName | str]:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from semantic_contracts.findings import Evidence
 from semantic_contracts.json_codec import Instant
+from semantic_contracts.wording import change_phrase
 
 Values = Mapping[str, float | None]
 """By month, as in `2026-02`, and by day, as in `2026-02-03`."""
 WHOLE_TABLE = "all"
+AN_EDIT = "an edit: "
 
 
 def month_of(period: str) -> str:
@@ -54,6 +56,8 @@ class MetricRecord:
     effect: str = ""
     """What it does to the closed months."""
     loads: Sequence[Load] = ()
+    reported_loads: Sequence[Load] = ()
+    """Those that restated a month. They say what is usual only once an owner has accepted them."""
 
     def is_edited_since(self, earlier: "MetricRecord") -> bool:
         return self.logic != earlier.logic and self.definitions != earlier.definitions
@@ -82,6 +86,15 @@ class Revision:
     """Where only some of the month's days were closed: the last of those that the figures are for."""
     is_usual: bool = False
     """It was too small to tell anyone."""
+
+    @property
+    def is_edit(self) -> bool:
+        return self.reason.startswith(AN_EDIT)
+
+    @property
+    def phrase(self) -> str:
+        month = f"{self.month:%Y-%m}" + (f" up to day {self.through.day}" if self.through else "")
+        return f"{month} went {change_phrase(self.was, self.now)}: {self.reason}"
 
 
 @dataclass(frozen=True)

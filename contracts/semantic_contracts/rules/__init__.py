@@ -31,6 +31,8 @@ from semantic_contracts.rules.tables.schema import (
     MetricInputsRule,
     MetricSourcesRule,
 )
+from semantic_contracts.rules.watch.fault import DataFaultRule
+from semantic_contracts.rules.watch.stale_build import StaleBuildRule
 
 _ON_TABLES: tuple[type[Rule], ...] = (
     DatasetSchemaRule,
@@ -53,6 +55,7 @@ _ON_TABLES: tuple[type[Rule], ...] = (
     UntestableRule,
     NewColumnRule,
     PiiClassRule,
+    DataFaultRule,
 )
 _ON_METRICS: tuple[type[Rule], ...] = (
     LineageChangeRule,
@@ -62,6 +65,7 @@ _ON_METRICS: tuple[type[Rule], ...] = (
     PiiDimensionRule,
     BuildStatusRule,
     BuildFreshnessRule,
+    StaleBuildRule,
     OverallRangeRule,
     PeriodRangeRule,
     MaxChangeRule,

@@ -62,7 +62,10 @@ def _recording(rule: Rule, verdict: Verdict, broken: BrokenPeriod | None = None)
 
 
 def _record(rule: Rule) -> JudgedPeriods:
-    return rule.context.baselines.periods.get(_name(rule)) or JudgedPeriods()
+    """A rule whose window was edited takes over what it knew under the old one."""
+    records = rule.context.baselines.periods
+    earlier = (each for name, each in records.items() if name.startswith(f"{rule.key.name}\t"))
+    return records.get(_name(rule)) or next(earlier, JudgedPeriods())
 
 
 def _name(rule: Rule) -> str:

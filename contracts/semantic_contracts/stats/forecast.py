@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import NormalDist, median
+from statistics import NormalDist, median, quantiles
 from typing import NamedTuple
 
 from semantic_contracts.stats.seasonal_fit import Column, SeasonalFit, Shape
@@ -13,11 +13,14 @@ from semantic_metrics.spec.grains import Grain
 History = Sequence[float | None]
 """Oldest first, up to the period before the one that is judged."""
 
-# With 80 metrics, this is a false alarm in about one run of 40.
-_FALSE_ALARM_RATE = 3e-4
-_NORMAL_LIMIT = NormalDist().inv_cdf(1 - _FALSE_ALARM_RATE / 2)
+# A false alarm in about one run of 40, whether it has 80 such rules or more.
+_FALSE_ALARMS_A_RUN = 0.024
+_FEWEST_RULES = 80
 _FEWEST_CYCLES = 3
 _FEWEST_VALUES = 8
+_FEWEST_FOR_SKEW = 28
+_SKEW = 1.75
+_LARGEST_LOG = 700
 _USUALLY = 0.9
 _LEAST_ERROR_OF_COUNTS = 0.5
 
@@ -59,7 +62,39 @@ def rhythm_of(grain: Grain) -> Rhythm:
     return _RHYTHMS.get(grain, _WITHIN_THE_HOUR)
 
 
-def forecast(history: History, grain: Grain, min_change_percent: float) -> Band:
+def forecast(
+    history: History, grain: Grain, min_change_percent: float, rules: int = 1, thinness: float = 1
+) -> Band:
+    """`thinness` is how many times fewer rows than usual the value rests on."""
+    limit = NormalDist().inv_cdf(1 - _FALSE_ALARMS_A_RUN / max(rules, _FEWEST_RULES) / 2)
+    band = _band(history, grain, min_change_percent, limit, thinness)
+    if (floor := _floor_if_skewed(history, grain)) is None:
+        return band
+    # Delays and order values have a long upper tail, and are about even on a scale of logs.
+    logs = [None if value is None else math.log(value - floor) for value in history]
+    _, low, high = (
+        math.exp(min(each, _LARGEST_LOG)) + floor for each in _band(logs, grain, 0, limit, thinness)
+    )
+    least = abs(band.expected) * min_change_percent / 100
+    return Band(band.expected, min(max(low, band.low), band.expected - least), max(high, band.high))
+
+
+def _floor_if_skewed(history: History, grain: Grain) -> float | None:
+    """A value somewhat below all others, where the series strays much further up than down."""
+    season, by_phase = rhythm_of(grain).seasons[-1], defaultdict(list)
+    for time, value in enumerate(history):
+        if value is not None:
+            by_phase[time % season].append(value)
+    values = [value for each in by_phase.values() for value in each]
+    if len(values) < _FEWEST_FOR_SKEW:
+        return None
+    low, *_, high = quantiles((value - median(each) for each in by_phase.values() for value in each), n=10)
+    floor = min(values) - (median(values) - min(values)) / 2
+    floor = max(floor, 0) if min(values) > 0 else floor
+    return floor if 0 < -low < high / _SKEW and floor < min(values) else None
+
+
+def _band(history: History, grain: Grain, min_change_percent: float, limit: float, thinness: float) -> Band:
     times = [time for time, value in enumerate(history) if value is not None] + [len(history)]
     values = [float(value) for value in history if value is not None]
     season = _season(times, grain)
@@ -76,12 +111,12 @@ def forecast(history: History, grain: Grain, min_change_percent: float) -> Band:
     if _are_counts(values) and len(set(values)) > 1:
         error = max(error, _LEAST_ERROR_OF_COUNTS)
 
-    below = above = _student_limit(fit.degrees) * error
+    below = above = _student_limit(limit, fit.degrees) * error * math.sqrt(max(thinness, 1))
     never_negative = min(values) >= 0
     if never_negative:
         expected = max(expected, 0.0)
         # Counts and sums have a longer tail upward, the more so the nearer they are to zero.
-        above += (_NORMAL_LIMIT**2 - 1) / 6 * error * (error / max(expected, error))
+        above += (limit**2 - 1) / 6 * error * (error / max(expected, error))
     least = max(abs(expected) * min_change_percent / 100, _reach_of_rare_events(values))
     low, high = expected - max(below, least), expected + max(above, least)
     return Band(expected, max(low, 0.0) if never_negative else low, high)
@@ -140,9 +175,9 @@ def _running_median(values: Column, reach: int) -> Column:
     return [median(values[max(at - reach, 0) : at + reach + 1]) for at in range(len(values))]
 
 
-def _student_limit(degrees: int) -> float:
+def _student_limit(normal: float, degrees: int) -> float:
     """A closed form for Student's quantile, within a few percent from five degrees of freedom up."""
-    return math.sqrt(degrees * math.expm1(_NORMAL_LIMIT**2 * (degrees - 1.5) / (degrees - 1) ** 2))
+    return math.sqrt(degrees * math.expm1(normal**2 * (degrees - 1.5) / (degrees - 1) ** 2))
 
 
 def _are_counts(values: Sequence[float]) -> bool:

@@ -63,6 +63,11 @@ class Period:
         return self.holding(self.begins - _TICK, self.grain, self.zone)
 
     @property
+    def next(self) -> Self:
+        assert self.window.end
+        return self.holding(self.window.end, self.grain, self.zone)
+
+    @property
     def window(self) -> Window:
         after = shift(self.start, self.grain, 1)
         if self.twin:

@@ -70,6 +70,9 @@ class AssumptionFinder:
             stack += [(parent, model, is_decisive and parent not in optional) for parent in node.parents()]
         return found
 
+    def forms_of(self, node: Node) -> Forms:
+        return self._forms_of(node, 0)
+
     def _comparisons(self, node: Node) -> Iterator[Comparison]:
         for syntax in _own_syntax(node):
             for operand, test, written in _tests(syntax):

@@ -46,7 +46,7 @@ def estimates(
 ) -> Iterator[Estimate]:
     """Each metric that the rename moved: as it is, and with the new values read as the old."""
     layer = context.layer
-    undone = context.view.overriding(column.table, _undoing(context, column, renamed))
+    undone = context.view.overriding(column.table, undoing(context, column, renamed))
     actual = [
         MetricValues(name, layer, _judged_period(context, name)) for name in list(metrics)[:_MOST_ESTIMATES]
     ]
@@ -68,7 +68,7 @@ def _judged_period(context: Context, metric: str) -> Periods | None:
     return context.periods(Grain(layer.time_grain(metric))) if layer.needs_time(metric) else None
 
 
-def _undoing(context: Context, column: ColumnName, renamed: Mapping[str, str]) -> exp.Select:
+def undoing(context: Context, column: ColumnName, renamed: Mapping[str, str]) -> exp.Select:
     stored, columns = context.catalog.column(column), context.catalog.columns(column.table)
     restored = exp.case()
     for old, new in renamed.items():

@@ -7,9 +7,9 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from semantic_contracts.findings import Evidence, Symptom
-from semantic_contracts.measure.aggregates import TableAggregate, by_day
+from semantic_contracts.measure.aggregates import TableAggregate, by_day, finite
 from semantic_contracts.measure.planner import Measurement, Results
-from semantic_contracts.measure.profiles import ROWS, Feature, Profile, finite
+from semantic_contracts.measure.profiles import ROWS, Feature, Profile
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.ledger import WHOLE_TABLE, TableRecord, is_month, month_of
 from semantic_contracts.rules.ledger.months import Month
@@ -56,15 +56,17 @@ class Sources:
         for table, now in self.records(metric, results).items():
             if not (before := self.context.baselines.tables.get(table)):
                 is_compared = False
-            elif table in dated and WHOLE_TABLE not in {*before.totals, *now.totals}:
-                own += self._changes(
-                    metric, table, before.over(month.periods), now.over(month.periods), month
-                )
-            else:
+                continue
+            # A metric over a time spine is dated by no source, and reads its own tables' earlier months.
+            is_own = (table in dated or not dated) and WHOLE_TABLE not in {*before.totals, *now.totals}
+            if is_own:
+                old, new = before.over(month.periods), now.over(month.periods)
+                own += self._changes(metric, table, old, new, f"for {month.name}")
+            if table not in dated or not is_own:
                 # Where its rows have a time, those that came since are left out.
                 whole = sorted(filter(is_month, before.totals))[:-1] or [WHOLE_TABLE]
                 old, new = before.over(whole), now.over(whole)
-                changes = self._changes(metric, table, old, new, None)
+                changes = self._changes(metric, table, old, new, "for other months" if is_own else "")
                 others += (each for each in changes if old[ROWS] == new[ROWS] or each.size > _TELLING * move)
         # The first that is large enough wins: the month's own rows come before the tables joined to them.
         if best := max([*own, *others], key=lambda each: min(each.size, _TELLING * move), default=None):
@@ -76,19 +78,15 @@ class Sources:
         return None
 
     def _changes(
-        self, metric: str, table: str, old: Mapping[str, float], new: Mapping[str, float], month: Month | None
+        self, metric: str, table: str, old: Mapping[str, float], new: Mapping[str, float], when: str
     ) -> Iterator[_Change]:
-        """Without a month, it is a table that the metric's rows are joined to."""
-        where = f"for {month.name}" if month else "in the lookup table"
+        """Without `when`, it is a table that the metric's rows are joined to."""
         if added := int(new[ROWS] - old[ROWS]):
             rows = f"{counted(abs(added), 'row')} {'was' if abs(added) == 1 else 'were'}"
-            text = (
-                f"{rows} {'added to' if added > 0 else 'deleted from'} {'' if month else 'the lookup table '}"
-            )
-            grown = Symptom.VOLUME if month else Symptom.REMAPPED
-            symptom = grown if added > 0 else Symptom.MISSING_ROWS
-            evidence = Evidence(table, symptom, f"{text}{table}" + (f" {where}" if month else ""))
-            yield _Change(abs(added) / max(old[ROWS], 1), evidence)
+            where = f"{table} {when}" if when else f"the lookup table {table}"
+            text = f"{rows} {'added to' if added > 0 else 'deleted from'} {where}"
+            symptom = Symptom.MISSING_ROWS if added < 0 else Symptom.VOLUME if when else Symptom.REMAPPED
+            yield _Change(abs(added) / max(old[ROWS], 1), Evidence(table, symptom, text))
         read = self.context.metrics.trace(metric).sources
         for feature in self.profiles[table].features:
             is_known = (
@@ -99,8 +97,8 @@ class Sources:
                 scale = max(abs(was), abs(now)) if feature.kind in ("mean", "key") else 1
                 if abs(now - was) > _SUMMING_NOISE * scale:
                     symptom, how = _rewritten(feature, before, after)
-                    symptom = symptom if month or symptom == Symptom.NULLS else Symptom.REMAPPED
-                    text = f"{feature.column} was rewritten {where}: {how}"
+                    symptom = symptom if when or symptom == Symptom.NULLS else Symptom.REMAPPED
+                    text = f"{feature.column} was rewritten {when or 'in the lookup table'}: {how}"
                     yield _Change(abs(now - was) / scale, Evidence(str(feature.column), symptom, text))
 
     def _under(self, metric: str) -> list[str]:

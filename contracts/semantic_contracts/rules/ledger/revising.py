@@ -1,6 +1,6 @@
 """From a metric's record and today's values to its next record, and the revisions between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -40,18 +40,20 @@ class Revising:
     _reasons: dict[str, Evidence | None] = field(default_factory=dict)
     _arrived: set[str] = field(default_factory=set)
     """The months that now show the latest edit."""
-    _steps: list[Load] = field(default_factory=list)
+    _steps: dict[str, Load] = field(default_factory=dict)
 
     def record(self) -> MetricRecord:
         last, now, held = self.before.values, self.today.values, self.before.reported
         for month in self.months:
             if any(period in held or last.get(period) != now.get(period) for period in month.periods):
                 self._revise(month)
-        before, loads = self.before, list(self.before.loads)
+        before, loads, reported_loads = self.before, list(self.before.loads), list(self.before.reported_loads)
         if any(not is_same(before.values.get(period), value) for period, value in self.today.values.items()):
-            loads.append(Load(*map(max, zip(Load(0, 0), *self._steps, strict=True))))
-        # A look back, or a longer `after`, compares fewer months. The others stay as they stand.
-        left = before.reasons.keys() - {month.name for month in self.months if month.is_closed}
+            told = {month.name for month in self.restated}
+            loads.append(_largest(step for month, step in self._steps.items() if month not in told))
+            reported_loads += [_largest(self._steps.values())] if told & self._steps.keys() else []
+        # The months that were not held to anything in this run stay as they stand.
+        left = before.reasons.keys() - {month.name for month in self.months if month.is_closed and self.terms}
         kept = {period: value for period, value in before.reported.items() if month_of(period) in left}
         awaited = self.today.awaited.items()
         return replace(
@@ -60,6 +62,7 @@ class Revising:
             reasons={month: before.reasons[month] for month in left} | self._reasons,
             awaited={period: value for period, value in awaited if month_of(period) not in self._arrived},
             loads=loads[-LOADS_KEPT:],
+            reported_loads=reported_loads[-LOADS_KEPT:] if self.restated or left else (),
         )
 
     @cached_property
@@ -75,8 +78,9 @@ class Revising:
         """As a share of the month."""
         if self.terms and self.terms.percent is not None:
             return self.terms.percent / 100
-        is_lenient = self._is_learning and month.name not in self.before.reasons
-        return max(_WHILE_LEARNING if is_lenient else DEFAULT_SHARE, self._usual(month))
+        if month.name in self.before.reasons:  # Neither a long wait nor inexperience brings it back.
+            return max(DEFAULT_SHARE, self._usual(month) / self._days)
+        return max(_WHILE_LEARNING if self._is_learning else DEFAULT_SHARE, self._usual(month))
 
     def _revise(self, month: Month) -> None:
         last, now = self.before.values, self.today.values
@@ -105,12 +109,18 @@ class Revising:
         last, now, stands = self.before.values, self.today.values, month.name in self.before.reasons
         held = {period: self.before.reported.get(period, last.get(period)) for period in month.periods}
         if step and not is_edit and abs(month.move(held, now)) >= abs(month.move(held, last)):
-            self._steps.append(Load(abs(month.move(last, now, self._typical)) / self._days, self._age(month)))
+            self._steps[month.name] = Load(
+                abs(month.move(last, now, self._typical)) / self._days, self._age(month)
+            )
         is_new_history = month.name < self._first_month
         is_learned = self._is_learned and self._is_learning and abs(step) < _WHILE_LEARNING
         if not stands and (is_edit or is_new_history or (step and is_learned)):
             return False
-        if step and abs(month.move(last, now, self._typical)) <= self._usual(month):
+        # What a month is held to follows usual moves, and any edit but one that brings it back.
+        is_back = abs(month.move(held, now)) <= self.allowed(month)
+        if (is_edit and not is_back) or (
+            step and abs(month.move(last, now, self._typical)) <= self._usual(month)
+        ):
             moves = {period: (now.get(period) or 0) - (last.get(period) or 0) for period in held}
             held = {period: (value or 0) + moves[period] for period, value in held.items()}
         is_restated = abs(month.move(held, now)) > self.allowed(month)
@@ -162,3 +172,7 @@ class Revising:
     def _first_month(self) -> str:
         """No number was reported for an earlier one."""
         return min(map(month_of, (*self.before.values, *self.before.reported)), default="9999")
+
+
+def _largest(steps: Iterable[Load]) -> Load:
+    return Load(*map(max, zip(Load(0, 0), *steps, strict=True)))

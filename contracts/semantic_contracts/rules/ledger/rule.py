@@ -12,9 +12,9 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.measure.profiles import plan_profiles
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.context import Context
-from semantic_contracts.model.ledger import Entry, MetricRecord, Revision, Values, is_month, month_of
+from semantic_contracts.model.ledger import AN_EDIT, Entry, MetricRecord, Revision, Values, is_month, month_of
 from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.ledger.months import Month, comparable_months, days_of, is_same
+from semantic_contracts.rules.ledger.months import LOADS_KEPT, Month, comparable_months, days_of, is_same
 from semantic_contracts.rules.ledger.reasons import Sources
 from semantic_contracts.rules.ledger.revising import Revising
 from semantic_contracts.rules.lineage.change import changes_to, headline
@@ -123,7 +123,9 @@ class RestatementRule(Rule):
             substance=frozenset(month.name for month in months),
             distance=worst_first[0].move(held, now),
         )
-        return Verdict((finding,), offer=self._kept(replace(record, reported={}, reasons={})))
+        loads = [*record.loads, *record.reported_loads][-LOADS_KEPT:]
+        accepted = replace(record, reported={}, reasons={}, loads=loads, reported_loads=())
+        return Verdict((finding,), offer=self._kept(accepted))
 
     def _read_today(self, results: Results) -> MetricRecord:
         context, before = self.context, self._before
@@ -166,7 +168,7 @@ class RestatementRule(Rule):
         with passed_over(EvaluationError):
             if approved := context.approved.get(self.metric):
                 changes = changes_to(self.metric, (), approved, context.metrics.definitions)
-        return f"an edit: {listed(map(headline, changes), most=3) or 'its SQL is as it was approved again'}"
+        return f"{AN_EDIT}{listed(map(headline, changes), most=3) or 'its SQL is as it was approved again'}"
 
     def _changed_days(
         self, before: MetricRecord, today: MetricRecord, revisions: Sequence[Revision], results: Results
@@ -219,7 +221,10 @@ class RestatementRule(Rule):
 
     @cached_property
     def _first_open(self) -> date:
-        return _first_open(self.context, (self.terms or _DEFAULT_TERMS).after)
+        """A longer `after` opens no day again while a month stands restated."""
+        first, before = _first_open(self.context, (self.terms or _DEFAULT_TERMS).after), self._before
+        is_held = before and before.reasons and before.read_on <= self.context.today
+        return max(first, before.closed_before) if before and is_held else first
 
     @cached_property
     def _grain(self) -> Grain:

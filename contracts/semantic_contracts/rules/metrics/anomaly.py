@@ -1,9 +1,11 @@
 """A metric's value in each period is what its history would predict."""
 
 from dataclasses import replace
+from functools import cached_property
 from statistics import median
 
 from semantic_contracts.findings import Kind
+from semantic_contracts.measure.aggregates import figure
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.baselines import Baselines, PastValues
 from semantic_contracts.rules.base import Move, Verdict
@@ -17,6 +19,8 @@ from semantic_contracts.stats.forecast import (
 )
 from semantic_contracts.time.periods import Period, Periods
 from semantic_contracts.wording import counted, number
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 _FEWEST_PERIODS = 4
 _SMALLEST_PERCENT = 10
@@ -42,7 +46,13 @@ class AnomalyRule(OverTimeRule[Anomaly]):
         if value is None and not usually_has_value(history, grain):
             return Verdict(note=f"no value {when}, and earlier such {grain}s lack one too", skipped=True)
         try:
-            band = forecast(history, grain, self.terms.min_change_percent)
+            band = forecast(history, grain, self.terms.min_change_percent, self._rules)
+            if (
+                value is not None
+                and not band.holds(value)
+                and (thinness := self._thinness(period, within, results)) > 1
+            ):
+                band = forecast(history, grain, self.terms.min_change_percent, self._rules, thinness)
         except TooLittleHistoryError as lack:
             return Verdict(note=f"too little history: {lack}", skipped=True)
 
@@ -65,6 +75,22 @@ class AnomalyRule(OverTimeRule[Anomaly]):
             seen=f"{seen} {when}",
             hint="Look at what changed upstream. If such moves are normal, raise `min_change_percent`.",
         )
+
+    def _thinness(self, period: Period, within: Periods, results: Results) -> float:
+        """A ratio of few rows swings more than one of many."""
+        if self.context.layer.metrics[self.metric].type != "ratio":
+            return 1
+        layer, inputs = self.context.layer.with_inputs(self.metric)
+        need = replace(self.need(within), name=inputs["denominator"], layer=layer, version=self.metric)
+        with passed_over(EvaluationError):
+            sizes = {point.period: size for point in results[need] if (size := figure(point.value))}
+            if (size := sizes.pop(period.start, 0)) > 0 and sizes:
+                return median(sizes.values()) / size
+        return 1
+
+    @cached_property
+    def _rules(self) -> int:
+        return sum(len(contract.anomaly) for contract in self.context.metrics.contracts.values())
 
 
 def _judge_past(rule: OverTimeRule[Anomaly], results: Results) -> Verdict:

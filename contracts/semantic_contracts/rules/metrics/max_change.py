@@ -41,6 +41,9 @@ class MaxChangeRule(OverTimeRule[MaxChange]):
         message = f"{moved} {period.phrase}, from {number(previous)} to {number(value)}"
         return self._breach(message, period, value, previous, percent)
 
+    def compared(self, period: Period) -> list[Period]:
+        return [period.previous, period]
+
     def _is_near(self, value: float, base: float) -> bool:
         # Through text, so that 0.1 to 0.13 is exactly 30%.
         now, before, percent = (Decimal(str(each)) for each in (value, base, self.terms.percent))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import field, replace
+from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
 from semantic_contracts.findings import Subject
@@ -13,6 +14,7 @@ from semantic_contracts.rules.metrics.by_period import ByPeriodRule
 from semantic_contracts.spec.metric import MetricContract, OverTime
 from semantic_contracts.stats.forecast import rhythm_of
 from semantic_contracts.time.periods import Period, Periods, is_shown_once
+from semantic_metrics.spec.grains import Grain
 
 Terms = TypeVar("Terms", bound=OverTime)
 
@@ -68,6 +70,12 @@ class OverTimeRule(ByPeriodRule, Generic[Terms]):
         message = finding.message + (f" (and {len(others):,} more)" if others else "")
         return replace(verdict, findings=(replace(finding, message=message),), values=latest.values)
 
+    def is_back(self, odd: Period, results: Results) -> bool:
+        move, [value] = self._verdicts[odd].move, self._verdicts[self.last].values
+        if not move or move.expected is None:
+            return True
+        return abs((value or 0) - move.expected) < abs((value or 0) - (move.value or 0))
+
     def value(self, period: Period, within: Periods, results: Results) -> float | None:
         """`fill_nulls_with` does not invent a past before any data."""
         if points := self.series.points(period, self.need(within), results):
@@ -82,7 +90,9 @@ class OverTimeRule(ByPeriodRule, Generic[Terms]):
         starts = period.alone.with_history(rhythm_of(period.grain).history).starts[:-1]
         return [
             None
-            if start < began or not (within.is_of_whole_days or is_shown_once(start, period.zone))
+            if start < began
+            or self._is_holiday(start)
+            or not (within.is_of_whole_days or is_shown_once(start, period.zone))
             else (figure(found[start][0].value) if start in found else empty)
             for start in starts
         ]
@@ -101,10 +111,21 @@ class OverTimeRule(ByPeriodRule, Generic[Terms]):
         finding = self.finding(f"{self.metric} {message}", observed=observed, distance=distance, **details)
         return Verdict((finding,), move=Move(period.alone, value, usual), values=(value,))
 
+    def compared(self, period: Period) -> list[Period]:
+        """The periods that must be ordinary for this one to be judged."""
+        return [period]
+
+    def _is_holiday(self, start: datetime) -> bool:
+        return self.terms.grain.rank <= Grain.DAY.rank and start.date() in self.context.holidays
+
     def _verdict_on(self, period: Period, within: Periods, results: Results) -> Verdict:
         if period not in self._verdicts:
             if self.series.points(period, self.need(within), results) is None:
                 self._verdicts[period] = self.untold(period)
+            elif any(self._is_holiday(each.start) for each in self.compared(period)):
+                self._verdicts[period] = Verdict(
+                    note=f"it is not judged {period.phrase}, for a holiday", skipped=True
+                )
             else:
                 value = self.value(period, within, results)
                 self._verdicts[period] = self.compare(period, value, within, results)

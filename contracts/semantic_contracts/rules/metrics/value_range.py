@@ -60,8 +60,9 @@ class RangeRule(Rule):
             observed["periods"] = entries
         others = f" (and {len(breaches) - 1:,} more)" if breaches[1:] else ""
         groups = {digest(repr(breach.point.group)) for breach in breaches}
-        value, bounds = figure(first.point.value), (self.bounds.min, self.bounds.max)
-        middle = float(mean(bound for bound in bounds if bound is not None))
+        bounds = [bound for bound in (self.bounds.min, self.bounds.max) if bound is not None]
+        value, usual = figure(first.point.value), float(mean(bounds)) if usual is None else usual
+        latest = (figure(each.point.value) for each in breaches if each.period == first.period)
         finding = self.finding(
             f"{self.metric} {self._headline(first)}{others}",
             expected=self.bounds.phrase,
@@ -70,9 +71,11 @@ class RangeRule(Rule):
             hint="Look at what changed upstream. If such values are normal, move the range.",
             alert=self.bounds.alert_on_breach,
             substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
-            distance=None if self.bounds.group_by else _distance(value, middle if usual is None else usual),
+            distance=max((_distance(each, usual) for each in latest), key=abs),
         )
-        move = Move(first.period.alone if first.period else None, value, middle)
+        move = Move(
+            first.period.alone if first.period else None, value, None if self.bounds.group_by else usual
+        )
         return Verdict((finding,), move=move, values=self.values([first.point]))
 
     def _holds(self, value: object) -> bool:

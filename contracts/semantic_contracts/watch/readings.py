@@ -1,0 +1,206 @@
+"""The queries of the watch. Each gives a few rows for every day of a stretch, however large the table."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from sqlglot import exp
+
+from semantic_contracts.measure.aggregates import count_where, finite
+from semantic_contracts.measure.planner import Measurement, Rows
+from semantic_contracts.model.catalog import read
+from semantic_contracts.time.columns import TimeColumn
+from semantic_contracts.watch.table import ROWS, WatchedTable, total
+from semantic_lineage.analysis.comparisons import Key
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
+from semantic_lineage.core.names import ColumnName
+
+Totals = Mapping[str, Any]
+"""Numbers, but for the times of a day's first and last load."""
+_COMMONEST = 40
+
+
+@dataclass
+class Values:
+    """One day's values of a column, as text, or of something computed from it."""
+
+    commonest: dict[Any, Totals] = field(default_factory=dict)
+    """NULL is always among them, if it occurs."""
+    others: float = 0
+    """The rows of the rest."""
+    new: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """The totals of the values that no earlier day of the stretch had."""
+
+    def rows(self, value: Any) -> float:
+        return self.commonest[value][ROWS] if value in self.commonest else 0
+
+
+@dataclass(frozen=True)
+class _Daily(Measurement[Any]):
+    """Compared by what it asks, since its tree is large."""
+
+    asks: tuple[object, ...]
+    tree: exp.Query = field(compare=False)
+    totals: Sequence[str] = field(compare=False)
+
+    @classmethod
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        return batch[0].tree
+
+    def named(self, cells: Sequence[Any]) -> dict[str, Any]:
+        return {
+            name: cell if isinstance(cell, date) else finite(cell) or 0
+            for name, cell in zip(self.totals, cells, strict=True)
+        }
+
+
+class DailyTotals(_Daily):
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[date, dict[str, Any]]]:
+        return [{day: batch[0].named(cells) for day, *cells in rows}]
+
+
+class DailyValues(_Daily):
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[date, Values]]:
+        days: dict[date, Values] = defaultdict(Values)
+        for day, value, is_common, is_new, *cells in rows:
+            totals = batch[0].named(cells)
+            if is_common:
+                days[day].commonest[value] = totals
+            else:
+                days[day].others += totals[ROWS]
+            for name in totals if is_new and not (is_common and value is None) else ():
+                days[day].new[name] += totals[name]
+        return [dict(days)]
+
+
+class Stretch(NamedTuple):
+    first: date
+    last: date
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    table: WatchedTable
+    stretch: Stretch
+
+    @cached_property
+    def first_needs(self) -> list[_Daily]:
+        optional = (*self.matches.values(), *self.repeats.values(), *self.sizes.values())
+        return [self.totals, *self.values.values(), *optional, *filter(None, [self.hours])]
+
+    @cached_property
+    def totals(self) -> DailyTotals:
+        table, totals = self.table, dict(self.table.totals)
+        if table.serial:
+            serial = table.value(table.serial)
+            totals |= {"lowest": exp.Min(this=serial), "highest": exp.Max(this=serial.copy())}
+        with passed_over(EvaluationError):
+            if (load := table.context.clock(table.name).load) and load.name != self._clock.name:
+                totals |= {
+                    "first load": exp.Min(this=load.value.copy()),
+                    "last load": exp.Max(this=load.value.copy()),
+                }
+        query = self._rows(self._clock.day, *totals.values()).group_by(self._clock.day)
+        return DailyTotals(table.name, (self.stretch, "totals"), query, list(totals))
+
+    @cached_property
+    def values(self) -> dict[ColumnName, DailyValues]:
+        """Under a label are all the table's totals, so that its values serve as segments."""
+        table, values = self.table, {column: self.segments(column) for column in self.table.labels}
+        for column in table.numbers:
+            own = {name: table.totals[name] for name in (ROWS, total("sized", column), total("log", column))}
+            values[column] = self._values(column, table.value(column), own)
+        return values
+
+    def segments(self, column: ColumnName) -> DailyValues:
+        totals = {name: each for name, each in self.table.totals.items() if not name.startswith("sum ")}
+        return self._values(column, self.table.value(column), totals)
+
+    @cached_property
+    def sizes(self) -> dict[ColumnName, DailyValues]:
+        """By the power of two that each number reaches."""
+        sizes = {}
+        for column in self.table.numbers:
+            log = self.table.totals[total("log", column)].this
+            power = exp.cast(exp.Floor(this=exp.paren(log) / exp.Ln(this=exp.Literal.number(2))), "int")
+            sizes[column] = self._counts(("sizes", column), power)
+        return sizes
+
+    @cached_property
+    def hours(self) -> DailyValues | None:
+        if self._clock.family == "date":
+            return None
+        return self._counts(("hours",), exp.cast(self.hour, "int"))
+
+    @property
+    def hour(self) -> exp.Expr:
+        return exp.Extract(this=exp.var("HOUR"), expression=self._clock.value.copy())
+
+    @cached_property
+    def repeats(self) -> dict[tuple[ColumnName, ...], DailyTotals]:
+        """A key's surplus rows count for the last day that has it."""
+        repeats = {}
+        for key in filter(None, self.table.keys):
+            parts = [self.table.value(column) for column in key]
+            groups = self._rows(exp.Max(this=self._clock.day).as_("on_day"), count_where().as_("copies"))
+            groups = groups.where(exp.or_(*(part.is_(exp.null()).not_() for part in parts)))
+            repeated = groups.group_by(*parts).having(count_where() > 1).subquery("repeated")
+            query = exp.select("on_day", "sum(copies - 1)").from_(repeated).group_by("on_day")
+            repeats[key] = DailyTotals(self.table.name, (self.stretch, "repeats", key), query, ["surplus"])
+        return repeats
+
+    @cached_property
+    def matches(self) -> dict[tuple[Key, Key], DailyTotals]:
+        """For the keys that it looks other tables up by. Its own key need not be in them."""
+        table, matches = self.table, {}
+        for own, other in (pair for pair in table.joins if (pair[0].column,) not in table.keys):
+            ours = self._rows(self._clock.day.as_("on_day"), table.key_value(own).as_("own_key"))
+            theirs = read(other.column.table).select(table.key_value(other).as_("other_key")).distinct()
+            query = (
+                exp.select("on_day", "count(own_key)", "count(other_key)")
+                .from_(ours.subquery("ours"))
+                .join(theirs.subquery("theirs"), on="own_key = other_key", join_type="left")
+                .group_by("on_day")
+            )
+            matches[own, other] = DailyTotals(
+                table.name, (self.stretch, own, other), query, ["keys", "found"]
+            )
+        return matches
+
+    def _counts(self, asks: tuple[object, ...], value: exp.Expr) -> DailyValues:
+        rows = self._rows(self._clock.day.as_("on_day"), value.as_("held")).subquery("each_row")
+        query = exp.select("on_day", "held", "1", "0", "count(*)").from_(rows).group_by("on_day", "held")
+        return DailyValues(self.table.name, (self.stretch, *asks), query, [ROWS])
+
+    def _values(self, column: ColumnName, value: exp.Expr, totals: Mapping[str, exp.Expr]) -> DailyValues:
+        day, names = self._clock.day, [f"total_{place}" for place in range(len(totals))]
+        aliased = (each.as_(name) for each, name in zip(totals.values(), names, strict=True))
+        counts = self._rows(day.as_("on_day"), exp.cast(value, "text").as_("held"), *aliased)
+        place = "row_number() over (partition by on_day order by held is null desc, total_0 desc, held)"
+        ranked = exp.select(
+            "on_day",
+            "held",
+            f"case when {place} <= {_COMMONEST} then 1 else 0 end as is_common",
+            "case when min(on_day) over (partition by held) = on_day then 1 else 0 end as is_new",
+            *names,
+        ).from_(counts.group_by(day, value).subquery("counts"))
+        kept = "case when is_common = 1 then held end"
+        query = exp.select("on_day", kept, "is_common", "is_new", *(f"sum({name})" for name in names))
+        query = query.from_(ranked.subquery("ranked")).group_by("on_day", kept, "is_common", "is_new")
+        return DailyValues(self.table.name, (self.stretch, "values", column), query, list(totals))
+
+    def _rows(self, *selected: exp.Expr) -> exp.Select:
+        return (
+            self.table.rows().select(*(each.copy() for each in selected)).where(self.table.on(*self.stretch))
+        )
+
+    @property
+    def _clock(self) -> TimeColumn:
+        assert self.table.clock
+        return self.table.clock

@@ -1,0 +1,167 @@
+"""Marks in a day's rows as a whole: rows that are missing, repeated or moved in time."""
+
+import math
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from statistics import median
+
+from sqlglot import exp
+
+from semantic_contracts.findings import Subject, Symptom
+from semantic_contracts.stats.unusual import Share, record
+from semantic_contracts.time.periods import Window
+from semantic_contracts.watch.day import Day
+from semantic_contracts.watch.marks import Mark, against, percent
+from semantic_contracts.watch.table import ROWS
+from semantic_contracts.wording import counted, listed
+
+_HOURS = range(24)
+_LEAST_SHARE = 0.01
+_LEAST_LOST = 0.04
+_ENOUGH_ROWS = 10
+_FEWEST_ROWS_FOR_HOURS = 30
+
+
+def no_rows(day: Day) -> Iterator[Mark]:
+    """A day on which such days have rows. A first run may come upon an outage that is days old."""
+    before = [each for each in day.calendar if each <= day.earlier[-1]]
+    if len(day.calendar) - len(before) > 14:
+        return
+    like = [each for each in day.like if each <= day.earlier[-1]]
+    is_regular = day.usual_rows >= _ENOUGH_ROWS and sum(each in day.totals for each in like) >= 0.7 * len(
+        like
+    )
+    if is_regular or (len(before) >= 14 and before == day.earlier):
+        yield day.lost(
+            f"{day.table.name} has no rows {day.when}, against about {day.usual_rows:,.0f} usually"
+        )
+
+
+def repeats(day: Day) -> Iterator[Mark]:
+    table = day.table
+    for key, need in day.readings.repeats.items():
+        found = day.optional(need) or {}
+
+        def surplus(each: date, found: dict[date, dict[str, float]] = found) -> Share:
+            return Share(min(found.get(each, {}).get("surplus", 0), day.rows(each)), day.rows(each))
+
+        if day.usual(surplus) < 0.2 and day.has_risen(surplus, _LEAST_SHARE / 2):
+            what = "another row" if key == table.whole_row else f"a {listed(each.column for each in key)}"
+            count, parts = surplus(day.date), [table.value(column) for column in key]
+            text = f"{table.name} repeats {what} in {counted(int(count.part), 'row')} {day.when}"
+            text += f": {percent(count)} of them, {against(day.usual(surplus))}"
+            yield Mark(
+                Subject(table.name), Symptom.DUPLICATES, text, partial(table.without_repeats, parts, day.here)
+            )
+
+
+def moved_in_time(day: Day) -> Iterator[Mark]:
+    table, column = day.table, day.table.time_column
+    if not (day.readings.hours and column and table.clock) or day.rows() < _FEWEST_ROWS_FOR_HOURS:
+        return
+    on, clock = day.values(day.readings.hours), table.clock
+    shapes = {
+        each: [on(each).rows(hour) / day.rows(each) for hour in _HOURS] for each in (*day.earlier, day.date)
+    }
+
+    def at_midnight(each: date) -> Share:
+        return Share(on(each).rows(0), day.rows(each))
+
+    if day.has_risen(at_midnight, 0.5):
+        text = (
+            f"{column} is in the hour after midnight in {percent(at_midnight(day.date))} of rows {day.when}"
+        )
+        date_alone = exp.cast(clock.day, clock.family)
+        yield day.redone(column, Symptom.PLACEHOLDER, text, date_alone, at_midnight(day.date).value)
+        return
+    like = [each for each in day.like if each in day.totals] or day.earlier
+    usual = [sum(shapes[each][hour] for each in like) / len(like) for hour in _HOURS]
+
+    def misfit(each: date, hours: int = 0) -> float:
+        """The share of its rows that are not where they usually are, once moved back by these hours."""
+        return sum(abs(shapes[each][(hour + hours) % 24] - usual[hour]) for hour in _HOURS) / 2
+
+    hours = min(range(-11, 13), key=lambda hours: (misfit(day.date, hours), abs(hours)))
+    ordinary = median(map(misfit, like))
+    # Rows at hours that never had any show a shift even where the shape of a day is too uneven to.
+    idle = [
+        hour
+        for hour in _HOURS
+        if sum(shapes[each][hour] > 0 for each in day.earlier) <= len(day.earlier) / 20
+    ]
+    is_at_odd_hours = day.has_risen(lambda each: Share(sum(map(on(each).rows, idle)), day.rows(each)), 0.1)
+    is_odd = misfit(day.date) > max(3 * ordinary, 0.1, 1.5 * record(1, list(map(misfit, like))))
+    fits = misfit(day.date, hours) < misfit(day.date) * (0.75 if is_at_odd_hours else 0.4)
+    if hours and fits and (is_odd or is_at_odd_hours):
+        way, length = "later" if hours > 0 else "earlier", timedelta(hours=hours)
+        whole = Window.of_days(day.date, day.date, clock.zone)
+        assert whole.start and whole.end
+        moved = clock.within(
+            Window(whole.start + min(length, timedelta()), whole.end + max(length, timedelta()))
+        )
+        back = table.value(column) - exp.Interval(this=exp.Literal.string(hours), unit=exp.var("HOUR"))
+        text = f"{column} is {counted(abs(hours), 'hour')} {way} than usual {day.when}"
+        text += ", which looks like another time zone"
+        yield Mark(Subject.of(column), Symptom.TIME_SHIFT, text, lambda: table.replacing(column, moved, back))
+
+
+def missing_hours(day: Day) -> Iterator[Mark]:
+    if not day.readings.hours:
+        return
+    on, like = day.values(day.readings.hours), [each for each in day.like if each in day.totals]
+    runs: list[list[int]] = [[]]
+    for hour in _HOURS:
+        runs += [[]] if on(day.date).rows(hour) else []
+        runs[-1] += [] if on(day.date).rows(hour) else [hour]
+
+    def shares(hours: list[int]) -> list[float]:
+        return [sum(map(on(each).rows, hours)) / day.rows(each) for each in like]
+
+    if not (like and on(day.date).commonest) or not (hours := max(runs, key=lambda run: median(shares(run)))):
+        return
+    usual = median(shares(hours))
+
+    def elsewhere(each: date) -> Share:
+        return Share(day.rows(each) - sum(map(on(each).rows, hours)), day.rows(each))
+
+    is_never_so = day.has_risen(elsewhere, _LEAST_LOST) or (usual > 0.5 and min(shares(hours)) > usual / 2)
+    if is_never_so and usual * day.usual_rows >= _ENOUGH_ROWS and day.lacks(usual):
+        busy = [hour for hour in hours if any(on(each).rows(hour) for each in like)]
+        text = f"{day.table.name} has no rows from {busy[0]:02}:00 to {busy[-1] + 1:02}:00 {day.when}"
+        text += f", when it usually has {percent(usual)} of them"
+        yield day.lost(text, day.readings.hour.between(hours[0], hours[-1]))
+
+
+def gaps(day: Day) -> Iterator[Mark]:
+    """A quiet day leaves no holes in a key that counts up. Lost rows do."""
+    if not (serial := day.table.serial):
+        return
+
+    def skipped(each: date) -> Share:
+        span = day.totals[each]["highest"] - day.totals[each]["lowest"] + 1
+        return Share(max(span - day.totals[each][ROWS], 0), span)
+
+    holes = skipped(day.date)
+    if day.usual(skipped) < 0.5 and day.has_risen(skipped, _LEAST_LOST) and day.usual_rows:
+        share = 1 - holes.rest.value / (1 - day.usual(skipped))
+        # A sequence may also jump, but then the day has all its rows.
+        as_is, if_whole = (math.log(day.rows() / day.usual_rows / kept) for kept in (1, 1 - share))
+        if abs(if_whole) < abs(as_is) + day.noise_of_rows:
+            text = f"{day.table.name} lacks {percent(holes)} of the run of {serial.column} {day.when}"
+            some = exp.Mod(this=day.table.value(serial), expression=exp.Literal.number(97)) < round(
+                97 * share
+            )
+            yield day.lost(f"{text}, {against(day.usual(skipped))}", some)
+
+
+def few_rows(day: Day) -> Iterator[Mark]:
+    """With no other mark, only a day that is far below any other counts."""
+    lowest = min([day.rows(each) for each in day.like if each in day.totals] or [0])
+    if day.usual_rows >= 3 * _ENOUGH_ROWS and day.rows() < min(day.usual_rows / 2, lowest * 0.75):
+        noise = math.hypot(day.noise_of_rows, 1 / math.sqrt(day.usual_rows))
+        if math.log(day.usual_rows / day.rows()) > day.budget.deviations * noise:
+            text = f"{day.table.name} has {counted(int(day.rows()), 'row')} {day.when}"
+            yield day.lost(
+                f"{text}, against about {day.usual_rows:,.0f} usually", scale=1 - day.rows() / day.usual_rows
+            )

@@ -1,0 +1,261 @@
+"""Marks in a column's values: NULLs, defaults, other spellings, and keys that find no match."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from sqlglot import exp
+
+from semantic_contracts.findings import Symptom
+from semantic_contracts.stats.unusual import Share, surprise
+from semantic_contracts.watch.day import Day
+from semantic_contracts.watch.marks import Mark, against, percent
+from semantic_contracts.watch.readings import Totals, Values
+from semantic_contracts.watch.table import ROWS, total
+from semantic_lineage.core.names import ColumnName
+
+_DEFAULT = re.compile(
+    r"(0+|-1|-?9{3,}|-99)(\.0*)?|\s*|-|\?|n/?a|null|none|nan|-?inf(inity)?|unknown|undefined", re.I
+)
+_LEAST_SHARE = 0.01
+_LEAST_NEW = 0.03
+_WARM_UP = 14
+_MOST_UNREAD_LABELS = 8
+
+
+def nulls(day: Day, column: ColumnName) -> Iterator[Mark]:
+    def empty(totals: Totals) -> Share:
+        return Share(totals[ROWS] - totals[total("filled", column)], totals[ROWS])
+
+    def share(each: date) -> Share:
+        return empty(day.totals[each])
+
+    is_all = (
+        not share(day.date).rest.part
+        and day.rows() >= 30
+        and max(share(each).value for each in day.earlier) < 0.9
+    )
+    if (is_all or day.has_risen(share, _LEAST_SHARE)) and not is_explained(day, column, empty):
+        seen, usual = share(day.date), day.usual(share)
+        text = f"{column} is NULL in {percent(seen)} of rows {day.when}, {against(usual)}"
+        yield _filled_in(day, column, Symptom.NULLS, text, None, seen.value, usual)
+
+
+def is_explained(day: Day, column: ColumnName, part: Callable[[Totals], Share]) -> bool:
+    """Whether another column says why: a cancelled flight has no delay, and a refund's amount is negative.
+
+    It does if such rows have always been mostly under a few of its values, and still are.
+    """
+    others = [label for label in day.table.labels if label != column]
+    if not any(part(day.totals[each]).part for each in day.earlier):
+        return False
+    for labels in (others, day.table.unread_labels[:_MOST_UNREAD_LABELS]):
+        needs = [day.readings.values.get(label) or day.readings.segments(label) for label in labels]
+        day.results.require(needs)
+        if any(_explains(day, day.values(need), part) for need in needs if day.is_category(need)):
+            return True
+    return False
+
+
+def _explains(day: Day, on: Callable[[date], Values], part: Callable[[Totals], Share]) -> bool:
+    parts, wholes = Counter[object](), Counter[object]()
+    for each in day.earlier:
+        for value, totals in on(each).commonest.items():
+            parts[value] += int(part(totals).part)
+            wholes[value] += int(part(totals).whole)
+    overall = parts.total() / max(wholes.total(), 1)
+    natural = {value for value in parts if parts[value] > min(3 * overall, (1 + overall) / 2) * wholes[value]}
+
+    def elsewhere(each: date) -> Share:
+        rest = [part(totals) for value, totals in on(each).commonest.items() if value not in natural]
+        return Share(sum(share.part for share in rest), sum(share.whole for share in rest))
+
+    is_mostly_there = sum(parts[value] for value in natural) >= 0.5 * parts.total()
+    return is_mostly_there and not day.has_risen(elsewhere, _LEAST_SHARE)
+
+
+def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
+    need = day.readings.values[column]
+    on, is_category = day.values(need), column not in day.table.numbers and day.is_category(need)
+
+    def largest(each: date) -> Share:
+        known = (totals[ROWS] for value, totals in on(each).commonest.items() if value is not None)
+        return Share(max(known, default=0), day.rows(each))
+
+    for value in on(day.date).commonest:
+
+        def share(each: date, value: str = value) -> Share:
+            return Share(on(each).rows(value), day.rows(each))
+
+        if value is None or share(day.date).value < _LEAST_SHARE:
+            continue
+        if _DEFAULT.fullmatch(value) and not (is_category and value.strip("0.-1") == "" and day.usual(share)):
+            is_odd = day.has_risen(share, _LEAST_SHARE if not day.usual(share) else 0.05)
+        else:  # Any value may be a default, if it takes more rows than one ever did.
+            is_most = not is_category and share(day.date) == largest(day.date)
+            is_odd = is_most and day.has_risen(largest, 0.1) and day.has_risen(share, 0.1)
+            is_odd = is_odd and not (day.table.is_identifier(column) and share(day.date).value < 0.9)
+        if is_odd and not (
+            _is_zero(day, column, value) and is_explained(day, column, partial(_zeros, column))
+        ):
+            seen, usual = share(day.date), day.usual(share)
+            text = f"{column} is {day.shown(column, value)} in {percent(seen)} of rows {day.when}"
+            text += f", {against(usual)}"
+            yield _filled_in(day, column, Symptom.PLACEHOLDER, text, value, seen.value, usual)
+
+
+def _is_zero(day: Day, column: ColumnName, value: str) -> bool:
+    return column in day.table.numbers and float(value) == 0
+
+
+def _zeros(column: ColumnName, totals: Totals) -> Share:
+    return Share(totals[total("filled", column)] - totals[total("sized", column)], totals[ROWS])
+
+
+def _filled_in(
+    day: Day, column: ColumnName, symptom: Symptom, text: str, value: str | None, seen: float, usual: float
+) -> Mark:
+    """The usual value takes the place of this one. A label has none, so a healthy day loses some."""
+    table = day.table
+    traits = {"is_relative": usual > _LEAST_SHARE, "may_be_early": True}
+    rows, excess = table.holds(column, value), (seen - usual) / seen
+    if column in table.numbers:
+        totals = day.totals[day.healthy_day]
+        mean = totals[total("sum", column)] / (totals[total("sized", column)] or 1)
+        return day.undone(
+            column, symptom, text, rows, exp.Literal.number(f"{mean:.6f}"), scale=excess, **traits
+        )
+    scale = (seen - usual) / (1 - usual)
+    return day.redone(column, symptom, text, exp.null(), scale, **traits)
+
+
+def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
+    """A value that is respelt, renamed, swapped with another or gone."""
+    need, table = day.readings.values[column], day.table
+    if not day.is_category(need):
+        yield from () if table.is_identifier(column) else _many_new(day, column)
+        return
+    on = day.values(need)
+    today = [value for value in on(day.date).commonest if value is not None]
+    days_with = Counter(value for each in day.earlier for value in on(each).commonest if value is not None)
+
+    def share(value: str) -> Callable[[date], Share]:
+        return lambda each: Share(on(each).rows(value), day.rows(each))
+
+    def rest(value: str) -> Callable[[date], Share]:
+        return lambda each: share(value)(each).rest
+
+    like = [each for each in day.like if each in day.totals] or day.earlier
+    usual = {value: day.usual(share(value), like) for value in days_with}
+    gain = {value: share(value)(day.date).value - usual.get(value, 0) for value in {*today, *usual}}
+    risen = [value for value in today if day.has_risen(share(value), _LEAST_SHARE / 2)]
+    strangers = [value for value in risen if not usual.get(value)]
+    by_spelling = {
+        _spelling(value): value for value, _ in days_with.most_common()[::-1] if value not in strangers
+    }
+    renamed = {new: by_spelling[_spelling(new)] for new in strangers if _spelling(new) in by_spelling}
+    gone = [value for value in usual if _has_vanished(day, share(value), like)]
+
+    # Where new values keep coming, as countries do, one is a new name only if another has ceased.
+    is_closed = sum(bool(on(each).new.get(ROWS)) for each in day.earlier[_WARM_UP // 2 :]) <= 1
+    for new in sorted(set(risen) - renamed.keys(), key=lambda value: (-gain[value], value)):
+        old = min(sorted(usual), key=lambda value: abs(gain[value] + gain[new]), default=new)
+        is_matched = old != new and abs(gain[old] + gain[new]) <= 0.4 * gain[new]
+        if new in strangers and is_closed and gain[new] >= _LEAST_NEW and not is_matched:
+            # The loss may hide in the swings of the largest value.
+            old = max(usual, key=usual.__getitem__)
+            is_matched = usual[old] > 0.8 and gain[old] < 0
+        is_heir = new in strangers and is_closed and gain[new] >= _LEAST_NEW and not _is_added(day, gain[new])
+        is_swapped = is_matched and abs(share(new)(day.date).value - usual[old]) < 0.1 * gain[new]
+        is_swapped = is_swapped and gain[new] > 0.1 and day.has_risen(rest(old), 0.1)
+        if is_matched and (is_heir or is_swapped or (old in gone and not _is_short(day, usual[old]))):
+            renamed |= {new: old} | (
+                {old: new} if is_swapped and new not in strangers and old not in gone else {}
+            )
+
+    if renamed:
+        new = max(renamed, key=gain.__getitem__)
+        text = f"{column} has {day.shown(column, new)} in place of {day.shown(column, renamed[new])}"
+        restored = exp.case()
+        for each, old in renamed.items():
+            restored = restored.when(table.holds(column, each), table.literal(column, old))
+        text += f" in {percent(sum(max(gain[each], 0) for each in renamed))} of rows {day.when}"
+        is_known = new not in strangers
+        value = restored.else_(table.value(column))
+        yield day.undone(column, Symptom.VALUE_CHANGE, text, None, value, may_be_early=is_known)
+    elif gone:
+        old, lost = max(gone, key=usual.__getitem__), sum(usual[value] for value in gone)
+        how = f"{day.shown(column, old)} {day.when}, which usually has {percent(usual[old])} of them"
+        if day.lacks(lost):
+            rows = exp.or_(*(table.holds(column, value) for value in gone))
+            mark = day.lost(f"{table.name} has no rows whose {column.column} is {how}", rows)
+            yield replace(mark, segment=column)
+        elif today:
+            heir = table.literal(column, max(today, key=gain.__getitem__))
+            value = exp.case().when(exp.or_(*(table.holds(column, each) for each in gone)), heir)
+            text = f"{column} is in no row {how}"
+            yield day.redone(
+                column, Symptom.VALUE_CHANGE, text, value.else_(table.value(column)), 1, may_be_early=True
+            )
+
+
+def _spelling(value: str) -> str:
+    return re.sub(r"[\W_]", "", value.casefold()).lstrip("0") or value
+
+
+def _has_vanished(day: Day, share: Callable[[date], Share], like: list[date]) -> bool:
+    usual, seen = day.usual(share, like), share(day.date)
+    if seen.value > usual / 50 or usual < _LEAST_SHARE:
+        return False
+    present = [each for each in day.earlier if share(each).part]
+    lately = [each for each in day.earlier if each <= present[-1]]
+    is_regular = len(present) >= 0.97 * len(lately) and len(day.earlier) - len(lately) <= _WARM_UP
+    lowest = sorted(share(each).value for each in present)[len(present) // 20]
+    return is_regular and lowest > usual / 4 and surprise(seen, lowest) > day.budget.surprise
+
+
+def _is_added(day: Day, share: float) -> bool:
+    """Whether the day surely has this share of rows more than usual, as when a new shop opens."""
+    return share > 4 * day.noise_of_rows and day.rows() * (1 - share / 2) > day.usual_rows
+
+
+def _is_short(day: Day, share: float) -> bool:
+    return day.rows() < day.usual_rows * (1 - share / 2) and share > 2 * day.noise_of_rows
+
+
+def new_share(day: Day, column: ColumnName) -> Callable[[date], Share] | None:
+    """Of the rows whose value is new. None where new values are everyday, or the history too short to tell."""
+    on = day.values(day.readings.values[column])
+
+    def share(each: date) -> Share:
+        return Share(on(each).new.get(ROWS, 0), day.rows(each))
+
+    days = day.earlier[min(_WARM_UP, len(day.earlier) // 2) :]
+    return share if day.usual(share, days) < 0.1 and day.has_risen(share, 0.05, days) else None
+
+
+def _many_new(day: Day, column: ColumnName) -> Iterator[Mark]:
+    if (share := new_share(day, column)) and (seen := share(day.date)).value >= 0.1:
+        text = f"{column} has values that it never had in {percent(seen)} of rows {day.when}"
+        yield day.redone(column, Symptom.VALUE_CHANGE, text, exp.null(), seen.value)
+
+
+def lost_matches(day: Day) -> Iterator[Mark]:
+    for (own, other), need in day.readings.matches.items():
+        if not (found := day.optional(need)):
+            continue
+
+        def share(each: date, found: dict[date, Totals] = found) -> Share:
+            return Share(found[each]["found"], found[each]["keys"]).rest
+
+        if day.has_risen(share, _LEAST_SHARE):
+            seen, usual = share(day.date), day.usual(share)
+            text = f"{own.column} has no match in {other.column} in {percent(seen)} of rows {day.when}"
+            scale, is_relative = (seen.value - usual) / (1 - usual), usual > _LEAST_SHARE
+            mark = day.redone(
+                own.column, Symptom.LOST_MATCHES, f"{text}, {against(usual)}", exp.null(), scale
+            )
+            yield replace(mark, is_relative=is_relative, may_be_early=True, joined_to=other.column.table)
