@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache, partial
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from semantic_contracts.advance import advance
 from semantic_contracts.evaluate import evaluate_rules, plan_rules
-from semantic_contracts.findings import Finding, Status
+from semantic_contracts.findings import Finding, Kind, Status
 from semantic_contracts.measure.aggregates import MetricValues
 from semantic_contracts.measure.planner import Measurement, Planner, Progress, Results
 from semantic_contracts.model.context import Context
@@ -75,16 +75,23 @@ class _ReadingAhead(Planner):
 
 
 def replay(
-    context: Context, planner_of: Callable[[DataView], Planner], days: int, progress: Progress | None = None
+    context: Context,
+    planner_of: Callable[[DataView], Planner],
+    days: int,
+    progress: Progress | None = None,
+    kinds: Collection[Kind] = (),
 ) -> Iterator[ReplayedDay]:
-    """Each run is made at the same time of day as `context`'s. The first knows of no earlier one."""
+    """Each run is made at the same time of day as `context`'s. The first knows of no earlier one.
+
+    `kinds` limits it to these of the rules that judge periods.
+    """
     local, last = context.now.astimezone(context.zone), context.today - timedelta(days=1)
     moments = [
         (local - timedelta(days=back)).astimezone(context.now.tzinfo) for back in reversed(range(days))
     ]
     context = replace(context, replayed=(last - timedelta(days=days + 7), last))
     planner, state = _ReadingAhead(planner_of(context.view), context, days), RunState()
-    on_rows = _first_breaches(context, planner_of, moments)
+    on_rows = {} if kinds else _first_breaches(context, planner_of, moments)
     for done, moment in enumerate(moments):
         # A table's totals are today's, so earlier ones would show nothing.
         then = replace(
@@ -93,7 +100,7 @@ def replay(
         day = then.today - timedelta(days=1)
         if progress:
             progress(done, days, day.isoformat())
-        evaluation = evaluate_rules(then, plan_rules(then, _BY_PERIOD), planner, with_causes=True)
+        evaluation = evaluate_rules(then, plan_rules(then, _BY_PERIOD, kinds), planner, with_causes=True)
         state, steps = advance(state, replace(evaluation, definitions=None), _OneListener())
         told = [step for step in steps if step.listeners]
         opened = [*on_rows.get(done, ()), *(step.finding for step in told if not step.step.is_end)]

@@ -67,6 +67,11 @@ class Day:
         same = [day for day in self.calendar if day.weekday() == self.date.weekday()]
         return same if len(same) >= 3 else self.calendar
 
+    @cached_property
+    def peers(self) -> list[Date]:
+        """The like days that have rows or, failing those, any that do."""
+        return [day for day in self.like if day in self.totals] or self.earlier
+
     @property
     def has_history(self) -> bool:
         return len(self.earlier) >= FEWEST_DAYS
@@ -74,8 +79,7 @@ class Day:
     @cached_property
     def healthy_day(self) -> Date:
         """The nearest that is like it in size."""
-        recent = [day for day in self.like if day in self.totals][-4:] or self.earlier[-4:]
-        return min(reversed(recent), key=lambda day: abs(self.rows(day) - self.usual_rows))
+        return min(reversed(self.peers[-4:]), key=lambda day: abs(self.rows(day) - self.usual_rows))
 
     @cached_property
     def usual_rows(self) -> float:

@@ -22,6 +22,7 @@ from semantic_lineage.core.names import ColumnName
 
 _UNITS = (10, 12, 60, 100, 1000, 1024, 3600, 1_000_000)
 _LEAST_FACTOR, _LEAST_FACTOR_IN_A_SEGMENT = 1.05, 1.4
+_LEAST_FACTOR_AROUND_ZERO = 40
 _FEWEST_ROWS = 5
 
 
@@ -90,10 +91,16 @@ def _shift(day: Day, column: ColumnName, totals: Callable[[date], Totals], least
     log = today.mean - median(sizes[each].mean for each in days)
     signed = [negatives(column, totals(each)).value for each in days]
     keeps_signs = abs(negatives(column, totals(day.date)).value - median(signed)) <= 3 * spread(signed) + 0.02
-    widening = abs(today.deviation - median(deviations))
-    return _Shift(
-        log, today.rows, keeps_signs and widening <= 3 * max(spread(deviations), noise) + abs(log) / 10
+    keeps_width = (
+        abs(today.deviation - median(deviations)) <= 3 * max(spread(deviations), noise) + abs(log) / 10
     )
+    # Larger orders leave the smallest as small as ever. Another unit takes the whole range along.
+    edge = total("least" if log > 0 else "most", column)
+    edges = [totals(each)[edge] for each in days]
+    moves_edge = (totals(day.date)[edge] - median(edges)) / log > 0.7 - 2 * spread(edges) / abs(log)
+    # A quantity that is often on either side of zero, such as a delay, swells on a bad day.
+    is_plausible = not 0.1 < median(signed) < 0.9 or abs(log) > math.log(_LEAST_FACTOR_AROUND_ZERO)
+    return _Shift(log, today.rows, keeps_signs and keeps_width and moves_edge and is_plausible)
 
 
 def scales(day: Day, column: ColumnName) -> Iterator[Mark]:
@@ -121,13 +128,26 @@ def _in_a_segment(day: Day, column: ColumnName) -> Iterator[Mark]:
             def totals(each: date, value: str = value, on: Callable[[date], Values] = on) -> Totals:
                 return on(each).commonest.get(value, {})
 
-            shift = _shift(day, column, totals, _LEAST_FACTOR_IN_A_SEGMENT)
-            if shift and shift.keeps_shape:
+            # One that is there only now and then is a different customer each time.
+            is_regular = sum(on(each).rows(value) > 0 for each in day.peers) >= 0.85 * len(day.peers)
+            shift = _shift(day, column, totals, _LEAST_FACTOR_IN_A_SEGMENT) if is_regular else None
+            if shift and shift.keeps_shape and not _are_other_rows(day, column, totals, shift.log):
                 found.append((shift, label, value))
     if found:
         shift, label, value = max(found, key=lambda each: each[0].rows * each[0].log ** 2)
         where = f" where {label.column} is {day.shown(label, value)}"
         yield _rescaled(day, column, shift.log, where, day.table.holds(label, value))
+
+
+def _are_other_rows(day: Day, column: ColumnName, totals: Callable[[date], Totals], log: float) -> bool:
+    """Whether their other numbers moved too, and not by the same factor: a bulk order has lower prices."""
+    for other in (other for other in day.table.numbers if other != column):
+        past = [sizes.mean for each in day.earlier if (sizes := Sizes.of(totals(each), other)).rows]
+        if past and (today := Sizes.of(totals(day.date), other)).rows:
+            move = today.mean - median(past)
+            if abs(move) > max(3 * spread(past), abs(log) / 5) and abs(move - log) > abs(log) / 4:
+                return True
+    return False
 
 
 def _at_new_values(day: Day, column: ColumnName) -> Iterator[Mark]:

@@ -146,7 +146,7 @@ class Readings:
     def repeats(self) -> dict[tuple[ColumnName, ...], DailyTotals]:
         """A key's surplus rows count for the last day that has it."""
         repeats = {}
-        for key in filter(None, self.table.keys):
+        for key in filter(None, (*self.table.keys, self.table.content)):
             parts = [self.table.value(column) for column in key]
             groups = self._rows(exp.Max(this=self._clock.day).as_("on_day"), count_where().as_("copies"))
             groups = groups.where(exp.or_(*(part.is_(exp.null()).not_() for part in parts)))

@@ -46,8 +46,14 @@ def repeats(day: Day) -> Iterator[Mark]:
         def surplus(each: date, found: dict[date, dict[str, float]] = found) -> Share:
             return Share(min(found.get(each, {}).get("surplus", 0), day.rows(each)), day.rows(each))
 
-        if day.usual(surplus) < 0.2 and day.has_risen(surplus, _LEAST_SHARE / 2):
-            what = "another row" if key == table.whole_row else f"a {listed(each.column for each in key)}"
+        if day.usual(surplus) < 0.2 and day.has_risen(
+            surplus, _LEAST_LOST if key == table.content else _LEAST_SHARE / 2
+        ):
+            what = (
+                "another row"
+                if key in (table.whole_row, table.content)
+                else f"a {listed(each.column for each in key)}"
+            )
             count, parts = surplus(day.date), [table.value(column) for column in key]
             text = f"{table.name} repeats {what} in {counted(int(count.part), 'row')} {day.when}"
             text += f": {percent(count)} of them, {against(day.usual(surplus))}"
@@ -75,7 +81,7 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
         date_alone = exp.cast(clock.day, clock.family)
         yield day.redone(column, Symptom.PLACEHOLDER, text, date_alone, at_midnight(day.date).value)
         return
-    like = [each for each in day.like if each in day.totals] or day.earlier
+    like = day.peers
     usual = [sum(shapes[each][hour] for each in like) / len(like) for hour in _HOURS]
 
     def misfit(each: date, hours: int = 0) -> float:
@@ -109,7 +115,7 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
 def missing_hours(day: Day) -> Iterator[Mark]:
     if not day.readings.hours:
         return
-    on, like = day.values(day.readings.hours), [each for each in day.like if each in day.totals]
+    on, like = day.values(day.readings.hours), day.peers
     runs: list[list[int]] = [[]]
     for hour in _HOURS:
         runs += [[]] if on(day.date).rows(hour) else []
@@ -156,7 +162,9 @@ def gaps(day: Day) -> Iterator[Mark]:
 
 
 def few_rows(day: Day) -> Iterator[Mark]:
-    """With no other mark, only a day that is far below any other counts."""
+    """With no other mark, only a day that is far below any other counts. A third in a row is a new level."""
+    if all(0 < day.rows(day.date - timedelta(days=back)) < day.usual_rows * 0.6 for back in (1, 2)):
+        return
     lowest = min([day.rows(each) for each in day.like if each in day.totals] or [0])
     if day.usual_rows >= 3 * _ENOUGH_ROWS and day.rows() < min(day.usual_rows / 2, lowest * 0.75):
         noise = math.hypot(day.noise_of_rows, 1 / math.sqrt(day.usual_rows))

@@ -21,8 +21,8 @@ from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
 ROWS = "rows"
-Total = Literal["filled", "negative", "sized", "sum", "log", "square"]
-"""Of a column. `sized` counts the numbers other than zero; `log` and `square` sum the logs of their sizes."""
+Total = Literal["filled", "negative", "sized", "sum", "log", "square", "least", "most"]
+"""Of a column. `sized` counts the numbers other than zero; the last four are of the logs of their sizes."""
 
 _IDENTIFIER = re.compile(r"(^|_)(id|key|code|number|no|uuid)$", re.IGNORECASE)
 _NUMBERS = ("integer", "decimal", "float")
@@ -95,6 +95,14 @@ class WatchedTable:
         )
 
     @cached_property
+    def content(self) -> tuple[ColumnName, ...]:
+        """What metrics read of a row, which a load that comes twice repeats even if it makes new keys."""
+        read = tuple(
+            column for column in self.columns if (column,) not in self.keys and column in self.whole_row
+        )
+        return read if len(read) > 2 and self.whole_row not in self.keys else ()
+
+    @cached_property
     def serial(self) -> ColumnName | None:
         """A key that may count up with the rows, so that a gap in it shows a loss."""
         return next((key[0] for key in self.keys if len(key) == 1 and self.family(key[0]) == "integer"), None)
@@ -151,6 +159,8 @@ class WatchedTable:
                 total("sum", column): exp.Sum(this=exp.case().when(is_sized, number)),
                 total("log", column): exp.Sum(this=log),
                 total("square", column): exp.Sum(this=log * log),
+                total("least", column): exp.Min(this=log.copy()),
+                total("most", column): exp.Max(this=log.copy()),
             }
         return totals
 

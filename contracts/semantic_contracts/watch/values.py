@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -15,6 +15,7 @@ from semantic_contracts.watch.day import Day
 from semantic_contracts.watch.marks import Mark, against, percent
 from semantic_contracts.watch.readings import Totals, Values
 from semantic_contracts.watch.table import ROWS, total
+from semantic_contracts.wording import listed
 from semantic_lineage.core.names import ColumnName
 
 _DEFAULT = re.compile(
@@ -97,7 +98,13 @@ def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
         else:  # Any value may be a default, if it takes more rows than one ever did.
             is_most = not is_category and share(day.date) == largest(day.date)
             is_odd = is_most and day.has_risen(largest, 0.1) and day.has_risen(share, 0.1)
-            is_odd = is_odd and not (day.table.is_identifier(column) and share(day.date).value < 0.9)
+            # Where most values are new every day, as invoice numbers are, it is one huge order.
+            is_fleeting = (
+                is_odd and day.usual(lambda each: Share(on(each).new.get(ROWS, 0), day.rows(each))) > 0.5
+            )
+            is_odd = is_odd and not (
+                is_fleeting and share(day.date).value < 0.9 and column not in day.table.numbers
+            )
         if is_odd and not (
             _is_zero(day, column, value) and is_explained(day, column, partial(_zeros, column))
         ):
@@ -137,6 +144,7 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     need, table = day.readings.values[column], day.table
     if not day.is_category(need):
         yield from () if table.is_identifier(column) else _many_new(day, column)
+        yield from _regulars_gone(day, column)
         return
     on = day.values(need)
     today = [value for value in on(day.date).commonest if value is not None]
@@ -148,7 +156,7 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     def rest(value: str) -> Callable[[date], Share]:
         return lambda each: share(value)(each).rest
 
-    like = [each for each in day.like if each in day.totals] or day.earlier
+    like = day.peers
     usual = {value: day.usual(share(value), like) for value in days_with}
     gain = {value: share(value)(day.date).value - usual.get(value, 0) for value in {*today, *usual}}
     risen = [value for value in today if day.has_risen(share(value), _LEAST_SHARE / 2)]
@@ -159,8 +167,12 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     renamed = {new: by_spelling[_spelling(new)] for new in strangers if _spelling(new) in by_spelling}
     gone = [value for value in usual if _has_vanished(day, share(value), like)]
 
-    # Where new values keep coming, as countries do, one is a new name only if another has ceased.
-    is_closed = sum(bool(on(each).new.get(ROWS)) for each in day.earlier[_WARM_UP // 2 :]) <= 1
+    def irregular(each: date) -> Share:
+        values = (value for value in on(each).commonest if value is not None and not usual.get(value))
+        return Share(sum(map(on(each).rows, values)), day.rows(each))
+
+    # Where values come and go, as countries do, one is a new name only if another has ceased.
+    is_closed = day.usual(irregular) < _LEAST_SHARE / 2 and day.has_risen(irregular, _LEAST_NEW)
     for new in sorted(set(risen) - renamed.keys(), key=lambda value: (-gain[value], value)):
         old = min(sorted(usual), key=lambda value: abs(gain[value] + gain[new]), default=new)
         is_matched = old != new and abs(gain[old] + gain[new]) <= 0.4 * gain[new]
@@ -187,19 +199,41 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
         value = restored.else_(table.value(column))
         yield day.undone(column, Symptom.VALUE_CHANGE, text, None, value, may_be_early=is_known)
     elif gone:
-        old, lost = max(gone, key=usual.__getitem__), sum(usual[value] for value in gone)
-        how = f"{day.shown(column, old)} {day.when}, which usually has {percent(usual[old])} of them"
-        if day.lacks(lost):
-            rows = exp.or_(*(table.holds(column, value) for value in gone))
-            mark = day.lost(f"{table.name} has no rows whose {column.column} is {how}", rows)
-            yield replace(mark, segment=column)
+        old = max(gone, key=usual.__getitem__)
+        if day.lacks(sum(usual[value] for value in gone)):
+            yield _lost(day, column, {value: usual[value] for value in gone})
         elif today:
             heir = table.literal(column, max(today, key=gain.__getitem__))
             value = exp.case().when(exp.or_(*(table.holds(column, each) for each in gone)), heir)
-            text = f"{column} is in no row {how}"
+            text = f"{column} is {day.shown(column, old)} in no row {day.when}, {against(usual[old])}"
             yield day.redone(
                 column, Symptom.VALUE_CHANGE, text, value.else_(table.value(column)), 1, may_be_early=True
             )
+
+
+def _regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
+    """Of a column with many values, such as shops: those far too common to just drop out of sight."""
+    on, gone = day.values(day.readings.values[column]), {}
+    today = on(day.date)
+    unseen = min(totals[ROWS] for totals in today.commonest.values()) / day.rows() if today.others else 0
+    for value in on(day.earlier[0]).commonest.keys() - today.commonest.keys() - {None}:
+
+        def share(each: date, value: str = value) -> Share:
+            return Share(on(each).rows(value), day.rows(each))
+
+        if (usual := day.usual(share, day.peers)) > 3 * unseen and _has_vanished(day, share, day.peers):
+            gone[value] = usual
+    if gone and day.lacks(sum(gone.values())):
+        yield _lost(day, column, gone)
+
+
+def _lost(day: Day, column: ColumnName, shares: Mapping[str, float]) -> Mark:
+    values = sorted(shares, key=lambda value: (-shares[value], value))
+    names = listed(dict.fromkeys(day.shown(column, value) for value in values), most=3)
+    text = f"{day.table.name} has no rows {day.when} whose {column.column} is {names}"
+    text += f", which are usually {percent(sum(shares.values()))} of them"
+    rows = exp.or_(*(day.table.holds(column, value) for value in values))
+    return replace(day.lost(text, rows), segment=column)
 
 
 def _spelling(value: str) -> str:
@@ -227,7 +261,7 @@ def _is_short(day: Day, share: float) -> bool:
 
 
 def new_share(day: Day, column: ColumnName) -> Callable[[date], Share] | None:
-    """Of the rows whose value is new. None where new values are everyday, or the history too short to tell."""
+    """Of the rows whose value is new. None unless the day has more of them than any before it."""
     on = day.values(day.readings.values[column])
 
     def share(each: date) -> Share:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -16,7 +16,6 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.measure.profiles import Feature, Profile
 from semantic_contracts.model.catalog import read
 from semantic_contracts.stats.unusual import Budget, Share
-from semantic_contracts.time.periods import Window
 from semantic_contracts.watch.marks import Mark, percent
 from semantic_contracts.watch.numbers import Sizes, factor_of, times
 from semantic_contracts.watch.readings import Totals
@@ -29,7 +28,7 @@ from semantic_lineage.core.names import ColumnName
 
 _LOADS_KEPT = 14
 UNDATED = "undated"
-_PLAUSIBLE = Window(datetime(1971, 1, 1, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC))
+_EARLIEST, _FURTHEST_AHEAD = date(1971, 1, 1), timedelta(days=30)
 _LEAST_SHARE = 0.05
 _LEAST_FACTOR = 1.4
 _LEAST_LOST = 0.3
@@ -45,11 +44,11 @@ class Whole:
     def needs(self) -> dict[str, Measurement[Any]]:
         """The logs of a table with days are left out: they would be taken of all its history in every run."""
         table = self.table
-        costly = ("log ", "square ", "sized ") if table.clock else ("square ",)
+        costly = ("square ", "least ", "most ", *(("log ", "sized ") if table.clock else ()))
         totals = {name: each for name, each in table.totals.items() if not name.startswith(costly)}
         totals |= {each.name: each.total for each in self._features}
         if table.clock and table.time_column:
-            totals[UNDATED] = count_where() - count_where(table.clock.within(_PLAUSIBLE))
+            totals[UNDATED] = count_where() - count_where(self._is_dated)
         needs: dict[str, Measurement[Any]] = {
             name: TableAggregate(table.name, each) for name, each in totals.items()
         }
@@ -82,7 +81,7 @@ class Whole:
             yield from self._remapped(now)
 
     def undated(self, results: Results, shortfall: float) -> Iterator[Mark]:
-        """Rows whose time is NULL or a default are on no day. `shortfall` is what the suspect days lack."""
+        """Rows whose time is NULL, a default or far ahead are on no day. `shortfall` is what the suspect days lack."""
         table, count = self.table, self.totals(results).get(UNDATED, 0)
         if not (count and table.clock and table.time_column):
             return
@@ -100,14 +99,11 @@ class Whole:
                 - now[filled]
                 - (self._past[-1][ROWS] - self._past[-1].get(filled, 0) if past else 0)
             )
-            symptom, what = (
-                (Symptom.NULLS, "NULL")
-                if empty > added / 2
-                else (Symptom.PLACEHOLDER, "a default such as 1970")
-            )
+            symptom = Symptom.NULLS if empty > added / 2 else Symptom.PLACEHOLDER
+            what = "NULL" if symptom == Symptom.NULLS else "a default such as 1970, or far ahead,"
             text = f"{column} is {what} in {counted(int(added), 'row')}, which are on no day"
             noon = datetime.combine(table.context.today - timedelta(days=1), time(12))
-            on_no_day = exp.case().when(table.clock.within(_PLAUSIBLE), "0").else_("1").eq(1)
+            on_no_day = exp.case().when(self._is_dated, "0").else_("1").eq(1)
             value = table.literal(column, f"{noon.date()}" if table.family(column) == "date" else f"{noon}")
             edit = (
                 partial(table.replacing, column, on_no_day, value)
@@ -204,6 +200,13 @@ class Whole:
                 what = "is true" if feature.kind == "true" else f"matches {feature.test}"
                 text = f"{column} {what} in {percent(after)} of all rows, {_against(before)}"
                 yield Mark(Subject.of(column), Symptom.REMAPPED, text, None)
+
+    @property
+    def _is_dated(self) -> exp.Expr:
+        context = self.table.context
+        return self.table.on(
+            _EARLIEST, (context.replayed[1] if context.replayed else context.today) + _FURTHEST_AHEAD
+        )
 
     @cached_property
     def _features(self) -> list[Feature]:

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from sqlglot import exp
 
-from semantic.commands.init.draft import Clause, Draft
+from semantic.commands.init.draft import REPLAYED_DAYS, Clause, Draft
 from semantic.commands.init.measurements import MOST_VALUES, ColumnSample, common_values
 from semantic_contracts.findings import MAX_VALUE_LENGTH
+from semantic_contracts.measure.aggregates import OwnQuery, first_column
 from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.context import Context
 from semantic_contracts.pii.suggestions import Suggestion, suggest_class
+from semantic_contracts.watch.table import WatchedTable
 from semantic_contracts.wording import counted, listed
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
@@ -20,6 +23,7 @@ from semantic_lineage.core.names import ColumnName
 from semantic_lineage.resolve.nodes import reached
 from semantic_lineage.trace.origins import original
 
+_SETTLED = timedelta(days=14)  # In its first days, all of a table's values are new.
 _KEY_NAME = re.compile(r"(^|_)(id|key|uuid|sku)$", re.IGNORECASE)
 
 
@@ -47,9 +51,29 @@ class Columns:
         for column, need in wanted.items():
             with passed_over(EvaluationError):
                 counts = results[need]
-                if _is_closed(counts) and self.may_write(column, counts):
+                if not (_is_closed(counts) and self.may_write(column, counts)):
+                    continue
+                if late := self._late_comers(column):
+                    draft.note(
+                        column,
+                        f"no expected_values: it gained {counted(late, 'value')} in the last {REPLAYED_DAYS} days",
+                    )
+                else:
                     metric, evidence = self._readers[column], self._evidence(column, counts)
                     draft.clauses.append(Clause(metric, "expected_values", tuple(counts), evidence, column))
+
+    def _late_comers(self, column: ColumnName) -> int:
+        """The values that would have broken a set of the earlier ones. More of them will come."""
+        table = WatchedTable(self.context, column.table)
+        if not table.clock:
+            return 0
+        value = table.value(column)
+        query = table.rows().select(exp.Min(this=table.clock.day)).where(value.is_(exp.null()).not_())
+        firsts = list(
+            filter(None, self.planner.result(OwnQuery(column.table, query.group_by(value), first_column)))
+        )
+        since = self.context.today - timedelta(days=REPLAYED_DAYS)
+        return sum(first >= max(since, min(firsts) + _SETTLED) for first in firsts)
 
     def may_write(self, column: ColumnName, values: Iterable[str]) -> bool:
         """A class that is only suggested counts too: a file that is committed cannot be taken back."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from semantic.commands.init.columns import Columns
-from semantic.commands.init.draft import Clause, Draft, Value
+from semantic.commands.init.draft import Clause, Draft, Value, nearest
 from semantic.formats.dbt_properties import ModelProperties, SourceTable, called_name, is_enabled, read_test
 from semantic.project.manifest import Manifest
 from semantic.project.tables import Tables
@@ -44,6 +44,9 @@ def take_over_tests(manifest: Manifest, context: Context, columns: Columns, draf
         readers = [trace for trace in on_path if column in trace.columns]
         key = _KEYS[test.name]
         try:
+            # A repeated key doubles a table's rows whoever reads it. Other columns bear on no metric.
+            if not readers and key != "unique":
+                raise _NotCopiedError("is on a column that no metric reads")
             value = _value(test, manifest.tables)
             if isinstance(value, tuple) and not columns.may_write(column, value):
                 raise _NotCopiedError("lists values that may be personal")
@@ -51,7 +54,10 @@ def take_over_tests(manifest: Manifest, context: Context, columns: Columns, draf
             draft.note(column, f"dbt's {test.name} test {reason}, so it stays with dbt")
             continue
         if draft.claim(column, key):
-            metric, evidence = (readers or on_path)[0].name, f"dbt's {test.name} test in {test.file}"
+            metric, evidence = (
+                nearest(readers or on_path, column.table),
+                f"dbt's {test.name} test in {test.file}",
+            )
             draft.clauses.append(Clause(metric, key, value, evidence, column, dbt_test=test.name))
         elif any((each.column, each.key) == (column, key) and each.value != value for each in draft.clauses):
             draft.note(column, f"dbt has a second {test.name} test on it, which stays with dbt")

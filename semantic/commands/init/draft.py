@@ -1,14 +1,16 @@
 """A proposal while it is being made: settings with their evidence, and what was left out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
 from semantic_lineage.core.names import ColumnName
+from semantic_lineage.trace.trace import Trace
 
 Value = bool | int | str | tuple[str, ...] | Mapping[str, str | Decimal | None] | None
 """None is `off`."""
+REPLAYED_DAYS = 60
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Clause:
     """Set for an entry of `freshness_exceptions`."""
     dbt_test: str = ""
     """The test that it takes over."""
+
+    @property
+    def is_daily(self) -> bool:
+        return isinstance(self.value, Mapping) and self.value.get("grain") == "day"
 
 
 class Note(NamedTuple):
@@ -51,3 +57,8 @@ class Draft:
         is_first = entry not in self.taken
         self.taken.add(entry)
         return is_first
+
+
+def nearest(traces: Sequence[Trace], table: str) -> str:
+    """The metric under which a rule on this table is written: the one that is most plainly about it."""
+    return min(traces, key=lambda trace: (len(trace.path(table)), len(trace.tables), len(trace.sources))).name

@@ -13,6 +13,7 @@ from semantic.commands.init.columns import Columns
 from semantic.commands.init.dbt_tests import take_over_tests
 from semantic.commands.init.draft import Clause, Draft, Note
 from semantic.commands.init.freshness import measure_schedules, propose_freshness
+from semantic.commands.init.keys import propose_keys
 from semantic.commands.init.ranges import Ranges
 from semantic.commands.init.side_files import render
 from semantic.commands.init.trial import keep_what_passes
@@ -65,7 +66,7 @@ def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
         selected = select_metrics(select, manifest, context.metrics)
         left_alone = tuple(metric for metric in selected if manifest.contracts[metric].location())
         bare = tuple(metric for metric in selected if metric not in left_alone)
-        context = _computable(replace(context, selected=bare), draft)
+        context = _computable(replace(context, selected=bare, watches=manifest.settings.watches), draft)
         _propose(manifest, context, session.planner(context.view), draft)
         keep_what_passes(session, context, draft)
     rules = Counter(clause.key for clause in draft.clauses if clause.value is not None)
@@ -107,6 +108,7 @@ def _propose(manifest: Manifest, context: Context, planner: Planner, draft: Draf
     # What the team told dbt comes before what the data happens to hold.
     take_over_tests(manifest, context, columns, draft)
     columns.propose_value_sets(draft)
+    propose_keys(context, planner, draft)
     schedules = measure_schedules(context, planner)
     propose_freshness(context, schedules, draft)
     settle = {

@@ -29,6 +29,7 @@ class _Look(NamedTuple):
 
 # Finest first, since a finer grain tells of a break sooner.
 _LOOKS = (_Look(Grain.DAY, 56, 14, season=7), _Look(Grain.WEEK, 26, 6), _Look(Grain.MONTH, 13, 3))
+_LARGE_MOVE = Decimal(30)
 _FEWEST_FOR_ANOMALY = {Grain.DAY: 28, Grain.WEEK: 8, Grain.MONTH: 8}
 
 
@@ -50,13 +51,15 @@ class Ranges:
             }
             self.planner.measure(needs.values())
             for metric, need in needs.items():
-                series = self._series(need, look)
-                if len(series) >= _FEWEST_FOR_ANOMALY[look.grain] and metric not in has_history:
+                series, when_open = self._series(need, look), self._series(need, look, when_open=True)
+                if len(when_open) >= _FEWEST_FOR_ANOMALY[look.grain] and metric not in has_history:
                     has_history.add(metric)
                     like = (
                         "the same weekday in earlier weeks" if look.season > 1 else f"earlier {look.grain}s"
                     )
                     timing = self._timing(metric, look)
+                    if self.context.watches:  # It finds the faults behind smaller moves.
+                        timing["min_change_percent"] = _LARGE_MOVE
                     draft.clauses.append(Clause(metric, "anomaly", timing, f"against {like}"))
                 if clause := self._by_period(metric, look, series):
                     draft.clauses.append(clause)
@@ -82,15 +85,25 @@ class Ranges:
             timing["settle"] = counted(self.settle[metric], "hour")
         return timing
 
-    def _series(self, need: MetricValues, look: _Look) -> list[float]:
-        """Empty unless it reaches the last period with hardly a gap, since a gap is a breach."""
+    def _series(self, need: MetricValues, look: _Look, *, when_open: bool = False) -> list[float]:
+        """Empty unless it reaches the last period with hardly a gap, since a gap is a breach.
+
+        `when_open` leaves out the weekdays that never have a value, which `anomaly` knows to pass over.
+        """
         assert need.periods
         with passed_over(EvaluationError):
             values = {point.period: figure(point.value) for point in self.planner.result(need)}
             # The data may start in the middle of its first period.
             since = list(dropwhile(lambda value: not value, map(values.get, need.periods.starts)))[1:]
+            if when_open:
+                since = [
+                    value for at, value in enumerate(since) if any(since[at % look.season :: look.season])
+                ]
             known = [value for value in since if value is not None]
-            if len(known) >= max(look.fewest, 0.95 * len(since)) and since[-1] is not None:
+            if (
+                len(known) >= max(look.fewest, (0.85 if when_open else 0.95) * len(since))
+                and since[-1] is not None
+            ):
                 return known
         return []
 

@@ -1,14 +1,16 @@
-"""Checks a draft as `check` would, from its own text, and drops whatever does not pass now."""
+"""Checks a draft as `check` would, from its own text, and drops what fails now or would have cried wolf."""
 
+from collections import Counter
 from dataclasses import replace
 
-from semantic.commands.init.draft import Clause, Draft
+from semantic.commands.init.draft import REPLAYED_DAYS, Clause, Draft
 from semantic.commands.init.side_files import render
 from semantic.engine.session import Session
 from semantic.io.yaml_reader import parse_yaml
 from semantic_contracts.evaluate import Evaluation, evaluate_rules, plan_rules
 from semantic_contracts.findings import Kind, RuleKey, Status
 from semantic_contracts.model.context import Context
+from semantic_contracts.replay import replay
 from semantic_contracts.rules import CHECK_RULES
 from semantic_contracts.spec.metric import MetricContract, SideContract
 from semantic_contracts.wording import counted
@@ -26,12 +28,14 @@ KINDS = {
 def keep_what_passes(session: Session, context: Context, draft: Draft) -> None:
     if not draft.clauses:
         return
-    evaluation = _evaluate(session, context, draft)
+    trial = _with_draft(session, context, draft)
+    rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
+    evaluation = evaluate_rules(trial, rules, session.planner(context.view))
     outcomes = {(key.kind, key.subject.lower()): key for key in evaluation.outcomes}
     for clause in [clause for clause in draft.clauses if clause.key in KINDS]:
         subject = clause.column or clause.metric
         key = outcomes.get((KINDS[clause.key], str(subject).lower()))
-        if key and evaluation.outcomes[key] != Status.PASS:
+        if key and evaluation.outcomes[key] != Status.PASS and not _is_a_day_off(clause, key, evaluation):
             draft.clauses.remove(clause)
             # Too little history for `anomaly` is no news about the data.
             if evaluation.outcomes[key] != Status.SKIPPED:
@@ -43,19 +47,46 @@ def keep_what_passes(session: Session, context: Context, draft: Draft) -> None:
             and status not in (Status.PASS, Status.SKIPPED)
         ):
             _exempt(key.metric, key.subject, draft)
+    if draft.clauses:
+        _drop_false_alarms(session, _with_draft(session, context, draft), draft)
 
 
-def _evaluate(session: Session, context: Context, draft: Draft) -> Evaluation:
+def _is_a_day_off(clause: Clause, key: RuleKey, evaluation: Evaluation) -> bool:
+    """A shop that is shut today still gets its daily rule."""
+    is_skipped = clause.key == "anomaly" and evaluation.outcomes[key] == Status.SKIPPED
+    return is_skipped and evaluation.values.get(clause.metric) is None and clause.is_daily
+
+
+def _drop_false_alarms(session: Session, trial: Context, draft: Draft) -> None:
+    """An alert is false where no fault is seen behind it. One is forgiven, as a day that was really odd."""
+    played = replay(trial, session.planner, REPLAYED_DAYS, kinds=(Kind.VALUE_RANGE, Kind.ANOMALY))
+    false = Counter(
+        (finding.kind, finding.subject)
+        for day in played
+        for finding in day.opened
+        if finding.observed.get("value") is not None and not any(each.is_fault for each in finding.evidence)
+    )
+    for clause in [
+        clause
+        for clause in draft.clauses
+        if clause.key in KINDS and false[KINDS[clause.key], clause.metric] > 1
+    ]:
+        draft.clauses.remove(clause)
+        alerts = f"{false[KINDS[clause.key], clause.metric]} times in the last {REPLAYED_DAYS} days"
+        draft.note(
+            clause.metric, f"the proposed {clause.key} would have alerted {alerts}, so it was left out"
+        )
+
+
+def _with_draft(session: Session, context: Context, draft: Draft) -> Context:
     written = parse_yaml(render(draft.clauses), "the proposal", [])[0]["metric_contracts"]
     sides = {side.metric: side for side in map(SideContract.model_validate, written)}
     # The team's own contracts stay out of it, so that their breaches are not held against the draft.
     contracts = {metric: sides.get(metric, MetricContract()) for metric in session.manifest.contracts}
     catalog = session.of(replace(session.manifest, contracts=contracts)).context(context.view).catalog
-    trial = replace(
+    return replace(
         context, metrics=replace(context.metrics, contracts=contracts), selected=tuple(sides), catalog=catalog
     )
-    rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
-    return evaluate_rules(trial, rules, session.planner(context.view))
 
 
 def _why_dropped(clause: Clause, key: RuleKey, evaluation: Evaluation) -> str:

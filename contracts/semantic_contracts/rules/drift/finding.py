@@ -15,6 +15,7 @@ from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.rules.drift.remedy import estimates, lines_to_edit
 from semantic_contracts.rules.drift.shifts import Shift
+from semantic_contracts.watch.marks import percent
 from semantic_contracts.wording import counted, listed, quoted
 from semantic_lineage.analysis.comparisons import Comparison
 from semantic_lineage.core.names import ColumnName, did_you_mean
@@ -163,7 +164,7 @@ def _seen(drift: Drift) -> Iterator[str]:
         for value in dict.fromkeys(
             (*shift.renamed, *shift.collapsed, *shift.renamed.values(), *shift.arrived)
         ):
-            shares = f"{view.expected_share(value):.0%} to {view.share(value):.0%}"
+            shares = f"{percent(view.expected_share(value))} to {percent(view.share(value))}"
             yield f"{drift.name(value)} went from {shares} of {_VIEWS[view.name]}"
     elif not drift.is_personal:
         values = [json.loads(value) for value, _ in drift.counts.rows.most_common() if value != NULL]

@@ -13,6 +13,7 @@ FEWEST_ROWS = 30
 _COLLAPSED = 0.35
 _MATERIAL = {"all": 0.05, "new": 0.10, "latest": 0.10}
 _FEWEST_OF_A_NEW_VALUE = 5
+_THINNED = 0.7
 _SURPRISE = 9  # About one chance in ten thousand.
 
 
@@ -77,10 +78,19 @@ def shifts(
         expected = {value: baseline.share_of_new_rows(value) * recent.total() for value in baseline.rows}
         views.append(View("new" if recent is new else "latest", recent, expected))
     # Where no metric is counted by this table's time, a few odd new rows move none. A rename still will.
-    return [
+    found = [
         _shift(view, baseline, counts, relied_on, declared, is_event_time or view.name == "all")
         for view in views
     ]
+    # While the baseline waits, its sound days thin out a rename in the latest one.
+    if is_event_time and recent is new and FEWEST_ROWS <= counts.latest.total() < _THINNED * new.total():
+        expected = {
+            value: baseline.share_of_new_rows(value) * counts.latest.total() for value in baseline.rows
+        }
+        latest = _shift(View("latest", counts.latest, expected), baseline, counts, relied_on, declared, True)
+        renamed = {old: heir for old, heir in latest.renamed.items() if not baseline.rows[heir]}
+        found.append(Shift(latest.view, [], [], renamed, []))
+    return found
 
 
 def _shift(
@@ -127,10 +137,18 @@ def _shift(
             if value not in (NULL, *renamed.values()) and (value in strangers or took_the_rows(old, value))
         ]
         heir = min(heirs, key=lambda value: abs(view.gain(value) + view.gain(old)), default=None)
-        if heir and _is_rename(view, old, heir, is_certain=old in collapsed or heir in arrived):
+        # Among a few new rows, a rare value may well be commoner than usual while another is rarer.
+        is_slight = heir in baseline.rows and old not in collapsed and heir not in arrived
+        is_chance = view.name != "all" and (is_slight or view.expected[old] < _FEWEST_OF_A_NEW_VALUE)
+        if (
+            heir
+            and not is_chance
+            and _is_rename(view, old, heir, is_certain=old in collapsed or heir in arrived)
+        ):
             renamed[old] = heir
     if not weighs_alone:
         renamed = {old: new for old, new in renamed.items() if not _takes_from_all(view, new)}
+        renamed = {old: new for old, new in renamed.items() if old in collapsed or not baseline.rows[new]}
         collapsed, arrived = (
             [v for v in collapsed if v in renamed],
             [v for v in arrived if v in renamed.values()],

@@ -19,6 +19,7 @@ from semantic_contracts.watch.watch import REVISITED, Watch, watches
 from semantic_contracts.wording import number
 from semantic_metrics.spec.grains import Grain
 
+_HOLIDAYS = " If it was a holiday, `holidays` in semantic.yml keeps the next one quiet."
 _MOST_EFFECTS_TOLD = 3
 _SETTLING_IS_FORGOTTEN = timedelta(days=14)
 
@@ -125,7 +126,8 @@ class DataFaultRule(PeriodicRule):
             details=tuple(
                 fault_details(moved, when, bool(mark.healthy_day) or mark.scale != 1) if mark.edit else ()
             ),
-            hint=f"Look at the job that loads {self.table}.",
+            hint=f"Look at the job that loads {self.table}."
+            + (_HOLIDAYS if mark.symptom == Symptom.MISSING_ROWS and is_of_a_day else ""),
             substance=frozenset({mark.symptom.value}),
             distance=largest,
         )
