@@ -76,7 +76,9 @@ def forecast(
         math.exp(min(each, _LARGEST_LOG)) + floor for each in _band(logs, grain, 0, limit, thinness)
     )
     least = abs(band.expected) * min_change_percent / 100
-    return Band(band.expected, min(max(low, band.low), band.expected - least), max(high, band.high))
+    is_positive = all(value is None or value > 0 for value in history)
+    low = min(max(low, band.low), band.expected - least) if is_positive else band.low
+    return Band(band.expected, low, max(high, band.high))
 
 
 def _floor_if_skewed(history: History, grain: Grain) -> float | None:

@@ -112,7 +112,7 @@ def scales(day: Day, column: ColumnName) -> Iterator[Mark]:
     yield from _at_new_values(day, column)
     yield from _out_of_range(day, column)
     has_one_sign = not 0.02 < day.usual(lambda each: negatives(column, day.totals[each])) < 0.98
-    if whole and has_one_sign and abs(whole.log) > math.log(_LEAST_FACTOR_IN_A_SEGMENT):
+    if whole and has_one_sign and abs(whole.log) > 2 * math.log(_LEAST_FACTOR):
         past = [Sizes.of(day.totals[each], column).mean for each in day.earlier]
         if abs(whole.log) > 2 * day.budget.deviations * spread(past):
             yield replace(_rescaled(day, column, whole.log, "", None), symptom=Symptom.OTHER)

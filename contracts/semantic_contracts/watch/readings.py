@@ -21,7 +21,7 @@ from semantic_lineage.core.names import ColumnName
 
 Totals = Mapping[str, Any]
 """Numbers, but for the times of a day's first and last load."""
-_COMMONEST = 40
+_COMMONEST, _COMMONEST_NUMBERS = 120, 20
 
 
 @dataclass
@@ -182,11 +182,12 @@ class Readings:
         day, names = self._clock.day, [f"total_{place}" for place in range(len(totals))]
         aliased = (each.as_(name) for each, name in zip(totals.values(), names, strict=True))
         counts = self._rows(day.as_("on_day"), exp.cast(value, "text").as_("held"), *aliased)
+        most = _COMMONEST_NUMBERS if column in self.table.numbers else _COMMONEST
         place = "row_number() over (partition by on_day order by held is null desc, total_0 desc, held)"
         ranked = exp.select(
             "on_day",
             "held",
-            f"case when {place} <= {_COMMONEST} then 1 else 0 end as is_common",
+            f"case when {place} <= {most} then 1 else 0 end as is_common",
             "case when min(on_day) over (partition by held) = on_day then 1 else 0 end as is_new",
             *names,
         ).from_(counts.group_by(day, value).subquery("counts"))

@@ -1,7 +1,8 @@
 """Marks in a day's rows as a whole: rows that are missing, repeated or moved in time."""
 
+import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
 from statistics import median
@@ -19,6 +20,7 @@ from semantic_contracts.wording import counted, listed
 _HOURS = range(24)
 _LEAST_SHARE = 0.01
 _LEAST_LOST = 0.04
+_FAR_FEWER = 0.7
 _ENOUGH_ROWS = 10
 _FEWEST_ROWS_FOR_HOURS = 30
 
@@ -90,16 +92,21 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
 
     hours = min(range(-11, 13), key=lambda hours: (misfit(day.date, hours), abs(hours)))
     ordinary = median(map(misfit, like))
-    # Rows at hours that never had any show a shift even where the shape of a day is too uneven to.
-    idle = [
-        hour
-        for hour in _HOURS
-        if sum(shapes[each][hour] > 0 for each in day.earlier) <= len(day.earlier) / 20
-    ]
-    is_at_odd_hours = day.has_risen(lambda each: Share(sum(map(on(each).rows, idle)), day.rows(each)), 0.1)
     is_odd = misfit(day.date) > max(3 * ordinary, 0.1, 1.5 * record(1, list(map(misfit, like))))
-    fits = misfit(day.date, hours) < misfit(day.date) * (0.75 if is_at_odd_hours else 0.4)
-    if hours and fits and (is_odd or is_at_odd_hours):
+    fits_well = is_odd and misfit(day.date, hours) < misfit(day.date) * 0.4
+
+    # Where the shape of a day is uneven or flat, its middle tells. Lost hours would also narrow it.
+    centres = (
+        {each: _centre(shape) / _centre(usual) for each, shape in shapes.items()} if _centre(usual) else {}
+    )
+    if centres and not fits_well:
+        offsets = {each: cmath.phase(centre) * 12 / math.pi for each, centre in centres.items()}
+        widths = {each: 1 - abs(_centre(shape)) for each, shape in shapes.items()}
+        is_as_wide = 0.6 < widths[day.date] / max(median(widths[each] for each in like), 1e-9) < 1.7
+        if is_as_wide and day.is_outside(offsets.__getitem__, 0.75, 0, day.earlier):
+            hours = round(offsets[day.date] - median(offsets[each] for each in like))
+            fits_well = misfit(day.date, hours) < min(misfit(day.date) * 0.8, 2 * ordinary)
+    if hours and fits_well:
         way, length = "later" if hours > 0 else "earlier", timedelta(hours=hours)
         whole = Window.of_days(day.date, day.date, clock.zone)
         assert whole.start and whole.end
@@ -110,6 +117,11 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
         text = f"{column} is {counted(abs(hours), 'hour')} {way} than usual {day.when}"
         text += ", which looks like another time zone"
         yield Mark(Subject.of(column), Symptom.TIME_SHIFT, text, lambda: table.replacing(column, moved, back))
+
+
+def _centre(shares: Sequence[float]) -> complex:
+    """On a clock's face: its angle is the middle of the rows, and its length how near to it they are."""
+    return sum((cmath.rect(share, hour * math.pi / 12) for hour, share in enumerate(shares)), 0j)
 
 
 def missing_hours(day: Day) -> Iterator[Mark]:
@@ -139,22 +151,27 @@ def missing_hours(day: Day) -> Iterator[Mark]:
         yield day.lost(text, day.readings.hour.between(hours[0], hours[-1]))
 
 
+def holes(day: Day, on: date | None = None) -> float:
+    """How many numbers are skipped within a day's run of the table's key."""
+    totals = day.totals.get(on or day.date, {})
+    return max(totals["highest"] - totals["lowest"] + 1 - totals[ROWS], 0) if "highest" in totals else 0
+
+
 def gaps(day: Day) -> Iterator[Mark]:
     """A quiet day leaves no holes in a key that counts up. Lost rows do."""
     if not (serial := day.table.serial):
         return
 
     def skipped(each: date) -> Share:
-        span = day.totals[each]["highest"] - day.totals[each]["lowest"] + 1
-        return Share(max(span - day.totals[each][ROWS], 0), span)
+        return Share(holes(day, each), holes(day, each) + day.rows(each))
 
-    holes = skipped(day.date)
+    seen = skipped(day.date)
     if day.usual(skipped) < 0.5 and day.has_risen(skipped, _LEAST_LOST) and day.usual_rows:
-        share = 1 - holes.rest.value / (1 - day.usual(skipped))
+        share = 1 - seen.rest.value / (1 - day.usual(skipped))
         # A sequence may also jump, but then the day has all its rows.
         as_is, if_whole = (math.log(day.rows() / day.usual_rows / kept) for kept in (1, 1 - share))
         if abs(if_whole) < abs(as_is) + day.noise_of_rows:
-            text = f"{day.table.name} lacks {percent(holes)} of the run of {serial.column} {day.when}"
+            text = f"{day.table.name} lacks {percent(seen)} of the run of {serial.column} {day.when}"
             some = exp.Mod(this=day.table.value(serial), expression=exp.Literal.number(97)) < round(
                 97 * share
             )
@@ -163,10 +180,10 @@ def gaps(day: Day) -> Iterator[Mark]:
 
 def few_rows(day: Day) -> Iterator[Mark]:
     """With no other mark, only a day that is far below any other counts. A third in a row is a new level."""
-    if all(0 < day.rows(day.date - timedelta(days=back)) < day.usual_rows * 0.6 for back in (1, 2)):
+    if all(0 < day.rows(day.date - timedelta(days=back)) < day.usual_rows * _FAR_FEWER for back in (1, 2)):
         return
     lowest = min([day.rows(each) for each in day.like if each in day.totals] or [0])
-    if day.usual_rows >= 3 * _ENOUGH_ROWS and day.rows() < min(day.usual_rows / 2, lowest * 0.75):
+    if day.usual_rows >= 3 * _ENOUGH_ROWS and day.rows() < min(day.usual_rows * _FAR_FEWER, lowest * 0.85):
         noise = math.hypot(day.noise_of_rows, 1 / math.sqrt(day.usual_rows))
         if math.log(day.usual_rows / day.rows()) > day.budget.deviations * noise:
             text = f"{day.table.name} has {counted(int(day.rows()), 'row')} {day.when}"

@@ -1,5 +1,6 @@
 """Marks in a column's values: NULLs, defaults, other spellings, and keys that find no match."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -23,6 +24,7 @@ _DEFAULT = re.compile(
 )
 _LEAST_SHARE = 0.01
 _LEAST_NEW = 0.03
+_NEARLY_ALL = 0.95
 _WARM_UP = 14
 _MOST_UNREAD_LABELS = 8
 
@@ -42,7 +44,7 @@ def nulls(day: Day, column: ColumnName) -> Iterator[Mark]:
     if (is_all or day.has_risen(share, _LEAST_SHARE)) and not is_explained(day, column, empty):
         seen, usual = share(day.date), day.usual(share)
         text = f"{column} is NULL in {percent(seen)} of rows {day.when}, {against(usual)}"
-        yield _filled_in(day, column, Symptom.NULLS, text, None, seen.value, usual)
+        yield from _filled_in(day, column, Symptom.NULLS, text, None, seen.value, usual)
 
 
 def is_explained(day: Day, column: ColumnName, part: Callable[[Totals], Share]) -> bool:
@@ -105,13 +107,24 @@ def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
             is_odd = is_odd and not (
                 is_fleeting and share(day.date).value < 0.9 and column not in day.table.numbers
             )
+        if not is_odd and _is_ceiling(day, column, value):
+            is_odd = day.has_risen(share, _LEAST_NEW)
         if is_odd and not (
             _is_zero(day, column, value) and is_explained(day, column, partial(_zeros, column))
         ):
             seen, usual = share(day.date), day.usual(share)
             text = f"{column} is {day.shown(column, value)} in {percent(seen)} of rows {day.when}"
             text += f", {against(usual)}"
-            yield _filled_in(day, column, Symptom.PLACEHOLDER, text, value, seen.value, usual)
+            yield from _filled_in(day, column, Symptom.PLACEHOLDER, text, value, seen.value, usual)
+
+
+def _is_ceiling(day: Day, column: ColumnName, value: str) -> bool:
+    """Whether it is the largest number of a day, and earlier days went well beyond it."""
+    if column not in day.table.numbers or not (size := abs(float(value))):
+        return False
+    most = total("most", column)
+    is_largest = math.isclose(math.log(size), day.totals[day.date][most], abs_tol=1e-6)
+    return is_largest and all(day.totals[each][most] > math.log(size) + 0.1 for each in day.peers)
 
 
 def _is_zero(day: Day, column: ColumnName, value: str) -> bool:
@@ -124,19 +137,23 @@ def _zeros(column: ColumnName, totals: Totals) -> Share:
 
 def _filled_in(
     day: Day, column: ColumnName, symptom: Symptom, text: str, value: str | None, seen: float, usual: float
-) -> Mark:
-    """The usual value takes the place of this one. A label has none, so a healthy day loses some."""
-    table = day.table
+) -> Iterator[Mark]:
+    """A usual number takes the place of this value. A label has none, so a healthy day loses some."""
     traits = {"is_relative": usual > _LEAST_SHARE, "may_be_early": True}
-    rows, excess = table.holds(column, value), (seen - usual) / seen
-    if column in table.numbers:
-        totals = day.totals[day.healthy_day]
-        mean = totals[total("sum", column)] / (totals[total("sized", column)] or 1)
-        return day.undone(
-            column, symptom, text, rows, exp.Literal.number(f"{mean:.6f}"), scale=excess, **traits
+    if column not in day.table.numbers or seen > _NEARLY_ALL:
+        lost = (
+            exp.null()
+            if value is None or column not in day.table.numbers
+            else day.table.literal(column, value)
         )
-    scale = (seen - usual) / (1 - usual)
-    return day.redone(column, symptom, text, exp.null(), scale, **traits)
+        yield day.redone(column, symptom, text, lost, (seen - usual) / (1 - usual), **traits)
+        return
+    totals, rows = day.totals[day.healthy_day], day.table.holds(column, value)
+    mean = totals[total("sum", column)] / (totals[total("sized", column)] or 1)
+    # A metric may only ask whether a number is under a limit, and the mean be over it, as no value is.
+    for stand_in in (mean, min(math.exp(totals[total("least", column)]), abs(mean))):
+        number = exp.Literal.number(f"{stand_in:.6f}")
+        yield day.undone(column, symptom, text, rows, number, scale=1 - usual / seen, **traits)
 
 
 def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
@@ -144,7 +161,6 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     need, table = day.readings.values[column], day.table
     if not day.is_category(need):
         yield from () if table.is_identifier(column) else _many_new(day, column)
-        yield from _regulars_gone(day, column)
         return
     on = day.values(need)
     today = [value for value in on(day.date).commonest if value is not None]
@@ -211,20 +227,30 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
             )
 
 
-def _regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
-    """Of a column with many values, such as shops: those far too common to just drop out of sight."""
-    on, gone = day.values(day.readings.values[column]), {}
-    today = on(day.date)
+def regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
+    """Of a column with many values, such as shops: a large one is absent, or many small ones are."""
+    on = day.values(day.readings.values[column])
+    if not (today := on(day.date)).commonest:
+        return
+    regulars = set.intersection(*(set(on(each).commonest) for each in day.earlier)) - {None}
     unseen = min(totals[ROWS] for totals in today.commonest.values()) / day.rows() if today.others else 0
-    for value in on(day.earlier[0]).commonest.keys() - today.commonest.keys() - {None}:
+    absent, is_certain = {}, False
+    for value in regulars - today.commonest.keys():
 
         def share(each: date, value: str = value) -> Share:
             return Share(on(each).rows(value), day.rows(each))
 
-        if (usual := day.usual(share, day.peers)) > 3 * unseen and _has_vanished(day, share, day.peers):
-            gone[value] = usual
-    if gone and day.lacks(sum(gone.values())):
-        yield _lost(day, column, gone)
+        if (usual := day.usual(share, day.peers)) > 2 * unseen:
+            absent[value] = usual
+            is_certain = is_certain or _has_vanished(day, share, day.peers)
+    count, by_chance = Share(len(absent), len(regulars)), 1 / len(day.earlier)
+    are_many = count.value > by_chance and surprise(count, by_chance) > day.budget.surprise / 2
+    lost = sum(absent.values())
+    # On a quiet day the small ones are absent by chance.
+    if (is_certain or (are_many and lost > 0.05 and lost * day.rows() > 10 * len(absent))) and day.lacks(
+        lost
+    ):
+        yield _lost(day, column, absent)
 
 
 def _lost(day: Day, column: ColumnName, shares: Mapping[str, float]) -> Mark:
@@ -268,7 +294,8 @@ def new_share(day: Day, column: ColumnName) -> Callable[[date], Share] | None:
         return Share(on(each).new.get(ROWS, 0), day.rows(each))
 
     days = day.earlier[min(_WARM_UP, len(day.earlier) // 2) :]
-    return share if day.usual(share, days) < 0.1 and day.has_risen(share, 0.05, days) else None
+    is_telling = day.usual(share, days) < (0.6 if share(day.date).value > 0.9 else 0.1)
+    return share if is_telling and day.has_risen(share, 0.05, days) else None
 
 
 def _many_new(day: Day, column: ColumnName) -> Iterator[Mark]:

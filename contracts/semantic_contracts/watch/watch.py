@@ -66,14 +66,14 @@ class Watch:
             found = list(self.whole.marks(results))
             if self.table.clock:
                 suspect = {self.table.context.today - timedelta(days=1), *self._known_days[0]}
-                seen = (
-                    self.day(day, days, results)
-                    for day in suspect
-                    if day >= days.first - timedelta(days=HISTORY)
-                )
-                shortfall = sum(max(day.usual_rows - day.rows(), 0) for day in seen)
+                first = days.first - timedelta(days=HISTORY)
+                seen = [self.day(day, days, results) for day in suspect if day >= first]
+                shortfalls = [
+                    sum(max(day.usual_rows - day.rows(), 0) for day in seen),
+                    sum(map(rows.holes, seen)),
+                ]
                 found = [mark for mark in found if mark.symptom == Symptom.FAN_OUT]
-                found += self.whole.undated(results, shortfall)
+                found += self.whole.undated(results, shortfalls)
             self._marks[None] = found
         return self._marks[None] or []
 
@@ -101,6 +101,10 @@ class Watch:
         found = [*rows.repeats(day), *rows.moved_in_time(day)]
         for column in table.labels:
             found += [*values.other_values(day, column), *values.placeholders(day, column)]
+        # A value that was renamed is absent too.
+        renamed = {mark.subject.name for mark in found}
+        for column in (column for column in table.labels if column not in renamed):
+            found += values.regulars_gone(day, column)
         for column in table.numbers:
             found += [
                 *values.placeholders(day, column),

@@ -80,8 +80,8 @@ class Whole:
                 yield from self._changed(column, now)
             yield from self._remapped(now)
 
-    def undated(self, results: Results, shortfall: float) -> Iterator[Mark]:
-        """Rows whose time is NULL, a default or far ahead are on no day. `shortfall` is what the suspect days lack."""
+    def undated(self, results: Results, shortfalls: Sequence[float]) -> Iterator[Mark]:
+        """Rows that are on no day. `shortfalls` are estimates of what the suspect days lack."""
         table, count = self.table, self.totals(results).get(UNDATED, 0)
         if not (count and table.clock and table.time_column):
             return
@@ -89,9 +89,8 @@ class Whole:
         steps = [later - earlier for earlier, later in pairwise(past)]
         added = count - past[-1] if past else count
         # With no earlier run to tell that they are new, only a like number links them to the last day.
-        is_new = (
-            added > 3 * max([0, *steps]) if steps or past == [0] else shortfall / 2 <= added <= shortfall * 2
-        )
+        is_linked = any(lack / 2 <= added <= lack * 2 for lack in shortfalls)
+        is_new = added > 3 * max([0, *steps]) if steps or past == [0] else is_linked
         if is_new and added >= 3:
             now, filled = self.totals(results), total("filled", column)
             empty = (

@@ -54,10 +54,8 @@ class Columns:
                 if not (_is_closed(counts) and self.may_write(column, counts)):
                     continue
                 if late := self._late_comers(column):
-                    draft.note(
-                        column,
-                        f"no expected_values: it gained {counted(late, 'value')} in the last {REPLAYED_DAYS} days",
-                    )
+                    gained = f"it gained {counted(late, 'value')} in the last {REPLAYED_DAYS} days"
+                    draft.note(column, f"no expected_values: {gained}")
                 else:
                     metric, evidence = self._readers[column], self._evidence(column, counts)
                     draft.clauses.append(Clause(metric, "expected_values", tuple(counts), evidence, column))

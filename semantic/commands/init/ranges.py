@@ -69,7 +69,11 @@ class Ranges:
         self.planner.measure(totals.values())
         for metric in pending:
             why = "varies too much" if metric in has_history else "has too few recent periods"
-            if metric in totals and (clause := self._over_all_data(totals[metric], why)):
+            # A ratio that swings from day to day also drifts over all data, and would leave any band.
+            drifts = metric in has_history and self._type(metric) == "ratio"
+            if drifts:
+                draft.note(metric, "no value_range: it varies too much, or it broke recently")
+            elif metric in totals and (clause := self._over_all_data(totals[metric], why)):
                 draft.clauses.append(clause)
                 if metric in has_history:
                     draft.note(metric, "no range by period: it varies too much, or it broke recently")
