@@ -90,7 +90,7 @@ scenarios:
 
   a busy day stands once the metric is back to normal:
     - [*by_history, {run: check}, *load]
-    - sql: insert into raw.orders select * replace (order_id + 50000 as order_id) from raw.orders where order_id >= 12000
+    - sql: insert into raw.orders select * replace (order_id + 50000 as order_id, ordered_at + interval 1 minute as ordered_at) from raw.orders where order_id >= 12000
     - {<<: *day1, has: {findings: [{kind: anomaly}, {kind: max_change}]}}
     - *load
     - sql: update raw.orders set amount = 20 + order_id * 13 % 61 where order_id between 12100 and 12199

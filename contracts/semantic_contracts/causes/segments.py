@@ -23,6 +23,7 @@ _MOST_GROUPS = 50
 _LIKE_PERIODS = 6
 _DEVIATIONS = 3
 _LEAST_DEPARTURE = 0.1
+_LEAST_MOVE = 0.03
 _LEAST_SHARE = 0.2
 ByLabel = Mapping[Any, Mapping[datetime | None, float]]
 
@@ -90,7 +91,9 @@ def _by_share(
     totals = {start: sum(each.get(start, 0) for each in by_label.values()) for start in (*like, now)}
     usual_total = median(totals[start] for start in like)
     move = totals[now] - usual_total
-    for label, values in by_label.items() if move and totals[now] else ():
+    for label, values in (
+        by_label.items() if abs(move) > _LEAST_MOVE * abs(usual_total) and totals[now] else ()
+    ):
         shares = [values.get(start, 0) / totals[start] for start in like]
         value, share = values.get(now, 0), median(shares)
         deviations = abs(value / totals[now] - share) / max(spread(shares), 0.01)

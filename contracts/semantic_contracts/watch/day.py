@@ -14,7 +14,7 @@ from semantic_contracts.findings import Subject, Symptom
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.stats.unusual import FEWEST_DAYS, Budget, Share, spread
 from semantic_contracts.watch.marks import Mark
-from semantic_contracts.watch.readings import DailyValues, Readings, Totals, Values
+from semantic_contracts.watch.readings import COMMONEST, DailyValues, Readings, Totals, Values
 from semantic_contracts.watch.table import ROWS, WatchedTable
 from semantic_contracts.wording import quoted
 from semantic_lineage.core.errors import EvaluationError
@@ -117,9 +117,10 @@ class Day:
         return lambda day: found.get(day, _NO_VALUES)
 
     def is_category(self, need: DailyValues) -> bool:
-        """Whether the commonest values of a day are all that it has."""
+        """Whether it has so few values that all of them were read."""
         on = self.values(need)
-        return bool(on(self.earlier[-1]).commonest) and not any(on(day).others for day in self.earlier)
+        known = set().union(*(on(day).commonest for day in self.earlier))
+        return 0 < len(known) <= COMMONEST and not any(on(day).others for day in self.earlier)
 
     def has_risen(
         self, share: Callable[[Date], Share], least: float, days: Sequence[Date] | None = None

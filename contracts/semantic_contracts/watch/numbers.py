@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from semantic_contracts.findings import Symptom
-from semantic_contracts.stats.unusual import Share, spread
+from semantic_contracts.stats.unusual import FEWEST_DAYS, Share, spread
 from semantic_contracts.watch.day import Day
 from semantic_contracts.watch.marks import Mark, against, percent
 from semantic_contracts.watch.readings import Totals, Values
@@ -84,6 +84,9 @@ def _shift(day: Day, column: ColumnName, totals: Callable[[date], Totals], least
         return None
     sizes = {each: Sizes.of(totals(each), column) for each in (*day.earlier, day.date)}
     days = [each for each in day.earlier if sizes[each].rows >= _FEWEST_ROWS / 2]
+    # A day with a handful of such rows says little of a day with hundreds.
+    comparable = [each for each in days if sizes[each].rows >= today.rows / 4]
+    days = comparable if len(comparable) >= 2 * FEWEST_DAYS else days
     deviations = [sizes[each].deviation for each in days] or [0]
     noise = median(deviations) / math.sqrt(today.rows)
     if not day.is_outside(lambda each: sizes[each].mean, math.log(least), noise, days):
@@ -190,6 +193,7 @@ def _out_of_range(day: Day, column: ColumnName) -> Iterator[Mark]:
 def _rescaled(day: Day, column: ColumnName, log: float, where: str, rows: exp.Expr | None) -> Mark:
     value = exp.cast(day.table.value(column), "double") / exp.Literal.number(f"{factor_of(log):.6g}")
     text = f"{column} is {times(log)} its usual size{where} {day.when}"
+    text += "" if factor_of(log) == math.exp(log) else ", which looks like a change of unit"
     return day.undone(column, Symptom.UNIT, text, rows, value, is_relative=abs(log) < math.log(2))
 
 

@@ -1,7 +1,7 @@
 """The queries of the watch. Each gives a few rows for every day of a stretch, however large the table."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -21,7 +21,7 @@ from semantic_lineage.core.names import ColumnName
 
 Totals = Mapping[str, Any]
 """Numbers, but for the times of a day's first and last load."""
-_COMMONEST, _COMMONEST_NUMBERS = 120, 20
+COMMONEST, _COMMONEST_NUMBERS = 120, 20
 
 
 @dataclass
@@ -32,8 +32,13 @@ class Values:
     """NULL is always among them, if it occurs."""
     others: float = 0
     """The rows of the rest."""
-    new: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """The totals of the values that no earlier day of the stretch had."""
+    newcomers: list[Totals] = field(default_factory=list)
+
+    @cached_property
+    def new(self) -> Totals:
+        """The totals of the values that no earlier day of the stretch had."""
+        names = self.newcomers[0] if self.newcomers else ()
+        return {name: sum(each[name] for each in self.newcomers) for name in names}
 
     def rows(self, value: Any) -> float:
         return self.commonest[value][ROWS] if value in self.commonest else 0
@@ -51,17 +56,37 @@ class _Daily(Measurement[Any]):
     def query(cls, batch: Sequence[Self]) -> exp.Query:
         return batch[0].tree
 
-    def named(self, cells: Sequence[Any]) -> dict[str, Any]:
-        return {
-            name: cell if isinstance(cell, date) else finite(cell) or 0
-            for name, cell in zip(self.totals, cells, strict=True)
-        }
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.totals)}
+
+    def named(self, cells: Sequence[Any]) -> Totals:
+        return _Cells(self._places, cells)
+
+
+class _Cells(Mapping[str, Any]):
+    """Most of a result is never looked at, so a cell is converted when it is."""
+
+    __slots__ = ("_cells", "_places")
+
+    def __init__(self, places: Mapping[str, int], cells: Sequence[Any]) -> None:
+        self._places, self._cells = places, cells
+
+    def __getitem__(self, name: str) -> Any:
+        cell = self._cells[self._places[name]]
+        return cell if isinstance(cell, int | date) else finite(cell) or 0
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 class DailyTotals(_Daily):
     @classmethod
-    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[date, dict[str, Any]]]:
-        return [{day: batch[0].named(cells) for day, *cells in rows}]
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[date, Totals]]:
+        return [{day: dict(batch[0].named(cells)) for day, *cells in rows}]
 
 
 class DailyValues(_Daily):
@@ -74,8 +99,8 @@ class DailyValues(_Daily):
                 days[day].commonest[value] = totals
             else:
                 days[day].others += totals[ROWS]
-            for name in totals if is_new and not (is_common and value is None) else ():
-                days[day].new[name] += totals[name]
+            if is_new and not (is_common and value is None):
+                days[day].newcomers.append(totals)
         return [dict(days)]
 
 
@@ -111,16 +136,25 @@ class Readings:
 
     @cached_property
     def values(self) -> dict[ColumnName, DailyValues]:
-        """Under a label are all the table's totals, so that its values serve as segments."""
-        table, values = self.table, {column: self.segments(column) for column in self.table.labels}
+        """Under a label are the sizes of all the table's numbers, so that its values serve as segments."""
+        table = self.table
+        sizes = {
+            name: each for name, each in table.totals.items() if not name.startswith(("sum ", "filled "))
+        }
+        values = {column: self._values("values", column, sizes) for column in table.labels}
         for column in table.numbers:
-            own = {name: table.totals[name] for name in (ROWS, total("sized", column), total("log", column))}
-            values[column] = self._values(column, table.value(column), own)
+            own = {name: sizes[name] for name in (ROWS, total("sized", column), total("log", column))}
+            values[column] = self._values("values", column, own)
         return values
 
-    def segments(self, column: ColumnName) -> DailyValues:
-        totals = {name: each for name, each in self.table.totals.items() if not name.startswith("sum ")}
-        return self._values(column, self.table.value(column), totals)
+    def counts_under(self, column: ColumnName) -> DailyValues:
+        """Of the NULLs, zeros and signs in every column. It is read only when one of them is in doubt."""
+        counts = (ROWS, "filled ", "negative ", "sized ")
+        return self._values(
+            "counts",
+            column,
+            {name: each for name, each in self.table.totals.items() if name.startswith(counts)},
+        )
 
     @cached_property
     def sizes(self) -> dict[ColumnName, DailyValues]:
@@ -178,30 +212,36 @@ class Readings:
         query = exp.select("on_day", "held", "1", "0", "count(*)").from_(rows).group_by("on_day", "held")
         return DailyValues(self.table.name, (self.stretch, *asks), query, [ROWS])
 
-    def _values(self, column: ColumnName, value: exp.Expr, totals: Mapping[str, exp.Expr]) -> DailyValues:
+    def _values(self, asks: str, column: ColumnName, totals: Mapping[str, exp.Expr]) -> DailyValues:
+        value = self.table.value(column)
         day, names = self._clock.day, [f"total_{place}" for place in range(len(totals))]
         aliased = (each.as_(name) for each, name in zip(totals.values(), names, strict=True))
         counts = self._rows(day.as_("on_day"), exp.cast(value, "text").as_("held"), *aliased)
-        most = _COMMONEST_NUMBERS if column in self.table.numbers else _COMMONEST
+        most = _COMMONEST_NUMBERS if column in self.table.numbers else COMMONEST
         place = "row_number() over (partition by on_day order by held is null desc, total_0 desc, held)"
         ranked = exp.select(
             "on_day",
             "held",
             f"case when {place} <= {most} then 1 else 0 end as is_common",
             "case when min(on_day) over (partition by held) = on_day then 1 else 0 end as is_new",
-            *names,
-        ).from_(counts.group_by(day, value).subquery("counts"))
+            *map(exp.column, names),
+        ).from_(counts.group_by(day, value, copy=False).subquery("counts", copy=False), copy=False)
         kept = "case when is_common = 1 then held end"
-        query = exp.select("on_day", kept, "is_common", "is_new", *(f"sum({name})" for name in names))
-        query = query.from_(ranked.subquery("ranked")).group_by("on_day", kept, "is_common", "is_new")
-        return DailyValues(self.table.name, (self.stretch, "values", column), query, list(totals))
+        query = exp.select("on_day", kept, "is_common", "is_new", *map(_sum_of, names))
+        query = query.group_by("on_day", kept, "is_common", "is_new").from_(
+            ranked.subquery("ranked", copy=False)
+        )
+        return DailyValues(self.table.name, (self.stretch, asks, column), query, list(totals))
 
     def _rows(self, *selected: exp.Expr) -> exp.Select:
-        return (
-            self.table.rows().select(*(each.copy() for each in selected)).where(self.table.on(*self.stretch))
-        )
+        rows = self.table.rows().where(self.table.on(*self.stretch), copy=False)
+        return rows.select(*(each.copy() for each in selected), copy=False)
 
     @property
     def _clock(self) -> TimeColumn:
         assert self.table.clock
         return self.table.clock
+
+
+def _sum_of(name: str) -> exp.Expr:
+    return exp.Sum(this=exp.column(name))

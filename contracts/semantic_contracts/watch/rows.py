@@ -54,7 +54,7 @@ def repeats(day: Day) -> Iterator[Mark]:
             what = (
                 "another row"
                 if key in (table.whole_row, table.content)
-                else f"a {listed(each.column for each in key)}"
+                else f"its {listed(each.column for each in key)}"
             )
             count, parts = surplus(day.date), [table.value(column) for column in key]
             text = f"{table.name} repeats {what} in {counted(int(count.part), 'row')} {day.when}"
@@ -69,9 +69,9 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
     if not (day.readings.hours and column and table.clock) or day.rows() < _FEWEST_ROWS_FOR_HOURS:
         return
     on, clock = day.values(day.readings.hours), table.clock
-    shapes = {
-        each: [on(each).rows(hour) / day.rows(each) for hour in _HOURS] for each in (*day.earlier, day.date)
-    }
+    # By the roots of its hours' rows, so that one huge order does not give a day its shape.
+    roots = {each: [math.sqrt(on(each).rows(hour)) for hour in _HOURS] for each in (*day.earlier, day.date)}
+    shapes = {each: [root / (sum(hours) or 1) for root in hours] for each, hours in roots.items()}
 
     def at_midnight(each: date) -> Share:
         return Share(on(each).rows(0), day.rows(each))

@@ -56,7 +56,7 @@ def is_explained(day: Day, column: ColumnName, part: Callable[[Totals], Share]) 
     if not any(part(day.totals[each]).part for each in day.earlier):
         return False
     for labels in (others, day.table.unread_labels[:_MOST_UNREAD_LABELS]):
-        needs = [day.readings.values.get(label) or day.readings.segments(label) for label in labels]
+        needs = list(map(day.readings.counts_under, labels))
         day.results.require(needs)
         if any(_explains(day, day.values(need), part) for need in needs if day.is_category(need)):
             return True

@@ -78,12 +78,17 @@ class Watch:
         return self._marks[None] or []
 
     def is_loading(self, day: Day) -> bool:
-        """Whether it is earlier than such a day's rows have usually all come."""
+        """Whether it is earlier than such a day's rows have usually come, or than a contract waits for."""
         context, which = self.table.context, "last load" if day.rows() else "first load"
 
         def end(each: date) -> datetime:
             return datetime.combine(each + timedelta(days=1), time(), context.zone)
 
+        readers = (context.metrics.contracts[metric] for metric in context.metrics.reading(self.table.name))
+        if any(
+            context.now < end(day.date) + rule.settle for contract in readers for rule in contract.value_rules
+        ):
+            return True
         times = {each: day.totals[each].get(which) for each in day.earlier[-14:]}
         loads = {each: as_instant(at, context.zone) for each, at in times.items() if isinstance(at, date)}
         if (

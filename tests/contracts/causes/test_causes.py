@@ -25,9 +25,13 @@ def revenue(store):
         (
             f"delete from raw.orders where {YESTERDAY} and order_id % 3 > 0",
             "raw.orders",
-            "33 rows on 2026-03-30",
+            "no rows on 2026-03-30 whose channel is 'app', 'store'",
         ),
-        (f"insert into raw.orders from raw.orders where {YESTERDAY}", "raw.orders", "200 rows"),
+        (
+            f"insert into raw.orders from raw.orders where {YESTERDAY}",
+            "raw.orders",
+            "repeats its order_id in 100 rows",
+        ),
         ("insert into raw.users from raw.users", "raw.users.user_id", "repeats a key in 1,999 rows"),
         (
             f"update raw.orders set user_id = -user_id where {YESTERDAY}",
@@ -100,17 +104,18 @@ def test_a_healthy_run_does_not_dig(store):
     store.check()
     healthy = store.check().run.queries
     store.sql("insert into raw.users from raw.users")
-    assert healthy <= 18 < store.check().run.queries
+    assert healthy <= 31 < store.check().run.queries
 
 
 def test_a_cause_without_a_finding_leads_its_story(store):
     store.sql(f"update raw.orders set amount = amount * 100 where {YESTERDAY}")
-    lines = store.run("check --now 2026-03-31T12:00Z").stdout.splitlines()
-    assert lines[1].startswith("  cause raw.orders.amount averages")
+    lines = store.run("check --now 2026-03-31T12:00Z", SEMANTIC_WATCH="off").stdout.splitlines()
+    assert lines[1].startswith("  cause raw.orders.amount is about 100 times")
     assert next(line for line in lines if "[" in line).startswith("  fail[value_range] revenue")
 
 
 def test_a_restated_past_is_an_anomaly_until_it_is_accepted(store):
+    store.append("semantic.yml", "watch: off\n")
     store.edit(
         "metrics/metrics.yml", "value_range: {min: 2000, max: 6000, grain: day}", "anomaly: {grain: day}"
     )

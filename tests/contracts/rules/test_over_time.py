@@ -32,11 +32,13 @@ def test_a_jump_shows_the_band_and_the_day_before(watched):
     assert found[MAX_CHANGE].observed["change_percent"] == pytest.approx(45, abs=8)
 
 
-def test_a_missing_day_is_a_breach_unless_it_may_still_load(watched):
+def test_a_missing_day_is_a_breach_unless_it_may_still_load(watched, state):
     watched.sql("delete from raw.orders where ordered_at >= '2026-03-30'")
     for now in ("2026-03-31T12:00:00Z", "2026-04-02T12:00:00Z"):
         assert all("has no value" in check.message for check in checks(watched, now=now).values())
     watched.edit(METRICS, "anomaly: {grain: day}", "anomaly: {settle: 13 hours}")
+    assert checks(watched)["anomaly"].message == "2026-03-30 cannot be judged now"
+    state.lose()
     assert checks(watched)["anomaly"].status == "pass"
 
 
