@@ -26,7 +26,7 @@ def demo(
     ] = None,
 ) -> None:
     """Write an example project, check it, break it, check it again, and write its report."""
-    from semantic.example import rename_status, write_project
+    from semantic.example import lose_quantities, rename_status, write_project
 
     now = datetime.now(UTC)
     with reporting_errors():
@@ -40,8 +40,10 @@ def demo(
         show([BLANK])
 
         renamed = rename_status(directory, now)
+        lose_quantities(directory, now)
         _step(2, f"The backend starts writing 'approved' for 'confirmed': {renamed:,} orders so far.")
-        say("It is still a non-null VARCHAR, so every schema check passes. But:")
+        say("The app also stops sending quantities, under a metric that has no contract.")
+        say("No schema has changed, so every schema check passes. But:")
         show([BLANK, *report_lines(project.check(now=now), width()), BLANK])
 
         _step(3, "Owners get it as a page, with trends and lineage. Open this in a browser:")

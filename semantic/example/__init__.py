@@ -1,4 +1,4 @@
-"""The small shop that `semantic demo` writes, and the incident that it plays."""
+"""The small shop that `semantic demo` writes, and the incidents that it plays."""
 
 import shutil
 from datetime import UTC, datetime
@@ -24,6 +24,11 @@ def rename_status(directory: Path, now: datetime) -> int:
     """Write `approved` for `confirmed` on recent orders. Returns how many rows changed."""
     [(changed,)] = _run_script("rename_status.sql", directory, now)
     return changed
+
+
+def lose_quantities(directory: Path, now: datetime) -> None:
+    """Leave yesterday's orders from the app without a quantity."""
+    _run_script("lose_quantities.sql", directory, now)
 
 
 def _run_script(name: str, directory: Path, now: datetime) -> list[tuple[int]]:

@@ -23,6 +23,8 @@ from semantic_lineage.core.names import ColumnName
 
 Date = datetime.date
 HISTORY = 56
+REVISITED = 6
+"""How many days before the last are judged again, since a later load may change them."""
 _NO_VALUES = Values()
 _LEAST_NOISE_OF_ROWS = 0.01
 
@@ -144,6 +146,20 @@ class Day:
             return False
         like = [figure(day) for day in self.like if day in days]
         return not like or abs(value - median(like)) > abs(value - median(past)) / 2
+
+    @cached_property
+    def newest(self) -> list[Date]:
+        """The table's last three days, newest first, if this one is young enough to be changing with them."""
+        last = self.table.context.today - datetime.timedelta(days=1)
+        days = sorted((day for day in self.totals if day <= last and day not in self.broken), reverse=True)[
+            :3
+        ]
+        return days if len(days) == 3 and (last - self.date).days <= REVISITED else []
+
+    def is_filling_in(self, share: Callable[[Date], Share]) -> bool:
+        """Whether the share falls day by day as the rows grow older. A fault starts within one day."""
+        excess = [share(day).value - self.usual(share) for day in self.newest]
+        return bool(excess) and 0.03 * excess[0] < excess[2] < 0.85 * excess[1] and excess[1] <= excess[0] > 0
 
     def usual(self, share: Callable[[Date], Share], days: Iterable[Date] | None = None) -> float:
         shares = map(share, self.earlier if days is None else days)

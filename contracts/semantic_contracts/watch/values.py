@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from statistics import median
 
 from sqlglot import exp
 
@@ -41,7 +42,8 @@ def nulls(day: Day, column: ColumnName) -> Iterator[Mark]:
         and day.rows() >= 30
         and max(share(each).value for each in day.earlier) < 0.9
     )
-    if (is_all or day.has_risen(share, _LEAST_SHARE)) and not is_explained(day, column, empty):
+    is_odd = (is_all or day.has_risen(share, _LEAST_SHARE)) and not day.is_filling_in(share)
+    if is_odd and not is_explained(day, column, empty):
         seen, usual = share(day.date), day.usual(share)
         text = f"{column} is NULL in {percent(seen)} of rows {day.when}, {against(usual)}"
         yield from _filled_in(day, column, Symptom.NULLS, text, None, seen.value, usual)
@@ -109,6 +111,7 @@ def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
             )
         if not is_odd and _is_ceiling(day, column, value):
             is_odd = day.has_risen(share, _LEAST_NEW)
+        is_odd = is_odd and not day.is_filling_in(share)
         if is_odd and not (
             _is_zero(day, column, value) and is_explained(day, column, partial(_zeros, column))
         ):
@@ -183,6 +186,9 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     renamed = {new: by_spelling[_spelling(new)] for new in strangers if _spelling(new) in by_spelling}
     gone = [value for value in usual if _has_vanished(day, share(value), like)]
 
+    if _is_advancing(day, on, usual):
+        risen, gone = [], []
+
     def irregular(each: date) -> Share:
         values = (value for value in on(each).commonest if value is not None and not usual.get(value))
         return Share(sum(map(on(each).rows, values)), day.rows(each))
@@ -227,10 +233,33 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
             )
 
 
+def _is_advancing(day: Day, on: Callable[[date], Values], usual: Mapping[str, float]) -> bool:
+    """A status that moves on as rows grow older makes the newest days unlike the rest and each other."""
+
+    def distance(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+        return sum(abs(one.get(value, 0) - other.get(value, 0)) for value in {*one, *other}) / 2
+
+    mixes = [_mix(on(each)) for each in day.newest]
+    if not mixes:
+        return False
+    ordinary = median(distance(_mix(on(each)), usual) for each in day.earlier)
+    moves = distance(mixes[0], usual), distance(mixes[1], usual), distance(mixes[0], mixes[1])
+    # A fault that began during the day before leaves that day halfway, and the one before it as usual.
+    is_between = moves[1] + moves[2] < 1.1 * moves[0] and distance(mixes[2], usual) < 3 * ordinary + 0.02
+    return min(moves) > 3 * ordinary + 0.02 and not is_between
+
+
+def _mix(values: Values) -> dict[str, float]:
+    rows = sum(map(values.rows, values.commonest)) or 1
+    return {value: values.rows(value) / rows for value in values.commonest}
+
+
 def regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
     """Of a column with many values, such as shops: a large one is absent, or many small ones are."""
     on = day.values(day.readings.values[column])
     if not (today := on(day.date)).commonest:
+        return
+    if day.is_category(day.readings.values[column]) and _is_advancing(day, on, _mix(on(day.earlier[0]))):
         return
     regulars = set.intersection(*(set(on(each).commonest) for each in day.earlier)) - {None}
     unseen = min(totals[ROWS] for totals in today.commonest.values()) / day.rows() if today.others else 0
@@ -312,7 +341,7 @@ def lost_matches(day: Day) -> Iterator[Mark]:
         def share(each: date, found: dict[date, Totals] = found) -> Share:
             return Share(found[each]["found"], found[each]["keys"]).rest
 
-        if day.has_risen(share, _LEAST_SHARE):
+        if day.has_risen(share, _LEAST_SHARE) and not day.is_filling_in(share):
             seen, usual = share(day.date), day.usual(share)
             text = f"{own.column} has no match in {other.column} in {percent(seen)} of rows {day.when}"
             scale, is_relative = (seen.value - usual) / (1 - usual), usual > _LEAST_SHARE

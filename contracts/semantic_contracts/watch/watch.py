@@ -14,13 +14,12 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.stats.unusual import Budget
 from semantic_contracts.time.columns import as_instant
 from semantic_contracts.watch import numbers, rows, values
-from semantic_contracts.watch.day import HISTORY, Day
+from semantic_contracts.watch.day import HISTORY, REVISITED, Day
 from semantic_contracts.watch.marks import Mark
 from semantic_contracts.watch.readings import Readings, Stretch
 from semantic_contracts.watch.table import WatchedTable
 from semantic_contracts.watch.whole import Whole
 
-REVISITED = 6
 _TESTS_OF_A_COLUMN = 5
 _LONGEST_LOAD = timedelta(days=1)
 

@@ -89,6 +89,7 @@ def test_the_demo_tells_the_story_and_overwrites_nothing(store):
     result = store.run("demo ../shop")
     assert result.exit_code == 0
     assert result.stdout.index("PASS") < result.stdout.index("fail[value_range] order_confirmation_rate")
+    assert "warn[data_fault] raw.orders.quantity is NULL" in result.stdout
     assert store.run("check --project ../shop").exit_code == 1
     assert store.run("demo ../shop").exit_code == 2
 

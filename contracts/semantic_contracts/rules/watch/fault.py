@@ -12,10 +12,11 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.rules.base import Verdict
 from semantic_contracts.rules.periodic import PeriodicRule
 from semantic_contracts.time.periods import Period, Periods
+from semantic_contracts.watch.day import REVISITED
 from semantic_contracts.watch.effects import Effect, effects, period_of
 from semantic_contracts.watch.marks import Mark
 from semantic_contracts.watch.readings import Stretch
-from semantic_contracts.watch.watch import REVISITED, Watch, watches
+from semantic_contracts.watch.watch import Watch, watches
 from semantic_contracts.wording import number
 from semantic_metrics.spec.grains import Grain
 

@@ -21,3 +21,10 @@ metrics:
         contracts:
           owner: finance
           value_range: {min: 35, max: 65, grain: week}
+
+  # It has no contract, and is watched all the same.
+  - name: units_sold
+    type: simple
+    label: Units Sold
+    type_params: {measure: units}
+    config: {meta: {owner: supply}}

@@ -14,6 +14,7 @@ semantic_models:
       - {name: total_orders, agg: sum, expr: "1"}
       - {name: confirmed_orders, agg: sum_boolean, expr: is_confirmed}
       - {name: net_amount, agg: sum}
+      - {name: units, agg: sum, expr: quantity}
       - {name: buyers, agg: count_distinct, expr: user_id}
 
   - name: users
