@@ -20,6 +20,26 @@ ON_BOTH_BACK_ENDS = (
     "tests/semantic/notify/",
     "tests/scenarios/",
 )
+# The watch triples the time of a check, so it is on only in these. A scenario file can turn it off.
+WITH_THE_WATCH = (
+    "tests/contracts/causes/",
+    "tests/contracts/watch/",
+    "tests/contracts/rules/test_periods.py",
+    "tests/docs/",
+    "tests/engines/",
+    "tests/example/",
+    "tests/pitfalls/test_awkward_values.py",
+    "tests/pitfalls/test_empty_files.py",
+    "tests/robustness/test_nothing_leaks.py",
+    "tests/robustness/test_text_stays_text.py",
+    "tests/scenarios/",
+    "tests/semantic/cli/test_output.py",
+    "tests/semantic/commands/test_explain.py",
+    "tests/semantic/commands/test_history.py",
+    "tests/semantic/commands/init/",
+    "tests/semantic/project/dbt/test_ledger_with_dbt.py",
+    "tests/semantic/state/test_format_1.py",
+)
 
 
 def pytest_collection_finish():
@@ -43,7 +63,8 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def _quiet_environment(monkeypatch):
+def _quiet_environment(monkeypatch, request):
+    monkeypatch.setenv("SEMANTIC_WATCH", "" if request.node.nodeid.startswith(WITH_THE_WATCH) else "off")
     monkeypatch.setenv("DO_NOT_TRACK", "1")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 

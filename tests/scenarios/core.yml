@@ -1,3 +1,4 @@
+env: {SEMANTIC_WATCH: "off"}
 scenarios:
   healthy data passes and tells nobody:
     - run: check

@@ -1,3 +1,4 @@
+env: {SEMANTIC_WATCH: "off"}
 orders_contract: &orders
   write: contracts/orders.yml
   text: |

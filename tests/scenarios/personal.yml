@@ -1,3 +1,4 @@
+env: {SEMANTIC_WATCH: "off"}
 scenarios:
   a new column is quarantined until it is classed:
     - write: contracts/pii.yml

@@ -1,3 +1,4 @@
+env: {SEMANTIC_WATCH: "off"}
 empty_shelves: &empty_shelves
   sql: update raw.inventory set on_hand = 0
 scenarios:

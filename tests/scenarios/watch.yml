@@ -36,7 +36,7 @@ scenarios:
     - {edit: metrics/metrics.yml, old: "owner: product", new: "owner: growth"}
     - [{run: check}, *cents, {run: check --kind data_fault, told: [data, finance]}]
     - sql: insert into raw.users from raw.users limit 500
-    - {run: check --kind data_fault, has: {findings: [{subject: raw.users.user_id, owners: [growth, finance, marketing, product]}]}}
+    - {run: check --kind data_fault, has: {findings: [{subject: raw.users.user_id, owners: [finance, marketing, product]}]}}
 
   a metric can turn the watch off, or make it fail:
     - {edit: metrics/metrics.yml, old: "owner: finance", new: "owner: finance\n          severity: {data_fault: fail}"}

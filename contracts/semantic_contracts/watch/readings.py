@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -170,7 +170,8 @@ class Readings:
     def hours(self) -> DailyValues | None:
         if self._clock.family == "date":
             return None
-        return self._counts(("hours",), exp.cast(self.hour, "int"))
+        # Rows that are moved to a later time spill into the next day.
+        return self._counts(("hours",), exp.cast(self.hour, "int"), self.stretch.last + timedelta(days=1))
 
     @property
     def hour(self) -> exp.Expr:
@@ -207,8 +208,8 @@ class Readings:
             )
         return matches
 
-    def _counts(self, asks: tuple[object, ...], value: exp.Expr) -> DailyValues:
-        rows = self._rows(self._clock.day.as_("on_day"), value.as_("held")).subquery("each_row")
+    def _counts(self, asks: tuple[object, ...], value: exp.Expr, last: date | None = None) -> DailyValues:
+        rows = self._rows(self._clock.day.as_("on_day"), value.as_("held"), last=last).subquery("each_row")
         query = exp.select("on_day", "held", "1", "0", "count(*)").from_(rows).group_by("on_day", "held")
         return DailyValues(self.table.name, (self.stretch, *asks), query, [ROWS])
 
@@ -233,8 +234,10 @@ class Readings:
         )
         return DailyValues(self.table.name, (self.stretch, asks, column), query, list(totals))
 
-    def _rows(self, *selected: exp.Expr) -> exp.Select:
-        rows = self.table.rows().where(self.table.on(*self.stretch), copy=False)
+    def _rows(self, *selected: exp.Expr, last: date | None = None) -> exp.Select:
+        rows = self.table.rows().where(
+            self.table.on(self.stretch.first, last or self.stretch.last), copy=False
+        )
         return rows.select(*(each.copy() for each in selected), copy=False)
 
     @property

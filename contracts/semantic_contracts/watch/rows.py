@@ -1,28 +1,23 @@
-"""Marks in a day's rows as a whole: rows that are missing, repeated or moved in time."""
+"""Marks in a day's rows as a whole: rows that are missing or repeated."""
 
-import cmath
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
-from statistics import median
 
 from sqlglot import exp
 
 from semantic_contracts.findings import Subject, Symptom
-from semantic_contracts.stats.unusual import Share, record
-from semantic_contracts.time.periods import Window
+from semantic_contracts.stats.unusual import Share
 from semantic_contracts.watch.day import Day
 from semantic_contracts.watch.marks import Mark, against, percent
 from semantic_contracts.watch.table import ROWS
 from semantic_contracts.wording import counted, listed
 
-_HOURS = range(24)
 _LEAST_SHARE = 0.01
 _LEAST_LOST = 0.04
 _FAR_FEWER = 0.7
 _ENOUGH_ROWS = 10
-_FEWEST_ROWS_FOR_HOURS = 30
 
 
 def no_rows(day: Day) -> Iterator[Mark]:
@@ -62,93 +57,6 @@ def repeats(day: Day) -> Iterator[Mark]:
             yield Mark(
                 Subject(table.name), Symptom.DUPLICATES, text, partial(table.without_repeats, parts, day.here)
             )
-
-
-def moved_in_time(day: Day) -> Iterator[Mark]:
-    table, column = day.table, day.table.time_column
-    if not (day.readings.hours and column and table.clock) or day.rows() < _FEWEST_ROWS_FOR_HOURS:
-        return
-    on, clock = day.values(day.readings.hours), table.clock
-    # By the roots of its hours' rows, so that one huge order does not give a day its shape.
-    roots = {each: [math.sqrt(on(each).rows(hour)) for hour in _HOURS] for each in (*day.earlier, day.date)}
-    shapes = {each: [root / (sum(hours) or 1) for root in hours] for each, hours in roots.items()}
-
-    def at_midnight(each: date) -> Share:
-        return Share(on(each).rows(0), day.rows(each))
-
-    if day.has_risen(at_midnight, 0.5):
-        text = (
-            f"{column} is in the hour after midnight in {percent(at_midnight(day.date))} of rows {day.when}"
-        )
-        date_alone = exp.cast(clock.day, clock.family)
-        yield day.redone(column, Symptom.PLACEHOLDER, text, date_alone, at_midnight(day.date).value)
-        return
-    like = day.peers
-    usual = [sum(shapes[each][hour] for each in like) / len(like) for hour in _HOURS]
-
-    def misfit(each: date, hours: int = 0) -> float:
-        """The share of its rows that are not where they usually are, once moved back by these hours."""
-        return sum(abs(shapes[each][(hour + hours) % 24] - usual[hour]) for hour in _HOURS) / 2
-
-    hours = min(range(-11, 13), key=lambda hours: (misfit(day.date, hours), abs(hours)))
-    ordinary = median(map(misfit, like))
-    is_odd = misfit(day.date) > max(3 * ordinary, 0.1, 1.5 * record(1, list(map(misfit, like))))
-    fits_well = is_odd and misfit(day.date, hours) < misfit(day.date) * 0.4
-
-    # Where the shape of a day is uneven or flat, its middle tells. Lost hours would also narrow it.
-    centres = (
-        {each: _centre(shape) / _centre(usual) for each, shape in shapes.items()} if _centre(usual) else {}
-    )
-    if centres and not fits_well:
-        offsets = {each: cmath.phase(centre) * 12 / math.pi for each, centre in centres.items()}
-        widths = {each: 1 - abs(_centre(shape)) for each, shape in shapes.items()}
-        is_as_wide = 0.6 < widths[day.date] / max(median(widths[each] for each in like), 1e-9) < 1.7
-        if is_as_wide and day.is_outside(offsets.__getitem__, 0.75, 0, day.earlier):
-            hours = round(offsets[day.date] - median(offsets[each] for each in like))
-            fits_well = misfit(day.date, hours) < min(misfit(day.date) * 0.8, 2 * ordinary)
-    if hours and fits_well:
-        way, length = "later" if hours > 0 else "earlier", timedelta(hours=hours)
-        whole = Window.of_days(day.date, day.date, clock.zone)
-        assert whole.start and whole.end
-        moved = clock.within(
-            Window(whole.start + min(length, timedelta()), whole.end + max(length, timedelta()))
-        )
-        back = table.value(column) - exp.Interval(this=exp.Literal.string(hours), unit=exp.var("HOUR"))
-        text = f"{column} is {counted(abs(hours), 'hour')} {way} than usual {day.when}"
-        text += ", which looks like another time zone"
-        yield Mark(Subject.of(column), Symptom.TIME_SHIFT, text, lambda: table.replacing(column, moved, back))
-
-
-def _centre(shares: Sequence[float]) -> complex:
-    """On a clock's face: its angle is the middle of the rows, and its length how near to it they are."""
-    return sum((cmath.rect(share, hour * math.pi / 12) for hour, share in enumerate(shares)), 0j)
-
-
-def missing_hours(day: Day) -> Iterator[Mark]:
-    if not day.readings.hours:
-        return
-    on, like = day.values(day.readings.hours), day.peers
-    runs: list[list[int]] = [[]]
-    for hour in _HOURS:
-        runs += [[]] if on(day.date).rows(hour) else []
-        runs[-1] += [] if on(day.date).rows(hour) else [hour]
-
-    def shares(hours: list[int]) -> list[float]:
-        return [sum(map(on(each).rows, hours)) / day.rows(each) for each in like]
-
-    if not (like and on(day.date).commonest) or not (hours := max(runs, key=lambda run: median(shares(run)))):
-        return
-    usual = median(shares(hours))
-
-    def elsewhere(each: date) -> Share:
-        return Share(day.rows(each) - sum(map(on(each).rows, hours)), day.rows(each))
-
-    is_never_so = day.has_risen(elsewhere, _LEAST_LOST) or (usual > 0.5 and min(shares(hours)) > usual / 2)
-    if is_never_so and usual * day.usual_rows >= _ENOUGH_ROWS and day.lacks(usual):
-        busy = [hour for hour in hours if any(on(each).rows(hour) for each in like)]
-        text = f"{day.table.name} has no rows from {busy[0]:02}:00 to {busy[-1] + 1:02}:00 {day.when}"
-        text += f", when it usually has {percent(usual)} of them"
-        yield day.lost(text, day.readings.hour.between(hours[0], hours[-1]))
 
 
 def holes(day: Day, on: date | None = None) -> float:

@@ -13,7 +13,7 @@ from semantic_contracts.model.baselines import JudgedPeriods
 from semantic_contracts.model.context import Context
 from semantic_contracts.stats.unusual import Budget
 from semantic_contracts.time.columns import as_instant
-from semantic_contracts.watch import numbers, rows, values
+from semantic_contracts.watch import hours, labels, numbers, rows, values
 from semantic_contracts.watch.day import HISTORY, REVISITED, Day
 from semantic_contracts.watch.marks import Mark
 from semantic_contracts.watch.readings import Readings, Stretch
@@ -102,13 +102,13 @@ class Watch:
         if not day.rows():
             yield from () if is_holiday else rows.no_rows(day)
             return
-        found = [*rows.repeats(day), *rows.moved_in_time(day)]
+        found = [*rows.repeats(day), *hours.moved_in_time(day)]
         for column in table.labels:
-            found += [*values.other_values(day, column), *values.placeholders(day, column)]
+            found += [*labels.other_values(day, column), *values.placeholders(day, column)]
         # A value that was renamed is absent too.
         renamed = {mark.subject.name for mark in found}
         for column in (column for column in table.labels if column not in renamed):
-            found += values.regulars_gone(day, column)
+            found += labels.regulars_gone(day, column)
         for column in table.numbers:
             found += [
                 *values.placeholders(day, column),
@@ -117,7 +117,7 @@ class Watch:
             ]
         for column in table.columns:
             found += values.nulls(day, column)
-        found += [*values.lost_matches(day), *rows.missing_hours(day), *rows.gaps(day), *rows.few_rows(day)]
+        found += [*values.lost_matches(day), *hours.missing_hours(day), *rows.gaps(day), *rows.few_rows(day)]
         yield from (mark for mark in found if not (is_holiday and mark.symptom == Symptom.MISSING_ROWS))
 
     def _read(self, days: Stretch) -> Readings:

@@ -7,9 +7,15 @@ from tests.support.workspace import NOW
 DAY = "ordered_at >= '2026-03-30'"
 METRICS = """
 metrics:
-  - {name: revenue, type: simple, type_params: {measure: net_amount}, filter: "{{ Dimension('order__status') }} = 'confirmed'"}
+  - name: revenue
+    type: simple
+    type_params: {measure: net_amount}
+    filter: "{{ Dimension('order__status') }} = 'confirmed'"
   - {name: orders, type: simple, type_params: {measure: total_orders}}
-  - {name: web_orders, type: simple, type_params: {measure: total_orders}, filter: "{{ Dimension('order__channel') }} = 'web'"}
+  - name: web_orders
+    type: simple
+    type_params: {measure: total_orders}
+    filter: "{{ Dimension('order__channel') }} = 'web'"
   - {name: shoppers, type: simple, type_params: {measure: buyers}}
   - {name: stock_value, type: simple, type_params: {measure: stock_total}}
 """
@@ -29,7 +35,8 @@ def faults(store, now=NOW):
 
 def next_day(store, day=31):
     store.sql(f"""insert into raw.orders
-        select * replace (order_id + {(day - 30) * 100} as order_id, ordered_at + to_days({day - 30}) as ordered_at)
+        select * replace (order_id + {(day - 30) * 100} as order_id,
+            ordered_at + to_days({day - 30}) as ordered_at)
         from raw.orders where order_id between 11900 and 11999""")
     return f"2026-04-{day - 30:02}T12:00:00Z"
 
@@ -180,9 +187,23 @@ def test_rows_that_fill_in_a_day_later_alert_once_and_a_stall_still_does(bare):
     assert heard == [True, False, False, True]
 
 
+@pytest.mark.parametrize(
+    "maturing",
+    [
+        "amount = null where order_id % 100 < 100 - 30 * age",
+        "order_status = ['placed', 'packed', 'sent'][age + 1] where age < 3 and order_status = 'confirmed'",
+    ],
+)
+def test_rows_that_mature_over_several_days_never_alert(bare, maturing):
+    age = "(date '2026-03-30' - ordered_at::date)"
+    bare.sql(f"update raw.orders set {maturing.replace('age', age)}")
+    assert faults(bare) == set()
+
+
 def test_a_day_is_not_missing_before_its_usual_load(bare):
     bare.sql(
-        f"update raw.orders set _loaded_at = ordered_at::date + interval 29 hours; delete from raw.orders where {DAY}"
+        f"""update raw.orders set _loaded_at = ordered_at::date + interval 29 hours;
+        delete from raw.orders where {DAY}"""
     )
     assert faults(bare, "2026-03-31T03:00:00Z") == set()
     assert faults(bare, "2026-03-31T06:00:00Z") == {("orders", "missing_rows")}
@@ -208,7 +229,8 @@ def test_an_unknown_country_is_refused(bare):
 
 
 def test_it_works_through_a_union_a_computed_key_and_times_as_text(bare):
-    bare.sql("""create table raw.app as select * replace ('u' || user_id as user_id, ordered_at::text as ordered_at)
+    bare.sql("""create table raw.app as select * replace ('u' || user_id as user_id,
+        ordered_at::text as ordered_at)
         from raw.orders where channel = 'app'; delete from raw.orders where channel = 'app'""")
     columns = "order_id, {}, sku, order_status as status, channel, amount - discount as net_amount, {}, note"
     bare.write(
@@ -223,11 +245,11 @@ def test_it_works_through_a_union_a_computed_key_and_times_as_text(bare):
 
 def test_items_take_their_day_from_their_order(bare):
     bare.sql(
-        "create table raw.items as select order_id, n as line, amount / 2 as price from raw.orders, range(2) t(n)"
+        "create table raw.items as select order_id, n, amount / 2 as price from raw.orders, range(2) t(n)"
     )
     bare.write(
         "models/stg_orders.sql",
-        """select o.order_id, user_id, sku, order_status as status, channel, price as net_amount, ordered_at, note
+        """select o.order_id, user_id, sku, order_status as status, channel, price as net_amount, ordered_at
         from raw.orders o join raw.items i on i.order_id = o.order_id""",
     )
     assert faults(bare) == set()

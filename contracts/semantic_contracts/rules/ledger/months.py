@@ -13,6 +13,7 @@ from semantic_contracts.wording import change_phrase
 # Engines add floats in no fixed order. A cent in a billion is still more than this.
 _FLOAT_NOISE = 2e-12
 _BEYOND_USUAL = 3
+DEFAULT_SHARE = 0.01
 LOADS_KEPT = 28
 
 
@@ -97,9 +98,10 @@ def typical_month(values: Values) -> float:
 
 
 def usual_revision(loads: Sequence[Load]) -> Load:
-    """How far a load may move the past. It takes two loads, and a quarter of all, to make a move usual."""
+    """Two loads make a small move of the past usual, and a quarter of all loads a large one."""
     if len(loads) < 2:
         return Load(0, 0)
-    place = max(1, len(loads) // 4)
     sizes, reaches = (sorted(each, reverse=True) for each in zip(*loads, strict=True))
-    return Load(_BEYOND_USUAL * sizes[place], reaches[place] + 1)
+    place = max(1, len(loads) // 4)
+    often, now_and_then = _BEYOND_USUAL * sizes[place], min(_BEYOND_USUAL * sizes[1], DEFAULT_SHARE)
+    return Load(often, reaches[place] + 1) if often >= now_and_then else Load(now_and_then, reaches[1] + 1)

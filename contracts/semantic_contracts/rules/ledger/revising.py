@@ -8,6 +8,7 @@ from functools import cached_property
 from semantic_contracts.findings import Evidence
 from semantic_contracts.model.ledger import Load, MetricRecord, Revision, Values, month_of
 from semantic_contracts.rules.ledger.months import (
+    DEFAULT_SHARE,
     LOADS_KEPT,
     Month,
     comparable_months,
@@ -17,7 +18,6 @@ from semantic_contracts.rules.ledger.months import (
 )
 from semantic_contracts.spec.metric import Restatement
 
-DEFAULT_SHARE = 0.01
 _WHILE_LEARNING = 0.1
 _LOADS_TO_LEARN = 3
 _AS_AWAITED = 0.1

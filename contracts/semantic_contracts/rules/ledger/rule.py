@@ -1,6 +1,6 @@
 """A closed month stays as it was recorded, or its owner hears what changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
@@ -177,20 +177,19 @@ class RestatementRule(Rule):
         old, new = _days(before.values), _days(today.values)
         changed = {day: new.get(day) for day in {*old, *new} if old.get(day) != new.get(day)}
         changed = {day: value for day, value in changed.items() if day >= self._first_day_read.isoformat()}
-        older = [each.month for each in revisions if each.month < self._first_day_read]
+        older = [f"{each.month:%Y-%m}" for each in revisions if each.month < self._first_day_read]
         if older and self._has_days:
-            last = date.fromisoformat(days_of(month_of(max(older).isoformat()))[-1])
             with passed_over(EvaluationError):
-                again = _values([self._by_day(min(older), last)], results)
-                changed |= {
-                    day: again.get(day) for each in older for day in days_of(month_of(each.isoformat()))
-                }
+                again = _values([self._in_months(min(older), max(older))], results)
+                changed |= {day: again.get(day) for month in older for day in days_of(month)}
         return changed
 
     def _kept(self, record: MetricRecord) -> Baselines:
-        first = _first_day(record.closed_before, record.reported).isoformat()
+        first, held = _first_day(record.closed_before).isoformat(), _months_by_days(record)
         values = {
-            period: value for period, value in record.values.items() if is_month(period) or period >= first
+            period: value
+            for period, value in record.values.items()
+            if is_month(period) or period >= first or month_of(period) in held
         }
         return Baselines(metrics={self.metric: replace(record, values=values)})
 
@@ -203,7 +202,17 @@ class RestatementRule(Rule):
             self.metric, self.context.layer, self.context.periods(Grain.MONTH, _MONTHS_READ)
         )
         yesterday = self.context.today - timedelta(days=1)
-        return [months, self._by_day(self._first_day_read, yesterday)] if self._has_days else [months]
+        # Older months that are held by their days are read apart, so that all metrics still share the rest.
+        held = _months_by_days(self._before) if self._before else set()
+        older = sorted(month for month in held if month < month_of(self._first_day_read.isoformat()))
+        days = [
+            self._by_day(self._first_day_read, yesterday),
+            *(self._in_months(each, each) for each in older),
+        ]
+        return [months, *days] if self._has_days else [months]
+
+    def _in_months(self, first: str, last: str) -> MetricValues:
+        return self._by_day(date.fromisoformat(days_of(first)[0]), date.fromisoformat(days_of(last)[-1]))
 
     def _by_day(self, first: date, last: date) -> MetricValues:
         days = Periods(Grain.DAY, datetime.combine(last, time()), self.context.zone, (last - first).days + 1)
@@ -213,7 +222,7 @@ class RestatementRule(Rule):
     def _first_day_read(self) -> date:
         if (before := self._before) is None:
             return _first_day(self._first_open - _DAYS_FIRST_READ)
-        return _first_day(min(before.closed_before, self._first_open), before.reported)
+        return _first_day(min(before.closed_before, self._first_open))
 
     @property
     def _before(self) -> MetricRecord | None:
@@ -239,10 +248,13 @@ def _first_open(context: Context, after: timedelta) -> date:
     return (context.now - after).astimezone(context.zone).date()
 
 
-def _first_day(first_open: date, reported: Iterable[str] = ()) -> date:
+def _first_day(first_open: date) -> date:
     """Of those that are kept at hand: from the last closed month, which shows whether days add up."""
-    held = [date.fromisoformat(period) for period in reported if not is_month(period)]
-    return min([first_open.replace(day=1) - timedelta(days=1), *held]).replace(day=1)
+    return (first_open.replace(day=1) - timedelta(days=1)).replace(day=1)
+
+
+def _months_by_days(record: MetricRecord) -> set[str]:
+    return {month_of(period) for period in record.reported if not is_month(period)}
 
 
 def _values(needs: Sequence[MetricValues], results: Results) -> Values:
