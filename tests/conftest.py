@@ -26,7 +26,7 @@ WITH_THE_WATCH = (
     "tests/contracts/watch/",
     "tests/contracts/rules/test_periods.py",
     "tests/docs/",
-    "tests/engines/",
+    "tests/engines/test_same_verdicts.py",
     "tests/example/",
     "tests/pitfalls/test_awkward_values.py",
     "tests/pitfalls/test_empty_files.py",
@@ -36,7 +36,6 @@ WITH_THE_WATCH = (
     "tests/semantic/cli/test_output.py",
     "tests/semantic/commands/test_explain.py",
     "tests/semantic/commands/test_history.py",
-    "tests/semantic/commands/init/",
     "tests/semantic/project/dbt/test_ledger_with_dbt.py",
     "tests/semantic/state/test_format_1.py",
 )

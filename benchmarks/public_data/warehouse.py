@@ -100,7 +100,8 @@ class Warehouse:
                 loaded = "known_on" if is_facts else f"date '{last}'"
                 database.execute(f"""create temp table {table} as
                     select * exclude (known_on), {loaded} + interval 28 hours as _loaded_at
-                    from source.{table} where known_on between '{first if is_facts else date.min}' and '{last}'""")
+                    from source.{table}
+                    where known_on between '{first if is_facts else date.min}' and '{last}'""")
             database.execute(fault or "select 1")
             for table in tables:
                 create = "table if not exists" if table == self.data.facts else "or replace table"

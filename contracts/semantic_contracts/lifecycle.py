@@ -54,7 +54,8 @@ class _Lifecycle:
         if earlier and (ending := self.evaluation.endings.get(finding.id)):
             # Some of its periods end. Owners hear of the rest, so this is for the history alone.
             self.transitions.append(Transition(Step.RETIRED, _ended(known, ending), _metrics(known)))
-        if known.passes:  # It flaps, and what it is blamed on this time is no news.
+        # Another cause is no news where it flaps, or where format 1, which ranked otherwise, named the last.
+        if known.passes or known.finding.about is None:
             told = {listener: marks | _cause(finding) for listener, marks in known.told.items()}
             known = replace(known, told=told, marks=known.marks | _cause(finding))
         marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)

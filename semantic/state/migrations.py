@@ -58,18 +58,12 @@ def _add_checked_metrics(execute: Execute) -> None:
 
 
 def _add_periods(execute: Execute) -> None:
-    """An open finding is looked at again for the periods that it names, and its cause is no news."""
+    """An open finding is looked at again for the periods that it names."""
     for scope, latest in execute("select scope, max(at) from runs where is_ahead = 0 group by scope", []):
         _add_normal(execute, scope, "periods of every rule", {"through": latest})
-    for scope, id, content in execute("select scope, id, content from open_findings", []):
+    for scope, content in execute("select scope, content from open_findings", []):
         known = json.loads(content)
         finding, observed = known["finding"], known["finding"]["observed"]
-        cause = [f"caused by {name}" for name in finding["causes"][:1]]
-        known["told"] = {listener: [*marks, *cause] for listener, marks in known["told"].items()}
-        execute(
-            "update open_findings set content = ? where scope = ? and id = ?", [json.dumps(known), scope, id]
-        )
-
         named = (observed, *observed.get("periods", ()), *observed.get("groups", ()))
         periods = sorted({each["period"] for each in named if isinstance(each, dict) and "period" in each})
         if finding["kind"] == "distribution":  # Only its message names the period.

@@ -20,6 +20,9 @@ NO_TRANSACTIONS = {
     "personal: a new column is quarantined until it is classed": "`pii views --apply` needs a transaction",
     "pipelines: a bad batch is judged by its metrics and kept out": "`promote` needs a transaction",
 }
+# These send much the same SQL as each other, and hundreds of queries each.
+OVER_MANY_RUNS = ("ledger:", "watch:")
+ON_EVERY_ENGINE = {"ledger: an accepted restatement stays in the history"}
 GAPS = {"postgres": {}, "trino": NO_TRANSACTIONS, "spark": NO_TRANSACTIONS}
 _ANSWERS = {}
 
@@ -60,7 +63,7 @@ def asked_once(site, monkeypatch):
         on(engine, steps, id=name, gap=GAPS[engine].get(name))
         for engine in NATIVE
         for name, steps in SCENARIOS.items()
-        if name not in ABOUT_DUCKDB
+        if name not in ABOUT_DUCKDB and (not name.startswith(OVER_MANY_RUNS) or name in ON_EVERY_ENGINE)
     ],
 )
 def test_scenario(engine, steps, store, site, inbox, monkeypatch):
@@ -92,4 +95,26 @@ def test_a_renamed_status_gives_the_findings_that_duckdb_gives(engine, store, si
     )
     expected = story(reference)
     assert len(expected["findings"]) == 3
+    assert story(remote) == expected
+
+
+@on_each(*NATIVE)
+def test_faults_in_the_data_give_the_findings_that_duckdb_gives(engine, store, site, tmp_path):
+    def story(project):
+        project.sql("""update raw.orders set amount = amount * 100 where order_id >= 11900;
+            update raw.orders set channel = 'Web' where order_id >= 11900 and channel = 'web';
+            update raw.orders set user_id = -user_id where order_id >= 11980;
+            insert into raw.orders from raw.orders where order_id between 11900 and 11909""")
+        report = project.check(kinds="data_fault")
+        assert {check.status for check in report.checks} == {"pass", "warn"}
+        return [(each.message, each.metrics, bool(each.observed["effects"])) for each in report.findings]
+
+    remote = OnEngine(store.root, engine, site)
+    reference = Workspace(shutil.copytree(store.root, tmp_path / "on_duckdb"))
+    reference.write(
+        "semantic.yml",
+        re.sub("warehouse: .*", "warehouse: duckdb:///warehouse.duckdb", store.read("semantic.yml")),
+    )
+    expected = story(reference)
+    assert len(expected) == 4
     assert story(remote) == expected

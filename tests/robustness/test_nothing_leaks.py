@@ -67,6 +67,7 @@ update raw.orders set order_status = 'approved' where order_status = 'confirmed'
 update raw.orders set note = 'zqmark and a long note' where order_id % 7 = 0;
 update raw.orders set note = null, _loaded_at = '2020-01-01' where order_id = 1;
 update raw.orders set user_id = 918273 where order_id > 11940;
+update raw.inventory set unit_cost = unit_cost * 100;
 update raw.users set country = 'zqmark-land' where country = 'DE';
 update raw.users set user_id = 9182731 where user_id in (5, 6);
 alter table raw.users add column nickname varchar default 'zqmark-nick';

@@ -86,7 +86,11 @@ class PeriodicRule(Rule):
         broken = [period for period in broken if period not in ended]
         left = {period.iso: None for period in ended}
         # A longer `settle` may put off a period that is known to be broken.
-        known = {self._named(iso): each for iso, each in self.record.broken.items()}
+        known = {
+            self._named(iso): each
+            for iso, each in self.record.broken.items()
+            if each.found_at <= self.context.now
+        }
         unknown = {period: each for period, each in known.items() if judged.get(period) is None}
         unknown = {period: each for period, each in unknown.items() if not self._is_too_old(period)}
 

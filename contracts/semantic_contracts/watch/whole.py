@@ -44,7 +44,7 @@ class Whole:
     def needs(self) -> dict[str, Measurement[Any]]:
         """The logs of a table with days are left out: they would be taken of all its history in every run."""
         table = self.table
-        costly = ("square ", "least ", "most ", *(("log ", "sized ") if table.clock else ()))
+        costly = ("square ", "least ", "most ", *(["log "] if table.clock else []))
         totals = {name: each for name, each in table.totals.items() if not name.startswith(costly)}
         totals |= {each.name: each.total for each in self._features}
         if table.clock and table.time_column:
@@ -165,6 +165,16 @@ class Whole:
             or total("sum", column) not in now.keys() & last.keys()
         ):
             return
+        zeros = [
+            Share(each.get(total("sized", column), each[filled]), each[filled]).rest for each in (*past, now)
+        ]
+        if total("sized", column) in last and self._has_risen(zeros):
+            text = f"{column} is 0 in {percent(zeros[-1])} of all rows, {_against(zeros[-2])}"
+            mean = exp.Literal.number(
+                f"{last[total('sum', column)] / (last[total('sized', column)] or 1):.6f}"
+            )
+            edit = partial(table.replacing, column, value.eq(0), mean)
+            yield Mark(subject, Symptom.PLACEHOLDER, text, edit, scale=1 - zeros[-2].value / zeros[-1].value)
         signs = [Share(each.get(total("negative", column), 0), each[filled]) for each in (*past, now)]
         if signs[-2].value < 0.1 and self._has_risen(signs):
             text = f"{column} is negative in {percent(signs[-1])} of all rows, {_against(signs[-2])}"

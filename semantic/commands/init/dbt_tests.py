@@ -44,10 +44,10 @@ def take_over_tests(manifest: Manifest, context: Context, columns: Columns, draf
         readers = [trace for trace in on_path if column in trace.columns]
         key = _KEYS[test.name]
         try:
+            value = _value(test, manifest.tables)
             # A repeated key doubles a table's rows whoever reads it. Other columns bear on no metric.
             if not readers and key != "unique":
                 raise _NotCopiedError("is on a column that no metric reads")
-            value = _value(test, manifest.tables)
             if isinstance(value, tuple) and not columns.may_write(column, value):
                 raise _NotCopiedError("lists values that may be personal")
         except _NotCopiedError as reason:

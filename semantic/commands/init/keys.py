@@ -18,6 +18,8 @@ _FEWEST_ROWS = 100
 
 def propose_keys(context: Context, planner: Planner, draft: Draft) -> None:
     traces = list(context.metrics.traces(context.selected))
+    origins = context.metrics.definitions.lineage.origins
+    tested = {(origin, each.key) for each in draft.clauses if each.column for origin in origins(each.column)}
     for name in sorted(
         {table for trace in traces for table in trace.tables} & context.catalog.schemas.keys()
     ):
@@ -36,7 +38,8 @@ def propose_keys(context: Context, planner: Planner, draft: Draft) -> None:
             readers = [trace for trace in traces if column in trace.columns]
             readers = readers or [trace for trace in traces if name in trace.tables]
             with passed_over(EvaluationError):
-                if results[need] == results[rows] >= _FEWEST_ROWS and draft.claim(column, rule):
+                is_kept = results[need] == results[rows] >= _FEWEST_ROWS
+                if is_kept and (column, rule) not in tested and draft.claim(column, rule):
                     evidence = (
                         f"{'no repeat' if rule == 'unique' else 'no NULL'} in {counted(results[rows], 'row')}"
                     )

@@ -53,8 +53,7 @@ def keep_what_passes(session: Session, context: Context, draft: Draft) -> None:
 
 def _is_a_day_off(clause: Clause, key: RuleKey, evaluation: Evaluation) -> bool:
     """A shop that is shut today still gets its daily rule."""
-    is_skipped = clause.key == "anomaly" and evaluation.outcomes[key] == Status.SKIPPED
-    return is_skipped and evaluation.values.get(clause.metric) is None and clause.is_daily
+    return clause.key == "anomaly" and clause.is_daily and evaluation.outcomes[key] == Status.SKIPPED
 
 
 def _drop_false_alarms(session: Session, trial: Context, draft: Draft) -> None:

@@ -79,6 +79,8 @@ def test_selectors_take_tags_owners_patterns_and_tables(store):
 
 def test_validate_needs_no_warehouse_and_finds_a_column_that_no_model_has(store):
     (store.root / "warehouse.duckdb").unlink()
+    assert "set `responder` in semantic.yml" in store.run("validate").stdout
+    store.append("semantic.yml", "responder: data\n")
     assert store.run("validate").stdout == "The project is valid: 4 models, 5 metrics, 4 with contracts.\n"
     store.edit("models/fct_orders.sql", "    orders.channel,\n", "")
     result = store.run("validate")

@@ -94,7 +94,7 @@ def test_history_says_resolved_only_when_the_owner_is_told_so(store, inbox):
     store.sql("update raw.inventory set on_hand = -on_hand")
     inbox.take()
     store.check()
-    assert (events(store, "stock_value"), inbox.take()) == (["opened"], {})
+    assert (events(store, "stock_value"), inbox.take()) == (["opened", "opened"], {})  # The fault too.
     store.check()
     assert events(store, "stock_value") == ["opened", "resolved"]
     assert len(inbox.take()["supply"]["resolved"]) == 1

@@ -144,6 +144,7 @@ def test_dbt_tests_are_taken_over_or_explained(bare):
             columns:
               - {name: order_id, data_tests: [unique, {not_null: {config: {where: "sku = 'a'"}}}]}
               - {name: sku, tests: [unique]}
+              - {name: note, tests: [not_null]}
               - name: user_id
                 tests: [{relationships: {arguments: {to: "source('raw', 'users')", field: user_id}}}]
               - {name: channel, tests: [{accepted_values: {values: [web, app, store, phone]}}]}
@@ -151,11 +152,14 @@ def test_dbt_tests_are_taken_over_or_explained(bare):
     )
     proposal = bare.project().init(now=NOW)
     assert proposal.dbt_tests == 4
-    assert column_rules(bare, "unique") == {"stg_orders.order_id": "true"}
-    assert column_rules(bare, "required") == {"stg_orders.ordered_at": "true"}
+    assert column_rules(bare, "unique") == {"stg_orders.order_id": "true", "raw.users.user_id": "true"}
+    assert [name for name in column_rules(bare, "required") if "ordered_at" in name] == [
+        "stg_orders.ordered_at"
+    ]
     assert column_rules(bare, "references") == {"stg_orders.user_id": "raw.users.user_id"}
     assert "phone" in column_rules(bare, "expected_values")["stg_orders.channel"]
     assert "`where`" in dict(proposal.notes)["stg_orders.order_id"]
+    assert "no metric reads" in dict(proposal.notes)["stg_orders.note"]
     assert "fails today in 11,800 rows" in dict(proposal.notes)["stg_orders.sku"]
     assert not bare.findings()
     bare.sql("insert into raw.orders select * from raw.orders limit 1")
@@ -166,3 +170,29 @@ def test_a_metric_that_cannot_be_computed_waits_for_a_later_run(bare):
     bare.sql("drop table raw.inventory")
     assert "raw.inventory is missing" in dict(bare.project().init(now=NOW).notes)["stock_value"]
     assert "stock_value" not in blocks(bare)
+
+
+def test_keys_and_columns_that_are_never_empty_get_rules(bare):
+    bare.sql("update raw.orders set discount = null where order_id = 5")
+    bare.project().init(now=NOW)
+    assert column_rules(bare, "unique").keys() >= {"raw.orders.order_id", "raw.users.user_id"}
+    required = column_rules(bare, "required")
+    assert "raw.orders.amount" in required and "raw.orders.discount" not in required
+
+
+@pytest.mark.parametrize("now", [NOW, "2026-03-29T12:00:00Z"])
+def test_a_shop_that_shuts_on_saturdays_gets_a_daily_rule(bare, now):
+    bare.sql("delete from raw.orders where dayname(ordered_at) = 'Saturday'")
+    bare.project().init("revenue", now=now)
+    assert blocks(bare)["revenue"]["anomaly"]["grain"] == "day"
+
+
+def test_rules_that_would_have_cried_wolf_are_left_out(bare):
+    bare.sql("""update raw.orders set channel = 'phone' where order_id in (9000, 9001);
+        insert into raw.orders
+        select * replace (order_id + 50000 as order_id, ordered_at + interval 1 minute as ordered_at)
+        from raw.orders where ordered_at::date in ('2026-02-20', '2026-03-17')""")
+    notes = [note.message for note in bare.project().init(["revenue", "web_orders"], now=NOW).notes]
+    assert "the proposed anomaly would have alerted 2 times in the last 60 days, so it was left out" in notes
+    assert "no expected_values: it gained 1 value in the last 60 days" in notes
+    assert "anomaly" not in blocks(bare)["revenue"]
