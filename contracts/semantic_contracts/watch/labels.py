@@ -50,7 +50,7 @@ def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
     renamed = {new: by_spelling[_spelling(new)] for new in strangers if _spelling(new) in by_spelling}
     gone = [value for value in usual if _has_vanished(day, share(value), like)]
 
-    if _is_advancing(day, on, usual):
+    if (risen or gone) and _is_advancing(day, on, usual):
         risen, gone = [], []
 
     def irregular(each: date) -> Share:
@@ -123,8 +123,6 @@ def regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
     on = day.values(day.readings.values[column])
     if not (today := on(day.date)).commonest:
         return
-    if day.is_category(day.readings.values[column]) and _is_advancing(day, on, _mix(on(day.earlier[0]))):
-        return
     regulars = set.intersection(*(set(on(each).commonest) for each in day.earlier)) - {None}
     unseen = min(totals[ROWS] for totals in today.commonest.values()) / day.rows() if today.others else 0
     absent, is_certain = {}, False
@@ -143,7 +141,9 @@ def regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
     if (is_certain or (are_many and lost > 0.05 and lost * day.rows() > 10 * len(absent))) and day.lacks(
         lost
     ):
-        yield _lost(day, column, absent)
+        is_category = day.is_category(day.readings.values[column])
+        if not (is_category and _is_advancing(day, on, _mix(on(day.earlier[0])))):
+            yield _lost(day, column, absent)
 
 
 def _lost(day: Day, column: ColumnName, shares: Mapping[str, float]) -> Mark:

@@ -82,6 +82,10 @@ def _shift(day: Day, column: ColumnName, totals: Callable[[date], Totals], least
     today = Sizes.of(totals(day.date), column)
     if today.rows < _FEWEST_ROWS:
         return None
+    # Most segments are as they were a few weeks ago, which spares going through all their days.
+    lately = [then.mean for each in day.peers[-5:] if (then := Sizes.of(totals(each), column)).rows]
+    if len(lately) == 5 and abs(today.mean - median(lately)) < 0.8 * math.log(least):
+        return None
     sizes = {each: Sizes.of(totals(each), column) for each in (*day.earlier, day.date)}
     days = [each for each in day.earlier if sizes[each].rows >= _FEWEST_ROWS / 2]
     # A day with a handful of such rows says little of a day with hundreds.
