@@ -1,1 +1,0 @@
-"""A simulated shop, the incidents that befall it, and the scoring of what is reported."""

@@ -1,2 +1,0 @@
-warehouse: duckdb:///warehouse.duckdb
-default_owner: data
