@@ -64,7 +64,12 @@ def why(manifest: Manifest, typed: str, period: date | str | None, now: datetime
         )
         context.require_computable(metric)
         asked = _period(context, metric, period)
-        [found] = session.planner(context.view).settle([partial(_explained, context, metric, asked)])
+        # What is open says nothing of a period before it began.
+        findings = (known.finding for known in state.open_findings.values())
+        search = Search(
+            context, watches(context), [each for each in findings if (each.since or "") <= asked.next.iso]
+        )
+        [found] = session.planner(context.view).settle([partial(_explained, search, metric, asked)])
     revised = list(_revised(metric, asked, revisions, days.get(asked.iso, ())))
     return replace(found, evidence=[*found.evidence, *revised])
 
@@ -87,9 +92,10 @@ def _period(context: Context, metric: str, written: date | str | None) -> Period
     return period
 
 
-def _explained(context: Context, metric: str, period: Period, results: Results) -> Explanation:
+def _explained(search: Search, metric: str, period: Period, results: Results) -> Explanation:
+    context = search.context
     value, expected = value_and_expected(MetricValues(metric, context.layer, period.alone), results)
-    suspects = Search(context, watches(context)).ranked(metric, Move(period.alone, value, expected), results)
+    suspects = search.ranked(metric, Move(period.alone, value, expected), results)
     segments = [
         each.evidence for each in find_segments(context, metric, period.alone, results)[:_MOST_SEGMENTS]
     ]
@@ -105,8 +111,8 @@ def _revised(
 ) -> Iterator[Evidence]:
     if period.grain == Grain.DAY:
         if versions[1:]:
-            (first, was), (last, now) = versions[0], versions[-1]
-            text = f"between {first} and {last}, the recorded value went {change_phrase(was, now)}"
+            (_, was), (last, now) = versions[0], versions[-1]
+            text = f"the recorded value went {change_phrase(was, now)}, last on {last}"
             yield Evidence(metric, Symptom.OTHER, text)
         revisions = [each for each in revisions if versions[1:] and str(each.at.date()) > versions[0][0]]
     for each in [each for each in revisions if each.month == period.start.date().replace(day=1)][

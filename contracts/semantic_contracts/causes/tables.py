@@ -64,7 +64,7 @@ def _marks(watch: Watch, stretch: Stretch, days: list[date], results: Results) -
         marks = watch.marks_on(day, stretch, results) or ()
         yield from (mark for mark in marks if is_whole or mark.symptom != Symptom.MISSING_ROWS)
     yield from now
-    if watch.table.clock:
+    if watch.has_days(stretch, results):
         yield from (mark for mark in watch.whole.marks(results) if mark.symptom != Symptom.FAN_OUT)
 
 

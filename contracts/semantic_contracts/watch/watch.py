@@ -63,7 +63,7 @@ class Watch:
         """Those that are on no one day. A table with days shows the rest there, or in the ledger."""
         if None not in self._marks:
             found = list(self.whole.marks(results))
-            if self.table.clock:
+            if self.has_days(days, results):
                 suspect = {self.table.context.today - timedelta(days=1), *self._known_days[0]}
                 first = days.first - timedelta(days=HISTORY)
                 seen = [self.day(day, days, results) for day in suspect if day >= first]
@@ -75,6 +75,11 @@ class Watch:
                 found += self.whole.undated(results, shortfalls)
             self._marks[None] = found
         return self._marks[None] or []
+
+    def has_days(self, days: Stretch, results: Results) -> bool:
+        """A table that is replaced with each day's count has a time, and yet no earlier days."""
+        yesterday = self.table.context.today - timedelta(days=1)
+        return self.table.clock is not None and self.day(yesterday, days, results).has_history
 
     def is_loading(self, day: Day) -> bool:
         """Whether it is earlier than such a day's rows have usually come, or than a contract waits for."""

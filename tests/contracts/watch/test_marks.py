@@ -174,6 +174,13 @@ def test_a_table_without_days_is_compared_with_earlier_runs_until_accepted(bare,
     assert faults(bare, next_day(bare, 32)) == set()
 
 
+def test_a_table_that_holds_only_its_latest_count_is_compared_as_a_whole(bare):
+    bare.edit("models/fct_stock.sql", "date '2026-03-31'", "_loaded_at")
+    bare.check()
+    bare.sql("update raw.inventory set unit_cost = unit_cost * 100")
+    assert faults(bare) == {("inventory.unit_cost", "unit")}
+
+
 def test_rows_that_fill_in_a_day_later_alert_once_and_a_stall_still_does(bare):
     bare.sql(f"create table amounts as from raw.orders; update raw.orders set amount = null where {DAY}")
     heard = [bool(faults(bare))]

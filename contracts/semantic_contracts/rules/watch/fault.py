@@ -113,7 +113,7 @@ class DataFaultRule(PeriodicRule):
         is_of_a_day = mark not in self.watch.marks_now(self._days(self.stretches[0]), results)
         more = f" (and {len(broken) - 1:,} more)" if len(broken) > 1 and is_of_a_day else ""
         largest = max((each.share for each in moved.values() if each), key=abs, default=None)
-        when = f" {last.phrase}" if self.watch.table.clock else ""
+        when = f" {last.phrase}" if self.watch.has_days(self._days(self.stretches[0]), results) else ""
         observed: dict[str, Any] = {"period": last.iso} if is_of_a_day else {}
         observed |= {"segment": str(mark.segment)} if mark.segment else {}
         observed["effects"] = {name: each._asdict() for name, each in moved.items() if each and mark.edit}
@@ -146,7 +146,8 @@ class DataFaultRule(PeriodicRule):
             # The rows that the day lacks are there, on no day.
             daily = [mark for mark in daily or () if mark.symptom != Symptom.MISSING_ROWS]
         own = [mark for mark in (*now, *(daily or ())) if mark.subject == self.subject]
-        return own if own or daily is not None else None
+        is_compared = is_current and bool(self.context.baselines.loads.get(self.table))
+        return own if own or daily is not None or is_compared else None
 
     def _first_fault(self, period: Period, within: Periods, results: Results) -> Fault | None:
         faults = (self._fault(period, mark, results) for mark in self._marks(period, within, results) or ())
@@ -157,7 +158,7 @@ class DataFaultRule(PeriodicRule):
         period = self.last if mark in self.watch.marks_now(self._days(self.stretches[0]), results) else period
         if (period, mark) not in self._faults:
             readers = context.metrics.reading(mark.subject.name)
-            is_dated = self.watch.table.clock is not None
+            is_dated = self.watch.has_days(self._days(self.stretches[0]), results)
             periods = {
                 metric: period_of(context, metric, period.start.date())
                 if is_dated or context.layer.needs_time(metric)
