@@ -55,7 +55,7 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
 
     hours = min(range(-11, 13), key=lambda hours: (misfit(day.date, hours), abs(hours)))
     ordinary = median(map(misfit, like))
-    is_odd = misfit(day.date) > max(3 * ordinary, 0.1, 1.5 * record(1, list(map(misfit, like))))
+    is_odd = misfit(day.date) > max(3 * ordinary, 0.06, 1.5 * record(1, list(map(misfit, like))))
     fits_well = is_odd and misfit(day.date, hours) < misfit(day.date) * 0.4
 
     # Where the shape of a day is uneven or flat, its middle tells. Lost hours would also narrow it.

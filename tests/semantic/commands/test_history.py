@@ -94,7 +94,7 @@ def test_history_says_resolved_only_when_the_owner_is_told_so(store, inbox):
     store.sql("update raw.inventory set on_hand = -on_hand")
     inbox.take()
     store.check()
-    assert (events(store, "stock_value"), inbox.take()) == (["opened", "opened"], {})  # The fault too.
+    assert (events(store, "stock_value"), inbox.take()) == (["opened"], {})
     store.check()
     assert events(store, "stock_value") == ["opened", "resolved"]
     assert len(inbox.take()["supply"]["resolved"]) == 1
@@ -107,7 +107,7 @@ def test_a_look_back_resolves_nothing_and_is_not_recorded(store, inbox):
     earlier = store.check("revenue", now="2026-03-20T12:00:00Z")
     assert [check.status for check in earlier.checks if check.kind == "value_range"] == ["pass"]
     assert (earlier.run.looks_back, earlier.run.recorded) == (True, False)
-    assert (events(store, "revenue"), inbox.take()) == (["opened"], {})
+    assert (events(store, "revenue"), inbox.take()) == (["opened", "opened"], {})  # The fault too.
     assert store.project().status().run.id == today.run.id
     assert "Nothing was recorded" in store.run("check revenue --now 2026-03-20T12:00:00Z").stdout
 
