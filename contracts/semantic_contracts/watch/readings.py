@@ -119,6 +119,13 @@ class Readings:
         optional = (*self.matches.values(), *self.repeats.values(), *self.sizes.values())
         return [self.totals, *self.values.values(), *optional, *filter(None, [self.hours])]
 
+    def needs_of(self, subject: ColumnName | str) -> list[_Daily]:
+        """Those beyond the totals that show a fault in this column, or in the table's rows."""
+        if not isinstance(subject, ColumnName):
+            return [*self.repeats.values(), *filter(None, [self.hours])]
+        joins = (need for (own, _), need in self.matches.items() if own.column == subject)
+        return [*filter(None, (self.values.get(subject), self.sizes.get(subject))), *joins]
+
     @cached_property
     def totals(self) -> DailyTotals:
         table, totals = self.table, dict(self.table.totals)

@@ -19,6 +19,7 @@ from semantic_contracts.watch.marks import Mark
 from semantic_contracts.watch.readings import Readings, Stretch
 from semantic_contracts.watch.table import WatchedTable
 from semantic_contracts.watch.whole import Whole
+from semantic_lineage.core.errors import EvaluationError
 
 _TESTS_OF_A_COLUMN = 5
 _LONGEST_LOAD = timedelta(days=1)
@@ -75,6 +76,14 @@ class Watch:
                 found += self.whole.undated(results, shortfalls)
             self._marks[None] = found
         return self._marks[None] or []
+
+    def unread(self, subject: Subject, days: Stretch, results: Results) -> str:
+        """Why a part of its watch could not be read, if one could not."""
+        try:
+            results.all(self._read(days).needs_of(subject.name) if self.table.clock else ())
+        except EvaluationError as error:
+            return str(error)
+        return ""
 
     def has_days(self, days: Stretch, results: Results) -> bool:
         """A table that is replaced with each day's count has a time, and yet no earlier days."""

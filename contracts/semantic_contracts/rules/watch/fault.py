@@ -100,6 +100,8 @@ class DataFaultRule(PeriodicRule):
 
     def verdict(self, broken: Mapping[Period, Periods], results: Results) -> Verdict:
         if not broken:
+            if reason := self.watch.unread(self.subject, self._days(self.stretches[0]), results):
+                return Verdict(note=f"it could be watched only in part: {reason}", skipped=True)
             if self.breaks(self.last, self.stretches[0], results) is not None:
                 return Verdict()
             is_early = self._marks(self.last, self.stretches[0], results) is not None
