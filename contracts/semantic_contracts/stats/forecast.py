@@ -72,13 +72,8 @@ def forecast(
         return band
     # Delays and order values have a long upper tail, and are about even on a scale of logs.
     logs = [None if value is None else math.log(value - floor) for value in history]
-    _, low, high = (
-        math.exp(min(each, _LARGEST_LOG)) + floor for each in _band(logs, grain, 0, limit, thinness)
-    )
-    least = abs(band.expected) * min_change_percent / 100
-    is_positive = all(value is None or value > 0 for value in history)
-    low = min(max(low, band.low), band.expected - least) if is_positive else band.low
-    return Band(band.expected, low, max(high, band.high))
+    high = math.exp(min(_band(logs, grain, 0, limit, thinness).high, _LARGEST_LOG)) + floor
+    return band._replace(high=max(high, band.high))
 
 
 def _floor_if_skewed(history: History, grain: Grain) -> float | None:

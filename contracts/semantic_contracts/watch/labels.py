@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from statistics import median
 
 from sqlglot import exp
@@ -24,77 +25,111 @@ _LEAST_NEW = 0.03
 _LONGEST_ABSENCE = 14
 
 
+@dataclass(frozen=True)
+class _Categories:
+    day: Day
+    on: Callable[[date], Values]
+
+    def share(self, value: str) -> Callable[[date], Share]:
+        return lambda each: Share(self.on(each).rows(value), self.day.rows(each))
+
+    def gain(self, value: str) -> float:
+        return self.share(value)(self.day.date).value - self.usual.get(value, 0)
+
+    @cached_property
+    def today(self) -> list[str]:
+        return [value for value in self.on(self.day.date).commonest if value is not None]
+
+    @cached_property
+    def usual(self) -> dict[str, float]:
+        """The share of each earlier value, with those that occur on the most days last."""
+        days = Counter(value for each in self.day.earlier for value in self.on(each).commonest)
+        known = (value for value, _ in days.most_common()[::-1] if value is not None)
+        return {value: self.day.usual(self.share(value), self.day.peers) for value in known}
+
+    @cached_property
+    def risen(self) -> list[str]:
+        return [value for value in self.today if self.day.has_risen(self.share(value), _LEAST_SHARE / 2)]
+
+    @cached_property
+    def gone(self) -> list[str]:
+        return [value for value in self.usual if _has_vanished(self.day, self.share(value), self.day.peers)]
+
+    def respelt(self) -> dict[str, str]:
+        """The old value of each new one, as are those of `renamed`."""
+        strangers = [value for value in self.risen if not self.usual.get(value)]
+        known = {_spelling(value): value for value in self.usual if value not in strangers}
+        return {new: known[_spelling(new)] for new in strangers if _spelling(new) in known}
+
+    def renamed(self, news: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """One value has gained what another has lost."""
+        day, usual, gain = self.day, self.usual, self.gain
+        for new in sorted(news, key=lambda value: (-gain(value), value)) if usual else ():
+            old = min(sorted(usual), key=lambda value: abs(gain(value) + gain(new)))
+            is_matched = old != new and abs(gain(old) + gain(new)) <= 0.4 * gain(new)
+            is_stranger = not usual.get(new) and gain(new) >= _LEAST_NEW and self._is_closed
+            if is_stranger and not is_matched:  # The loss may hide in the swings of the largest value.
+                old = max(usual, key=usual.__getitem__)
+                is_matched = usual[old] > 0.8 and gain(old) < 0
+            if not is_matched:
+                continue
+            is_swapped = self._is_swapped(new, old)
+            is_heir = is_stranger and not _is_added(day, gain(new))
+            if is_heir or is_swapped or (old in self.gone and not _is_short(day, usual[old])):
+                yield new, old
+                if is_swapped and usual.get(new) and old not in self.gone:
+                    yield old, new
+
+    def _is_swapped(self, new: str, old: str) -> bool:
+        gain, share = self.gain(new), self.share(new)(self.day.date).value
+        is_in_its_place = gain > 0.1 and abs(share - self.usual[old]) < 0.1 * gain
+        return is_in_its_place and self.day.has_risen(lambda each: self.share(old)(each).rest, 0.1)
+
+    @cached_property
+    def _is_closed(self) -> bool:
+        """Where values come and go, as countries do, one is a new name only if another has ceased."""
+
+        def irregular(each: date) -> Share:
+            values = self.on(each)
+            rare = (value for value in values.commonest if value is not None and not self.usual.get(value))
+            return Share(sum(map(values.rows, rare)), self.day.rows(each))
+
+        return self.day.usual(irregular) < _LEAST_SHARE / 2 and self.day.has_risen(irregular, _LEAST_NEW)
+
+
 def other_values(day: Day, column: ColumnName) -> Iterator[Mark]:
-    need, table = day.readings.values[column], day.table
+    need = day.readings.values[column]
     if not day.is_category(need):
-        yield from () if table.is_identifier(column) else _many_new(day, column)
+        yield from () if day.table.is_identifier(column) else _many_new(day, column)
         return
-    on = day.values(need)
-    today = [value for value in on(day.date).commonest if value is not None]
-    days_with = Counter(value for each in day.earlier for value in on(each).commonest if value is not None)
-
-    def share(value: str) -> Callable[[date], Share]:
-        return lambda each: Share(on(each).rows(value), day.rows(each))
-
-    def rest(value: str) -> Callable[[date], Share]:
-        return lambda each: share(value)(each).rest
-
-    like = day.peers
-    usual = {value: day.usual(share(value), like) for value in days_with}
-    gain = {value: share(value)(day.date).value - usual.get(value, 0) for value in {*today, *usual}}
-    risen = [value for value in today if day.has_risen(share(value), _LEAST_SHARE / 2)]
-    strangers = [value for value in risen if not usual.get(value)]
-    by_spelling = {
-        _spelling(value): value for value, _ in days_with.most_common()[::-1] if value not in strangers
-    }
-    renamed = {new: by_spelling[_spelling(new)] for new in strangers if _spelling(new) in by_spelling}
-    gone = [value for value in usual if _has_vanished(day, share(value), like)]
-
-    if (risen or gone) and _is_advancing(day, on, usual):
-        risen, gone = [], []
-
-    def irregular(each: date) -> Share:
-        values = (value for value in on(each).commonest if value is not None and not usual.get(value))
-        return Share(sum(map(on(each).rows, values)), day.rows(each))
-
-    # Where values come and go, as countries do, one is a new name only if another has ceased.
-    is_closed = day.usual(irregular) < _LEAST_SHARE / 2 and day.has_risen(irregular, _LEAST_NEW)
-    for new in sorted(set(risen) - renamed.keys(), key=lambda value: (-gain[value], value)):
-        old = min(sorted(usual), key=lambda value: abs(gain[value] + gain[new]), default=new)
-        is_matched = old != new and abs(gain[old] + gain[new]) <= 0.4 * gain[new]
-        if new in strangers and is_closed and gain[new] >= _LEAST_NEW and not is_matched:
-            # The loss may hide in the swings of the largest value.
-            old = max(usual, key=usual.__getitem__)
-            is_matched = usual[old] > 0.8 and gain[old] < 0
-        is_heir = new in strangers and is_closed and gain[new] >= _LEAST_NEW and not _is_added(day, gain[new])
-        is_swapped = is_matched and abs(share(new)(day.date).value - usual[old]) < 0.1 * gain[new]
-        is_swapped = is_swapped and gain[new] > 0.1 and day.has_risen(rest(old), 0.1)
-        if is_matched and (is_heir or is_swapped or (old in gone and not _is_short(day, usual[old]))):
-            renamed |= {new: old} | (
-                {old: new} if is_swapped and new not in strangers and old not in gone else {}
-            )
-
+    values = _Categories(day, day.values(need))
+    renamed, gone = values.respelt(), values.gone
+    if (values.risen or gone) and _is_advancing(day, values.on, values.usual):
+        gone = []
+    else:
+        renamed |= values.renamed(set(values.risen) - renamed.keys())
     if renamed:
-        new = max(renamed, key=gain.__getitem__)
-        text = f"{column} has {day.shown(column, new)} in place of {day.shown(column, renamed[new])}"
-        restored = exp.case()
-        for each, old in renamed.items():
-            restored = restored.when(table.holds(column, each), table.literal(column, old))
-        text += f" in {percent(sum(max(gain[each], 0) for each in renamed))} of rows {day.when}"
-        is_known = new not in strangers
-        value = restored.else_(table.value(column))
-        yield day.undone(column, Symptom.VALUE_CHANGE, text, None, value, may_be_early=is_known)
-    elif gone:
-        old = max(gone, key=usual.__getitem__)
-        if day.lacks(sum(usual[value] for value in gone)):
-            yield _lost(day, column, {value: usual[value] for value in gone})
-        elif today:
-            heir = table.literal(column, max(today, key=gain.__getitem__))
-            value = exp.case().when(exp.or_(*(table.holds(column, each) for each in gone)), heir)
-            text = f"{column} is {day.shown(column, old)} in no row {day.when}, {against(usual[old])}"
-            yield day.redone(
-                column, Symptom.VALUE_CHANGE, text, value.else_(table.value(column)), 1, may_be_early=True
-            )
+        yield _renaming(day, column, values, renamed)
+    elif gone and day.lacks(sum(values.usual[value] for value in gone)):
+        yield _lost(day, column, {value: values.usual[value] for value in gone})
+    elif gone and values.today:
+        table, old = day.table, max(gone, key=values.usual.__getitem__)
+        heir = table.literal(column, max(values.today, key=values.gain))
+        merged = exp.case().when(exp.or_(*(table.holds(column, each) for each in gone)), heir)
+        text = f"{column} is {day.shown(column, old)} in no row {day.when}, {against(values.usual[old])}"
+        yield day.redone(
+            column, Symptom.VALUE_CHANGE, text, merged.else_(table.value(column)), 1, may_be_early=True
+        )
+
+
+def _renaming(day: Day, column: ColumnName, values: _Categories, renamed: Mapping[str, str]) -> Mark:
+    table, restored, new = day.table, exp.case(), max(renamed, key=values.gain)
+    for each, old in renamed.items():
+        restored = restored.when(table.holds(column, each), table.literal(column, old))
+    text = f"{column} has {day.shown(column, new)} in place of {day.shown(column, renamed[new])}"
+    text += f" in {percent(sum(max(values.gain(each), 0) for each in renamed))} of rows {day.when}"
+    value, is_known = restored.else_(table.value(column)), bool(values.usual.get(new))
+    return day.undone(column, Symptom.VALUE_CHANGE, text, None, value, may_be_early=is_known)
 
 
 def _is_advancing(day: Day, on: Callable[[date], Values], usual: Mapping[str, float]) -> bool:
@@ -138,9 +173,8 @@ def regulars_gone(day: Day, column: ColumnName) -> Iterator[Mark]:
     are_many = count.value > by_chance and surprise(count, by_chance) > day.budget.surprise / 2
     lost = sum(absent.values())
     # On a quiet day the small ones are absent by chance.
-    if (is_certain or (are_many and lost > 0.05 and lost * day.rows() > 10 * len(absent))) and day.lacks(
-        lost
-    ):
+    are_many = are_many and lost > 0.05 and lost * day.rows() > 10 * len(absent)
+    if (is_certain or are_many) and day.lacks(lost):
         is_category = day.is_category(day.readings.values[column])
         if not (is_category and _is_advancing(day, on, _mix(on(day.earlier[0])))):
             yield _lost(day, column, absent)

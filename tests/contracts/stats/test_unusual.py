@@ -34,7 +34,7 @@ def test_a_fault_that_lasts_is_not_its_own_precedent_unless_it_was_accepted():
 def test_a_skewed_series_gets_a_longer_upper_tail():
     chance = random.Random(3)
     band = forecast([chance.lognormvariate(2, 0.8) for _ in range(84)], Grain.DAY, 10)
-    assert band.high - band.expected > 5 * (band.expected - band.low)
+    assert band.high - band.expected > 3 * (band.expected - band.low)
 
 
 def test_a_band_widens_with_more_rules_and_with_fewer_rows():

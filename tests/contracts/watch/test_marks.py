@@ -1,5 +1,7 @@
 """Each fault strikes the store's last day, on a first run and with no contract."""
 
+import random
+
 import pytest
 
 from tests.support.workspace import NOW
@@ -270,3 +272,24 @@ def test_a_personal_value_is_neither_shown_nor_stored(bare, state):
     report = bare.check(kinds="data_fault")
     assert [finding.subject for finding in report.findings] == ["raw.orders.channel"]
     assert "zqmark" not in f"{report.to_json()}{state.stored_bytes()}"
+
+
+ODD_VALUES = {
+    "amount": ["null", "0", "-amount", "'nan'", "'inf'", "1e300", "1e-300"],
+    "channel": ["null", "''", "'it''s'", "order_id::text"],
+    "user_id": ["null", "1"],
+    "order_id": ["null", "1", "-order_id"],
+    "ordered_at": ["null", "ordered_at::date", "'infinity'", "'0001-01-01'", "ordered_at - interval 1 day"],
+}
+ODD_ROWS = [DAY, f"not {DAY}", "true", f"{DAY} and hash(note) % 3 = 0", "ordered_at >= '2026-03-20'"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_odd_table_stops_a_run(bare, seed):
+    chance = random.Random(seed)
+    bare.sql("alter table raw.orders alter amount type double")
+    for _ in range(3):
+        column, rows = chance.choice(sorted(ODD_VALUES)), chance.choice(ODD_ROWS)
+        bare.sql(f"update raw.orders set {column} = {chance.choice(ODD_VALUES[column])} where {rows}")
+        report = bare.check(kinds=["data_fault", "restatement"])
+        assert report.errors == [] and report.checks

@@ -69,6 +69,7 @@ class Sources:
                 changes = self._changes(metric, table, old, new, "for other months" if is_own else "")
                 others += (each for each in changes if old[ROWS] == new[ROWS] or each.size > _TELLING * move)
         # The first that is large enough wins: the month's own rows come before the tables joined to them.
+        others.sort(key=lambda each: -each.size)
         if best := max([*own, *others], key=lambda each: min(each.size, _TELLING * move), default=None):
             return best.evidence
         built = sorted(self.context.built_models_read_by(metric))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from semantic_contracts.findings import Detail, Evidence, Kind, Status, Symptom
@@ -59,16 +60,14 @@ class DataFaultRule(PeriodicRule):
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         selected, contracts = set(context.selected), context.metrics.contracts
+        last = context.last_period(Grain.DAY)
         for watch in watches(context).values() if context.watches else ():
             for subject in watch.subjects:
                 metrics = tuple(
                     name for name in context.metrics.reading(subject.name) if contracts[name].level(cls.kind)
                 )
                 if not selected.isdisjoint(metrics):
-                    place, last = (
-                        context.catalog.facts_of(subject.table).location,
-                        context.last_period(Grain.DAY),
-                    )
+                    place = context.catalog.facts_of(subject.table).location
                     yield cls(context, subject, Status.WARN, place, last=last, watch=watch, metrics=metrics)
 
     def needs(self) -> Sequence[Measurement[Any]]:
@@ -78,7 +77,7 @@ class DataFaultRule(PeriodicRule):
         verdict = super().judge(results)
         record = replace(verdict.baselines.periods[self.key.name], settling=self._settling(results))
         verdict = replace(verdict, baselines=Baselines(periods={self.key.name: record}))
-        marks = self.watch.marks_now(self._days(self.stretches[0]), results)
+        marks = self.watch.marks_now(self._latest, results)
         if not any(
             self._fault(self.last, mark, results).effects for mark in marks if mark.subject == self.subject
         ):
@@ -100,22 +99,15 @@ class DataFaultRule(PeriodicRule):
 
     def verdict(self, broken: Mapping[Period, Periods], results: Results) -> Verdict:
         if not broken:
-            if reason := self.watch.unread(self.subject, self._days(self.stretches[0]), results):
-                return Verdict(note=f"it could be watched only in part: {reason}", skipped=True)
-            if self.breaks(self.last, self.stretches[0], results) is not None:
-                return Verdict()
-            is_early = self._marks(self.last, self.stretches[0], results) is not None
-            why = (
-                f"its rows {self.last.phrase} are still settling" if is_early else "it has too little history"
-            )
-            return Verdict(note=why, skipped=True)
+            doubt = self._doubt(results)
+            return Verdict(note=doubt, skipped=bool(doubt))
         faults = [fault for each in broken.items() if (fault := self._first_fault(*each, results))]
         (mark, moved), last = faults[-1], max(broken)
         moving = {metric for fault in faults for metric in fault.effects}
-        is_of_a_day = mark not in self.watch.marks_now(self._days(self.stretches[0]), results)
+        is_of_a_day = mark not in self.watch.marks_now(self._latest, results)
         more = f" (and {len(broken) - 1:,} more)" if len(broken) > 1 and is_of_a_day else ""
         largest = max((each.share for each in moved.values() if each), key=abs, default=None)
-        when = f" {last.phrase}" if self.watch.has_days(self._days(self.stretches[0]), results) else ""
+        when = f" {last.phrase}" if self.watch.has_days(self._latest, results) else ""
         observed: dict[str, Any] = {"period": last.iso} if is_of_a_day else {}
         observed |= {"segment": str(mark.segment)} if mark.segment else {}
         observed["effects"] = {name: each._asdict() for name, each in moved.items() if each and mark.edit}
@@ -139,12 +131,21 @@ class DataFaultRule(PeriodicRule):
         """The days before a break are read with it."""
         return self._within(period)
 
+    def _doubt(self, results: Results) -> str:
+        """Why it cannot pass, though it found nothing."""
+        if reason := self.watch.unread(self.subject, self._latest, results):
+            return f"it could be watched only in part: {reason}"
+        if self._marks(self.last, self.stretches[0], results) is None:
+            return "it has too little history"
+        is_early = self.breaks(self.last, self.stretches[0], results) is None
+        return f"its rows {self.last.phrase} are still settling" if is_early else ""
+
     def _marks(self, period: Period, within: Periods, results: Results) -> list[Mark] | None:
         watch, days = self.watch, self._days(within)
         is_current = period == self.last or period in self.remembered
-        now = watch.marks_now(self._days(self.stretches[0]), results) if is_current else []
+        now = watch.marks_now(self._latest, results) if is_current else []
         daily = watch.marks_on(period.start.date(), days, results) if watch.table.clock else []
-        if any(mark.subject.column == (watch.table.time_column or ("", ""))[1] for mark in now):
+        if any(mark.subject.name == watch.table.time_column for mark in now):
             # The rows that the day lacks are there, on no day.
             daily = [mark for mark in daily or () if mark.symptom != Symptom.MISSING_ROWS]
         own = [mark for mark in (*now, *(daily or ())) if mark.subject == self.subject]
@@ -157,10 +158,10 @@ class DataFaultRule(PeriodicRule):
 
     def _fault(self, period: Period, mark: Mark, results: Results) -> Fault:
         context = self.context
-        period = self.last if mark in self.watch.marks_now(self._days(self.stretches[0]), results) else period
+        period = self.last if mark in self.watch.marks_now(self._latest, results) else period
         if (period, mark) not in self._faults:
             readers = context.metrics.reading(mark.subject.name)
-            is_dated = self.watch.has_days(self._days(self.stretches[0]), results)
+            is_dated = self.watch.has_days(self._latest, results)
             periods = {
                 metric: period_of(context, metric, period.start.date())
                 if is_dated or context.layer.needs_time(metric)
@@ -178,7 +179,7 @@ class DataFaultRule(PeriodicRule):
             return False
         day = period.start.date()
         if fault.mark.symptom == Symptom.MISSING_ROWS and self.watch.is_loading(
-            self.watch.day(day, self._days(self.stretches[0]), results)
+            self.watch.day(day, self._latest, results)
         ):
             return True
         settling = self._settling(results)
@@ -200,6 +201,10 @@ class DataFaultRule(PeriodicRule):
             return known._replace(seen=self.last.iso)
         is_recent = known and self.last.start.date() - date.fromisoformat(known.seen) < _SETTLING_IS_FORGOTTEN
         return known if is_recent else None
+
+    @cached_property
+    def _latest(self) -> Stretch:
+        return self._days(self.stretches[0])
 
     def _days(self, within: Periods) -> Stretch:
         return self.watch.stretch(within.first.date(), within.last.date())
