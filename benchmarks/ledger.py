@@ -1,5 +1,6 @@
 """Plays 400 daily runs of 500 metrics, and prints the state's size and how long a run takes."""
 
+import gc
 import json
 import shutil
 import sys
@@ -107,6 +108,7 @@ def replayed(before: Path, run: int) -> Work:
 
 def main(days: int) -> None:
     """The warehouse grows too, so the last day is also run on a state that began the day before."""
+    gc.set_threshold(1_000_000, 20, 1000)  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
         folder, young, works = Path(scratch, "project"), Path(scratch, "young"), []
         write_project(folder)

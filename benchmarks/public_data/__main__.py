@@ -4,6 +4,7 @@ python -m benchmarks.public_data --seed 11 --verbose
 """
 
 import argparse
+import gc
 import random
 import tempfile
 from collections import Counter
@@ -89,6 +90,7 @@ def play(data: DataSet, has_contracts: bool, seed: int, scratch: Path) -> Iterat
 
 
 def count(seed: int, verbose: bool, run: tuple[str, bool]) -> Counter[tuple[str, bool]]:
+    gc.set_threshold(1_000_000, 20, 1000)  # As the command does.
     tally = Counter[tuple[str, bool]]()
     with tempfile.TemporaryDirectory() as scratch:
         for what, holds, line in play(DataSet.read(run[0]), run[1], seed, Path(scratch)):

@@ -11,7 +11,7 @@ load: |
       ordered_on, cells[3]::int as discs, cells[4]::double as dollars, ordered_on as known_on
   from (
       select regexp_extract_all(line, '[0-9.]+') as cells, try_strptime(cells[2], '%Y%m%d')::date as ordered_on
-      from read_text('lifetimes/datasets/CDNOW_master.txt'), unnest(string_split(content, chr(10))) as lines(line))
+      from (select unnest(string_split(content, chr(10))) as line from read_text('lifetimes/datasets/CDNOW_master.txt')))
   where ordered_on is not null;
   create table customers as select customer_id, monthname(min(ordered_on)) as cohort, min(ordered_on) as known_on from orders group by 1;
 model: select orders.*, customers.cohort from raw.orders join raw.customers using (customer_id)

@@ -91,12 +91,20 @@ def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
     for value in on(day.date).commonest:
 
         def share(each: date, value: str = value) -> Share:
+            if _is_zero(day, column, value):
+                return _zeros(column, day.totals[each])
             return Share(on(each).rows(value), day.rows(each))
+
+        def at_most(each: date, share: Callable[[date], Share] = share) -> Share:
+            """A value that was not among a day's commonest may have been just below them."""
+            is_unseen = on(each).others and not share(each).part
+            least = min(map(on(each).rows, on(each).commonest.keys() - {None})) if is_unseen else 0
+            return Share(share(each).part or least, day.rows(each))
 
         if value is None or share(day.date).value < _LEAST_SHARE:
             continue
         if _DEFAULT.fullmatch(value) and not (is_category and value.strip("0.-1") == "" and day.usual(share)):
-            is_odd = day.has_risen(share, _LEAST_SHARE if not day.usual(share) else 0.05)
+            is_odd = day.has_risen(at_most, _LEAST_SHARE if not day.usual(share) else 0.05)
         else:  # Any value may be a default, if it takes more rows than one ever did.
             is_most = not is_category and share(day.date) == largest(day.date)
             is_odd = is_most and day.has_risen(largest, 0.1) and day.has_risen(share, 0.1)

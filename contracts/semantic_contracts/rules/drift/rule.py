@@ -160,7 +160,9 @@ class SemanticDriftRule(Rule):
         totals = count_where(), count_where(text.eq(exp.Literal.string(json.loads(value) or "")))
         before = Window(baseline.watermark - _LOOK_BACK, baseline.watermark)
         days = results[by_day(self.table, self._clock, before, totals)].values()
-        return _share_as_rare(days, value, shift.view) > (0.5 if span >= timedelta(days=7) else 0)
+        # Over a week, a value that still occurs needs to have been as rare less often than one that is gone.
+        often = 0.25 if shift.view.counts[value] else 0.5
+        return _share_as_rare(days, value, shift.view) > (often if span >= timedelta(days=7) else 0)
 
     def _earlier_rename(self, counts: ValueCounts, results: Results) -> Shift | None:
         """With no baseline, the rows from before a stray value first occurred stand in for one."""
