@@ -48,14 +48,14 @@ class _Lifecycle:
 
     def raised(self, earlier: OpenFinding | None, finding: Finding) -> OpenFinding:
         known = earlier or OpenFinding(finding, self.evaluation.at)
-        is_further = is_much_further(finding.distance, known.distance)
+        is_further = not finding.is_past and is_much_further(finding.distance, known.distance)
         if is_further:
             finding = replace(finding, substance=finding.substance | {f"{finding.distance} off"})
         if earlier and (ending := self.evaluation.endings.get(finding.id)):
             # Some of its periods end. Owners hear of the rest, so this is for the history alone.
             self.transitions.append(Transition(Step.RETIRED, _ended(known, ending), _metrics(known)))
-        # Another cause is no news where it flaps, or where format 1, which ranked otherwise, named the last.
-        if known.passes or known.finding.about is None:
+        # Another cause is no news for an old period or a flapping value, or after format 1's own ranking.
+        if finding.is_past or known.passes or known.finding.about is None:
             told = {listener: marks | _cause(finding) for listener, marks in known.told.items()}
             known = replace(known, told=told, marks=known.marks | _cause(finding))
         marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)

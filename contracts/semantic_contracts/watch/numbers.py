@@ -22,6 +22,7 @@ from semantic_lineage.core.names import ColumnName
 
 _UNITS = (10, 12, 60, 100, 1000, 1024, 3600, 1_000_000)
 _LEAST_FACTOR, _LEAST_FACTOR_IN_A_SEGMENT = 1.05, 1.4
+_LEAST_FACTOR_IN_FEW_ROWS = 5
 _LEAST_FACTOR_AROUND_ZERO = 40
 _FEWEST_ROWS = 5
 
@@ -137,7 +138,10 @@ def _in_a_segment(day: Day, column: ColumnName) -> Iterator[Mark]:
 
             # One that is there only now and then is a different customer each time.
             is_regular = sum(on(each).rows(value) > 0 for each in day.peers) >= 0.85 * len(day.peers)
-            shift = _shift(day, column, totals, _LEAST_FACTOR_IN_A_SEGMENT) if is_regular else None
+            least = (
+                _LEAST_FACTOR_IN_A_SEGMENT if on(day.date).rows(value) >= 30 else _LEAST_FACTOR_IN_FEW_ROWS
+            )
+            shift = _shift(day, column, totals, least) if is_regular else None
             if shift and shift.keeps_shape and not _are_other_rows(day, column, totals, shift.log):
                 found.append((shift, label, value))
     if found:

@@ -24,6 +24,7 @@ from semantic_lineage.resolve.nodes import reached
 from semantic_lineage.trace.origins import original
 
 _SETTLED = timedelta(days=14)  # In its first days, all of a table's values are new.
+_FEW_VALUES, _RARE = 10, 0.002
 _KEY_NAME = re.compile(r"(^|_)(id|key|uuid|sku)$", re.IGNORECASE)
 
 
@@ -53,7 +54,11 @@ class Columns:
                 counts = results[need]
                 if not (_is_closed(counts) and self.may_write(column, counts)):
                     continue
-                if late := self._late_comers(column):
+                if len(counts) > _FEW_VALUES and min(counts.values()) < _RARE * sum(counts.values()):
+                    draft.note(
+                        column, "no expected_values: some of its values are rare, so others may be unseen"
+                    )
+                elif late := self._late_comers(column):
                     gained = f"it gained {counted(late, 'value')} in the last {REPLAYED_DAYS} days"
                     draft.note(column, f"no expected_values: {gained}")
                 else:

@@ -63,9 +63,12 @@ def test_a_day_that_was_built_wrongly_is_resolved_only_by_a_rebuild(shop, check)
 
     shop.sql(f"update raw.orders set amount = 50 where order_id >= 12000; {LOAD}")
     shop.dbt("run")  # The source is mended, and the incremental model keeps the day as it was.
-    check("04-03", has={"findings": [broken | {"level": "warn"}]}, resolved=[])
+    stale = {"subject": "fct_orders", "periods": ["2026-03-31"], "evidence": [{"symptom": "stale_build"}]}
+    mended = [{"resolved": {"count": 1, "first": {"subject": "raw.orders.amount"}}}]
+    findings = [broken | {"level": "warn"}, stale]
+    check("04-03", has={"findings": findings}, says=["fct_orders+ --full-refresh"], messages=mended)
     shop.dbt("run --full-refresh")
-    check("04-03", has={"status": "pass"}, resolved=["value_range"])
+    check("04-03", has={"status": "pass"}, resolved=["data_fault", "value_range"])
 
 
 def test_a_backfill_and_an_edit_are_told_apart_when_they_reach_the_model(shop, check, inbox):
