@@ -70,6 +70,13 @@ def test_scenario(engine, steps, store, site, inbox, monkeypatch):
     play(steps, OnEngine(store.root, engine, site), inbox, monkeypatch)
 
 
+def on_duckdb(store, tmp_path):
+    copy = Workspace(shutil.copytree(store.root, tmp_path / "on_duckdb"))
+    settings = re.sub("warehouse: .*", "warehouse: duckdb:///warehouse.duckdb", store.read("semantic.yml"))
+    copy.write("semantic.yml", settings)
+    return copy
+
+
 def rounded(value):
     if isinstance(value, dict):
         return {key: rounded(item) for key, item in value.items() if key != "sql"}  # Each engine's own.
@@ -88,12 +95,7 @@ def test_a_renamed_status_gives_the_findings_that_duckdb_gives(engine, store, si
         return rounded({part: report[part] for part in ("status", "metrics", "findings")})
 
     remote = OnEngine(store.root, engine, site)
-    reference = Workspace(shutil.copytree(store.root, tmp_path / "on_duckdb"))
-    reference.write(
-        "semantic.yml",
-        re.sub("warehouse: .*", "warehouse: duckdb:///warehouse.duckdb", store.read("semantic.yml")),
-    )
-    expected = story(reference)
+    expected = story(on_duckdb(store, tmp_path))
     assert len(expected["findings"]) == 3
     assert story(remote) == expected
 
@@ -110,11 +112,6 @@ def test_faults_in_the_data_give_the_findings_that_duckdb_gives(engine, store, s
         return [(each.message, each.metrics, bool(each.observed["effects"])) for each in report.findings]
 
     remote = OnEngine(store.root, engine, site)
-    reference = Workspace(shutil.copytree(store.root, tmp_path / "on_duckdb"))
-    reference.write(
-        "semantic.yml",
-        re.sub("warehouse: .*", "warehouse: duckdb:///warehouse.duckdb", store.read("semantic.yml")),
-    )
-    expected = story(reference)
+    expected = story(on_duckdb(store, tmp_path))
     assert len(expected) == 4
     assert story(remote) == expected
