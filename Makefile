@@ -15,8 +15,8 @@ test-installs: .venv/.installed .venv-dbt/.installed
 	$(BIN)/pytest -q -n auto -m installs
 
 # The tests start and stop their own PostgreSQL and Chromium, from the programs that are installed.
-test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed
-	$(BIN)/pytest -q -n auto -m "postgres or browser or pre_commit"
+test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installed .engines/actionlint
+	$(BIN)/pytest -q -n auto -m "postgres or browser or pre_commit or actionlint"
 	.venv-dagster/bin/pytest -q -m dagster tests/semantic/hooks/test_dagster.py
 	.venv-airflow/bin/pytest -q -m airflow tests/semantic/hooks/test_airflow.py
 
@@ -63,6 +63,9 @@ lint: .venv/.installed
 
 .engines/trino:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge --no-deps trino-server=434
+
+.engines/actionlint:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge actionlint=1.7.12 shellcheck
 
 .venv-soda/.installed .venv-metricflow/.installed: .venv-%/.installed: benchmarks/speed/peers/%.txt
 	$(PYTHON) -m venv .venv-$*

@@ -239,11 +239,11 @@ class Project:
 
         return export_contract(self._manifest, dataset, to)
 
-    def approve(self, select: Names, *, by: str, lock: bool = False) -> list[Approval]:
+    def approve(self, select: Names, *, by: str, lock: bool = False, removed: bool = False) -> list[Approval]:
         """Approve the lineage changes last reported or, with `lock`, the files as they are."""
         from semantic.commands.review import approve
 
-        return approve(self._manifest, as_tuple(select), by, lock=lock)
+        return approve(self._manifest, as_tuple(select), by, lock=lock, removed=removed)
 
     def accept(self, finding: str, *, by: str, reason: str) -> Finding:
         """Take what a finding reports as real: its periods, a restatement or drifted values."""

@@ -63,7 +63,7 @@ def _learned(prior: RunState, evaluation: Evaluation) -> RunState:
 def _reviewed(state: RunState, evaluation: Evaluation, today: Definitions) -> RunState:
     """A metric whose lineage could not be compared keeps its approved definitions."""
     reviews, approvals = dict(state.reviews), list(state.new_approvals)
-    for metric, (against, changes, lock) in evaluation.lineage.items():
+    for metric, (against, changes, lock, has_gaps) in evaluation.lineage.items():
         review = state.review_of(metric)
         # Either test fails only where somebody approved while the run went on.
         if changes and not lock:
@@ -71,7 +71,8 @@ def _reviewed(state: RunState, evaluation: Evaluation, today: Definitions) -> Ru
                 reviews[metric] = replace(review, reported=today.id, changes=changes)
         elif review.approved == against:
             taken_up = lock.id if lock else review.lock
-            reviews[metric] = replace(review, approved=today.id, reported=None, changes=(), lock=taken_up)
+            kept = against if has_gaps and against and not changes else today.id
+            reviews[metric] = replace(review, approved=kept, reported=None, changes=(), lock=taken_up)
             approvals += [Approval(metric, lock.by, evaluation.at, changes)] if lock else []
     # Edits made after these definitions are suspects when the metric breaks.
     for metric in _cleared(state, evaluation):

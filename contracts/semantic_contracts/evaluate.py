@@ -13,7 +13,7 @@ from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
-from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_contracts.model.ledger import Entry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.drift.finding import joined_with_value_sets
@@ -58,6 +58,9 @@ class Evaluation:
     """The metrics that were computed from SQL in place of a built model."""
     has_every_kind: bool = False
     """It had all the rules of the selected metrics."""
+    approved: Sequence[Finding] = ()
+    """The changes that semantic.lock approves."""
+    broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
@@ -107,7 +110,8 @@ def evaluate_rules(
             loads[table] = watched[table].whole.loads(results)
     faulty = [verdict.if_faulty for id, verdict in moved.items() if _has_fault(merged[id])]
 
-    checks = [_check(rule, verdict, merged) for rule, verdict in verdicts]
+    merged = {id: context.redactor.without_environment(finding) for id, finding in merged.items()}
+    checks = [context.redactor.without_environment(_check(*pair, merged)) for pair in verdicts]
     worst_last = sorted(
         zip((rule for rule, _ in verdicts), checks, strict=True), key=lambda pair: -pair[1].status.rank
     )
@@ -132,6 +136,8 @@ def evaluate_rules(
         is_ahead=context.is_ahead,
         owners=context.metrics.owners,
         virtual={each.name for each in traces if not context.catalog.recomputed.isdisjoint(each.models)},
+        approved=_approved(verdicts, context.metrics),
+        broken=context.broken,
     )
 
 
@@ -149,6 +155,15 @@ def unreachable(reason: str, metrics: MetricGraph, selected: tuple[str, ...], at
     )
     outcomes, raised_by = {_WAREHOUSE: Status.ERROR}, {finding.id: {_WAREHOUSE}}
     return Evaluation(at, [finding], [Check.of(finding)], outcomes, raised_by, selected)
+
+
+def _approved(verdicts: Sequence[tuple[Rule, Verdict]], metrics: MetricGraph) -> list[Finding]:
+    """One for each change and approver."""
+    alike: dict[object, list[tuple[Rule, Finding]]] = defaultdict(list)
+    for rule, verdict in verdicts:
+        for finding in verdict.approved:
+            alike[finding.id, finding.observed["approved_by"]].append((rule, finding))
+    return [replace(_merge(same, metrics), hint="") for same in alike.values()]
 
 
 def _has_fault(finding: Finding) -> bool:

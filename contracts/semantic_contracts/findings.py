@@ -273,7 +273,7 @@ class Finding:
         return from_json(cls, data)
 
 
-Notice = Literal["first_baseline", "needs_version"]
+Notice = Literal["first_baseline", "needs_version", "not_compared"]
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ class _Lifecycle:
         # Some rules are not planned for what is missing, or for a metric whose lineage is unknown.
         lineage = self._outcome(RuleKey(Kind.LINEAGE_CHANGE, key.metric, "", key.metric))
         is_put_off = missing or lineage == Status.ERROR or key.virtual in self.evaluation.outcomes
-        return self.evaluation.is_whole and not is_put_off
+        is_broken = not self.evaluation.broken.keys().isdisjoint({key.metric, *finding.metrics})
+        return self.evaluation.is_whole and not (is_put_off or is_broken)
 
     def _outcome(self, key: RuleKey) -> Status | None:
         """The built tables have the last word on what was raised virtually."""

@@ -171,15 +171,19 @@ def approve(
         bool,
         typer.Option("--lock", help="Approve the files as they are, in semantic.lock, to commit with them."),
     ] = False,
+    removed: Annotated[
+        bool, typer.Option("--removed", help="With --lock: these are metrics that the change removes.")
+    ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Approve the lineage changes that the last check reported, or the removal of a metric."""
-    approvals = project.approve(select, by=by, lock=lock)
+    approvals = project.approve(select, by=by, lock=lock, removed=removed)
     if output == Format.JSON:
         show_document(approvals=list(map(to_json, approvals)))
         return
     if lock:
-        say(f"Approved {listed((approval.metric for approval in approvals), most=20)}. Commit semantic.lock.")
+        names = (f"the removal of {each.metric}" if each.changes else each.metric for each in approvals)
+        say(f"Approved {listed(names, most=20)}. Commit semantic.lock.")
         return
     for approval in approvals:
         say(f"Approved {approval.metric}: {approval.what}.")

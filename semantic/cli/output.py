@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,6 +23,8 @@ from semantic_lineage.core.logs import LOGGER
 
 _WIDEST = 120
 _QUIET_SECONDS = 1
+_WORKFLOW_COMMAND = re.compile(r"^(\s*)::(?=[\w-]+( .*)?::)")
+"""GitHub Actions obeys such a line of a log, and users' text can begin one."""
 
 
 def prepare_stdout() -> None:
@@ -40,7 +43,8 @@ def show(lines: Iterable[Line], stream: TextIO | None = None) -> None:
     encoding = stream.encoding or "utf-8"
     safe = ([Span(_encodable(printable(text), encoding), style) for text, style in line] for line in lines)
     if not stream.isatty():
-        stream.writelines("".join(span.text for span in line) + "\n" for line in safe)
+        texts = ("".join(span.text for span in line) for line in safe)
+        stream.writelines(_WORKFLOW_COMMAND.sub(r"\1: :", text) + "\n" for text in texts)
         return
 
     from rich.console import Console

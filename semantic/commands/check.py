@@ -11,6 +11,7 @@ from semantic.engine.routing import Routing
 from semantic.engine.selection import Selection, selected_models
 from semantic.engine.session import Session
 from semantic.engine.views import view_of
+from semantic.project.loader import at_time
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report, Run
 from semantic.state.store import load_state, open_store
@@ -36,6 +37,7 @@ class CheckOptions:
 
 
 def check(manifest: Manifest, options: CheckOptions) -> Report:
+    manifest = at_time(manifest, options.now)
     prior, errors = _prior_state(manifest, options)
     view = _view(manifest, options)
     with _session(manifest, options, prior) as session:
@@ -45,7 +47,7 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
     looks_back = bool(options.now and prior.latest_run and options.now < prior.latest_run)
     run = Run.at_time(view.as_of, prior.has_runs, session.queries, looks_back=looks_back)
     report = Report.of(run, evaluation, manifest.owners, manifest.contacts, checked_after(prior, evaluation))
-    report = replace(report, errors=errors, outcome=options.outcome)
+    report = replace(report, errors=errors, outcome=options.outcome, notes=manifest.documents.notes)
     if errors or looks_back or options.overrides or not options.record_if(report):
         return report
 

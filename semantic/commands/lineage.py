@@ -10,7 +10,7 @@ from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.pii_tags import PiiIndex
-from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.errors import EvaluationError, InvalidError
 from semantic_lineage.core.names import ColumnName, find_name
 from semantic_lineage.core.walks import inputs_first
 from semantic_lineage.trace.lineage import Lineage
@@ -85,8 +85,12 @@ def trace_lineage(manifest: Manifest, node: str | None) -> LineageResult:
                 traces[name] = metrics.trace(name)
             except EvaluationError as error:
                 unresolved[name] = f"the metric cannot be compiled: {error}"
+        unresolved |= {name: str(each.problem) for name, each in manifest.broken.items()}
+        unresolved = {name: metrics.definitions.without_secrets(why) for name, why in unresolved.items()}
         return LineageResult(None, columns, traces, unresolved, lineage, metrics.classes)
 
+    if broken := find_name(node, manifest.broken):
+        raise InvalidError([manifest.broken[broken].problem])
     if metric := find_name(node, manifest.contracts):
         trace = metrics.trace(metric)
         return LineageResult(metric, (), {metric: trace}, trace.unresolved, lineage, metrics.classes)

@@ -7,7 +7,7 @@ from datetime import datetime
 from semantic.commands.revisions import ask_registry
 from semantic.engine.commit import send_waiting, summaries, unreachable_owners
 from semantic.engine.routing import Routing, post
-from semantic.engine.session import declared_schemas, described_sources, metric_graph
+from semantic.engine.session import described_sources, known_schemas, metric_graph
 from semantic.project.manifest import Manifest
 from semantic.project.releases import read_releases, release_file, write_release
 from semantic.results.report import Report, Run
@@ -31,7 +31,7 @@ def publish(
 ) -> Report:
     """Nothing is published unless every chosen contract passes."""
     revisions = list(_since_last_release(manifest, datasets))
-    schemas = declared_schemas(manifest) | described_sources(manifest)
+    schemas = known_schemas(manifest, described_sources(manifest))
     context = RevisionContext(
         metrics=metric_graph(manifest, schemas),
         selected=tuple(manifest.contracts),

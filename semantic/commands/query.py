@@ -8,7 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from semantic.engine.binder import Binder
-from semantic.engine.session import Session
+from semantic.engine.session import Session, known_schemas, metric_graph
 from semantic.engine.views import view_of
 from semantic.project.manifest import Manifest
 from semantic_contracts.wording import json_value, listed
@@ -68,7 +68,8 @@ def _unbuilt_models(binder: Binder, query: exp.Query) -> list[str]:
 def query_sql(manifest: Manifest, query: Query) -> str:
     compiled = compile_query(manifest.layer, query)
     with Session(manifest) as session:
-        return session.warehouse.sql(session.binder(view_of(manifest)).bind(compiled.tree))
+        sql = session.warehouse.sql(session.binder(view_of(manifest)).bind(compiled.tree))
+    return metric_graph(manifest, known_schemas(manifest, {})).definitions.without_secrets(sql)
 
 
 @dataclass(frozen=True)

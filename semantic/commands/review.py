@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
 from semantic.engine.selection import select_metrics, selector_words
 from semantic.engine.session import best_known_graph
@@ -14,43 +15,62 @@ from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Approval, Mute, RunState
 from semantic_contracts.wording import listed
-from semantic_lineage.core.errors import EvaluationError, invalid
+from semantic_lineage.core.errors import EvaluationError, InvalidError, invalid
 from semantic_lineage.core.names import find_name
 
 
-def approve(manifest: Manifest, select: Sequence[str], by: str, *, lock: bool) -> list[Approval]:
+def approve(
+    manifest: Manifest, select: Sequence[str], by: str, *, lock: bool, removed: bool = False
+) -> list[Approval]:
     if not select or not by.strip():
         needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
         raise invalid(f"an approval needs {needed}")
     metrics, now = best_known_graph(manifest), datetime.now(UTC)
     if lock:
-        return _lock(manifest, metrics, select_metrics(select, manifest, metrics), by, now)
+        return _lock(manifest, metrics, selector_words(select), by, now, removed)
     with open_store(manifest) as store, store.transaction():
         state, words = store.load(), selector_words(select)
-        gone = [name for name in state.checked if name not in manifest.contracts]
+        gone = [
+            name for name in state.checked if name not in manifest.contracts and name not in manifest.broken
+        ]
         # Only by name: a pattern that is meant for an edit must not wave a removal through.
-        removed = {word: name for word in words if (name := find_name(word, gone))}
-        others = [word for word in words if word not in removed]
+        named = {word: name for word in words if (name := find_name(word, gone))}
+        others = [word for word in words if word not in named]
         selected = select_metrics(others, manifest, metrics) if others else ()
-        state = state.approving(selected, by, now).approving_removal(set(removed.values()), by, now)
+        state = state.approving(selected, by, now).approving_removal(set(named.values()), by, now)
         store.save(state)
     return list(state.new_approvals)
 
 
 def _lock(
-    manifest: Manifest, metrics: MetricGraph, selected: Sequence[str], by: str, now: datetime
+    manifest: Manifest, metrics: MetricGraph, words: Sequence[str], by: str, now: datetime, removed: bool
 ) -> list[Approval]:
     """Approves the files as they are. It needs no state, which a pull request's author may not have."""
-    entries = dict(manifest.lock)
+    if broken := [manifest.broken[word].problem for word in words if word in manifest.broken]:
+        raise InvalidError(broken)
+    if removed and (kept := [word for word in words if find_name(word, manifest.contracts)]):
+        raise invalid(f"{listed(kept)} is still in the project")
+    gone = [word for word in words if removed or _names_a_removed_metric(word, manifest)]
+    others = [word for word in words if word not in gone]
+    selected = select_metrics(others, manifest, metrics) if others else ()
+    entries = {name: LockEntry(by=by, on=now.date(), removed=True) for name in gone}
     for metric in selected:
         for model, reason in metrics.trace(metric).unresolved.items():
-            if model in manifest.models and manifest.models[model].sql is None:
+            has_no_text = model in manifest.models and model not in manifest.inputs.templates
+            if model in manifest.inputs.outdated or (has_no_text and manifest.models[model].sql is None):
                 raise EvaluationError(f"{metric} cannot be approved: {reason}")
-        entries[metric] = LockEntry.of(
-            metrics.definitions, metric, manifest.contracts[metric].group_by, by, now.date()
-        )
-    write_lock(manifest.root, entries, manifest.contracts)
-    return [Approval(metric, by, now, ()) for metric in selected]
+        entries[metric] = LockEntry.of(metrics, metric, by, now.date())
+    write_lock(manifest.root, {**manifest.lock, **entries}, [*manifest.contracts, *manifest.broken])
+    return [
+        Approval.of_removal(name, by, now) if name in gone else Approval(name, by, now, ())
+        for name in entries
+    ]
+
+
+def _names_a_removed_metric(word: str, manifest: Manifest) -> bool:
+    """Nothing here remembers one, so it is any name that is neither in the project nor nearly so."""
+    names = [name.lower() for name in (*manifest.contracts, *manifest.table_names)]
+    return word.isidentifier() and not get_close_matches(word.lower(), names, cutoff=0.8)
 
 
 def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from semantic.engine.commit import summaries
-from semantic.engine.selection import metrics_matching, select_metrics, selector_words
+from semantic.engine.selection import metrics_matching, select_broken, select_metrics, selector_words
 from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic.results.report import MetricResult, Report, findings_by_metric
@@ -51,6 +51,9 @@ def standing(
         errors += [f"{name} {doubt}"] if doubt else []
         status = worst([result.status, Status.ERROR]) if doubt else result.status
         metrics[name] = replace(result, status=status, needs_review=name in state.awaiting_review)
+    for name, broken in select_broken(select, manifest).items():
+        errors.append(f"{name} cannot be checked: {broken.problem}")
+        metrics[name] = MetricResult(Status.ERROR, None, False, False, broken.owners)
     return Report(report.run, metrics, findings, (), errors=errors, contacts=manifest.contacts)
 
 

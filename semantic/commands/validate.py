@@ -26,7 +26,10 @@ class Validation:
 def validate(manifest: Manifest) -> Validation:
     manifest.models.upstream(manifest.models)  # A cycle that no metric reads is still a mistake.
     metrics = metric_graph(manifest, {})
-    problems, warnings = [], []
+    mistakes = sorted(dict.fromkeys(manifest.documents.mistakes), key=lambda each: each.location or ("", 0))
+    # As in dbt, what no metric rests on may be unfinished.
+    problems, warnings = (mistakes, []) if manifest.broken else ([], mistakes)
+    warnings += [Problem(note) for note in manifest.documents.notes]
     for name in manifest.contracts:
         try:
             trace = metrics.trace(name)
@@ -41,7 +44,9 @@ def validate(manifest: Manifest) -> Validation:
     for model, reason in metrics.definitions.lineage.unresolved().items():
         # One that is unresolved only for want of its sources' columns is fine in a run, which has them.
         if not manifest.models.parses(model):
-            problem = Problem(reason, Location(manifest.models[model].file))
+            problem = Problem(
+                metrics.definitions.without_secrets(reason), Location(manifest.models[model].file)
+            )
             (problems if metrics.reading(model) else warnings).append(problem)
     if problems:
         raise InvalidError(problems)
@@ -111,6 +116,16 @@ def _likely_slips(manifest: Manifest) -> Iterator[Problem]:
     for folder in ("contract", "metric"):
         if any((manifest.root / folder).glob("*.y*ml")):
             yield Problem("is not read", Location(folder), f"did you mean `{folder}s`?")
+    for name, metric in manifest.layer.metrics.items():
+        top, bottom = metric.type_params.numerator, metric.type_params.denominator
+        if (
+            top
+            and bottom
+            and top.filter != bottom.filter
+            and (top.alias or top.name) == (bottom.alias or bottom.name)
+        ):
+            message = f"`{name}` uses `{top.name}` twice under one name, which MetricFlow serves as 1"
+            yield Problem(message, top.location(), "give the numerator an `alias`")
     wanted = manifest.settings.notify_targets or ()
     if not manifest.sends_messages and did_you_mean(manifest.target or "", wanted):
         message = f"`notify_targets` has {listed(wanted)}, so runs on `{manifest.target}` send nothing"

@@ -26,7 +26,18 @@ class Binder:
     """Where the tables and files that the view puts in a table's place are."""
 
     def relation(self, table: str) -> Relation:
-        return self.others.get(table) or self.manifest.tables.relation(table)
+        return self.others.get(table) or self.deferred.get(table) or self.manifest.tables.relation(table)
+
+    @cached_property
+    def deferred(self) -> dict[str, Relation]:
+        """As with dbt's `--defer`: production's table, for each that this target lacks."""
+        tables = {name: table for name, table in self.manifest.tables.by_name.items() if table.in_production}
+        built = self.warehouse.describe(table.relation for table in tables.values()) if tables else {}
+        return {
+            name: each.in_production or each.relation
+            for name, each in tables.items()
+            if each.relation not in built
+        }
 
     def is_computed(self, table: str) -> bool:
         """Whether it is computed from its SQL, and not read as it is stored."""

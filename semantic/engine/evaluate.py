@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from semantic.engine.selection import Selection, select_metrics, selected_datasets
+from semantic.engine.selection import Selection, select_broken, select_metrics, selected_datasets
 from semantic.engine.session import Session, metric_graph
 from semantic_contracts.evaluate import Evaluation, evaluate_rules, first_needs, plan_rules, unreachable
 from semantic_contracts.measure.planner import Progress, in_batches
@@ -51,13 +51,15 @@ def planned_sql(session: Session, view: DataView, prior: RunState, selection: Se
             statements.append(f"-- {printable(first.name)}\n{session.warehouse.sql(bound)};")
         except SemanticError as error:
             statements.append(f"-- {printable(first.name)} cannot be checked: {' '.join(str(error).split())}")
-    return statements
+    return list(map(session.context(view).metrics.definitions.without_secrets, statements))
 
 
 def _plan(
     session: Session, view: DataView, prior: RunState, selection: Selection
 ) -> tuple[Context, list[Rule]]:
     manifest, context = session.manifest, session.context(view)
+    accounted_for = {*manifest.contracts, *manifest.broken}
+    accounted_for |= {name for name, entry in manifest.lock.items() if entry.removed}
     context = replace(
         context,
         selected=select_metrics(selection.selectors, manifest, context.metrics),
@@ -67,7 +69,8 @@ def _plan(
         baselines=prior.baselines,
         watches=manifest.settings.watches,
         kept_ids=kept_ids(prior.open_findings.values()),
-        removed={name: each.owners for name, each in prior.checked.items() if name not in manifest.contracts},
+        removed={name: each.owners for name, each in prior.checked.items() if name not in accounted_for},
+        broken=select_broken(selection.selectors, manifest),
         is_ahead=view.as_of > datetime.now(UTC) + _CLOCK_SLACK,
         # Each entry approves once. Otherwise going back to what it once approved would be silent.
         locks={

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from semantic.project.manifest import Manifest
 from semantic_contracts.findings import Kind
 from semantic_contracts.model.definitions import tables_under
-from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_lineage.core.errors import InvalidError, Problem, invalid, unknown
 from semantic_lineage.core.names import ColumnName, did_you_mean, find_name
 from semantic_lineage.trace.lineage import Lineage
@@ -40,11 +40,22 @@ def select_metrics(selectors: Iterable[str], manifest: Manifest, metrics: Metric
     if problems := [
         _matches_nothing(word, manifest)
         for word in words
-        if not (matches[word] or selected_datasets([word], manifest))
+        if not (matches[word] or selected_datasets([word], manifest) or select_broken([word], manifest))
     ]:
         raise InvalidError(problems)
     chosen = set().union(*matches.values())
     return tuple(metric for metric in manifest.contracts if metric in chosen)
+
+
+def select_broken(selectors: Iterable[str], manifest: Manifest) -> dict[str, BrokenMetric]:
+    """What such a metric reads is unknown, so only its name or its owner selects it."""
+    words = [word.lower().removeprefix("metric:") for word in selector_words(selectors)] or ["*"]
+    return {
+        name: broken
+        for name, broken in manifest.broken.items()
+        for spelling in (name, *(f"owner:{owner}" for owner in broken.owners))
+        if any(fnmatchcase(spelling.lower(), word) for word in words)
+    }
 
 
 def selector_words(selectors: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Self
 
 from semantic.engine.binder import Binder
 from semantic.engine.executor import Executor
-from semantic.engine.views import file_named, locate
+from semantic.engine.views import file_named, locate, view_of
 from semantic.project.contracts import tables_read_by
 from semantic.project.empty_columns import with_known_types
 from semantic.project.holidays import Holidays
@@ -24,6 +24,7 @@ from semantic_contracts.model.redaction import without_cells
 from semantic_contracts.model.view import DataView
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
+from semantic_lineage.core.names import ColumnName, find_name
 
 
 class Session(ExitStack):
@@ -132,11 +133,18 @@ def _describe(binder: Binder) -> Catalog:
 
 def best_known_graph(manifest: Manifest) -> MetricGraph:
     """With the sources' columns as the warehouse has them, or as declared where it cannot be asked."""
-    return metric_graph(manifest, declared_schemas(manifest) | described_sources(manifest))
+    return metric_graph(manifest, known_schemas(manifest, described_sources(manifest)))
 
 
-def declared_schemas(manifest: Manifest) -> dict[str, Mapping[str, str]]:
-    return {name: table.columns for name, table in manifest.tables.by_name.items() if table.columns}
+def known_schemas(manifest: Manifest, described: Schemas) -> dict[str, Mapping[str, str]]:
+    """As `described`, else as declared. A seed has the columns of its file, whichever version was loaded."""
+    declared = {name: table.columns for name, table in manifest.tables.by_name.items() if table.columns}
+    schemas = {**declared, **described}
+    for name in manifest.inputs.seeds.keys() & declared.keys():
+        loaded = schemas[name]
+        spelt = (find_name(column, loaded) or column for column in declared[name])
+        schemas[name] = {column: loaded.get(column, "") for column in spelt}
+    return schemas
 
 
 def described_sources(manifest: Manifest, *others: Manifest) -> dict[str, Mapping[str, str]]:
@@ -144,13 +152,12 @@ def described_sources(manifest: Manifest, *others: Manifest) -> dict[str, Mappin
     connection = manifest.connection
     if connection.engine == "duckdb" and not (connection.database or connection.files or connection.attach):
         return {}
-    leaves = {
-        name: side.tables.relation(name)
-        for side in (*others, manifest)
-        for name in side.table_names
-        if name not in side.models
+    sides = {
+        name: side for side in (*others, manifest) for name in side.table_names if name not in side.models
     }
     with passed_over(EvaluationError), Session(manifest) as session:
+        deferred = session.binder(view_of(manifest)).deferred
+        leaves = {name: deferred.get(name) or side.tables.relation(name) for name, side in sides.items()}
         described = session.warehouse.describe(leaves.values())
         return {name: described[relation] for name, relation in leaves.items() if relation in described}
     return {}
@@ -158,8 +165,9 @@ def described_sources(manifest: Manifest, *others: Manifest) -> dict[str, Mappin
 
 def metric_graph(manifest: Manifest, schemas: Schemas, earlier: Collection[Schemas] = ()) -> MetricGraph:
     sources = {name: columns for name, columns in schemas.items() if name not in manifest.models}
-    return MetricGraph(
-        Definitions(manifest.models, manifest.layer, sources, manifest.recipes, manifest.increments, earlier),
+    seeds = dict(manifest.inputs.seeds)
+    graph = MetricGraph(
+        Definitions(manifest.models, manifest.layer, sources, replace(manifest.inputs, seeds=seeds), earlier),
         manifest.contracts,
         manifest.owners,
         manifest.settings.default_owner,
@@ -169,4 +177,10 @@ def metric_graph(manifest: Manifest, schemas: Schemas, earlier: Collection[Schem
         manifest.classes,
         manifest.watched_tables,
         manifest.responders,
+        manifest.broken,
     )
+    # A column's class may come from any column that is made from it, so only the graph knows it.
+    for name, seed in seeds.items() if graph.pii_tags else ():
+        personal = [column for column in seed.columns if graph.classes.personal(ColumnName(name, column))]
+        seeds[name] = replace(seed, personal=personal)
+    return graph

@@ -129,6 +129,7 @@ class Source(_Loaded):
     database: str | None = None
     schema_name: str | None = Field(default=None, alias="schema")
     loader: Any = None
+    overrides: str | None = None
     tables: tuple[SourceTable, ...] = ()
 
 

@@ -1,11 +1,15 @@
 """A project as it was at a git ref, written to another folder. The working tree is not touched."""
 
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from semantic_lineage.core.errors import invalid
+from semantic_lineage.core.logs import passed_over
 
-_DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".lock", ".md")
+_DEFINITIONS = (".sql", ".yml", ".yaml", ".py", ".lock", ".md", ".csv", ".json")
+_SETTINGS = (".env", ".dbtignore")
+_VERSIONS_SEARCHED = 50
 _SYMBOLIC_LINK = b"120000"
 
 
@@ -24,11 +28,9 @@ def write_project_at(root: Path, ref: str, folder: Path) -> None:
     for about, name in listing:
         mode, kind, id = about.split()
         path = PurePosixPath(name.decode(errors="surrogateescape"))
-        if kind == b"blob" and mode != _SYMBOLIC_LINK and ".." not in path.parts:
-            if path.suffix.lower() in _DEFINITIONS:
-                blobs[path] = id
-            elif path.suffix.lower() == ".csv":
-                _write(folder / path, b"")  # A seed only has to exist: both sides read today's data.
+        is_file = kind == b"blob" and mode != _SYMBOLIC_LINK and ".." not in path.parts
+        if is_file and (path.suffix.lower() in _DEFINITIONS or path.name in _SETTINGS):
+            blobs[path] = id
 
     batch, position = (
         _git(root, "cat-file", "--batch", stdin=b"".join(id + b"\n" for id in blobs.values())),
@@ -39,6 +41,16 @@ def write_project_at(root: Path, ref: str, folder: Path) -> None:
         end = start + int(batch[position:start].split()[2])
         _write(folder / path, batch[start:end])
         position = end + 1
+
+
+def earlier_versions(root: Path, file: str) -> Iterator[bytes]:
+    """A file's contents in the latest commits of any branch that touched it. None outside a repository."""
+    with passed_over(OSError, subprocess.CalledProcessError):
+        for commit in _git(
+            root, "rev-list", "--all", f"--max-count={_VERSIONS_SEARCHED}", "--", file
+        ).split():
+            with passed_over(subprocess.CalledProcessError):  # That commit deleted it.
+                yield _git(root, "cat-file", "blob", f"{commit.decode()}:./{file}")
 
 
 def path_in_repository(root: Path) -> str:

@@ -23,9 +23,9 @@ for _name in ("connection", "http11", "proxy", "socks"):
 
 @contextmanager
 def request(
-    url: str, content: bytes | None, headers: Mapping[str, str], deadline: float
+    url: str, content: bytes | None, headers: Mapping[str, str], deadline: float, method: str = ""
 ) -> Iterator["Response"]:
-    """A POST if there is content, else a GET. It yields once the reply's headers have come."""
+    """By default a POST if there is content, else a GET. It yields once the reply's headers have come."""
     import httpx
 
     with ExitStack() as cleanup:
@@ -37,7 +37,7 @@ def request(
 
         try:
             sent = httpx.Request(
-                "GET" if content is None else "POST",
+                method or ("GET" if content is None else "POST"),
                 url,
                 content=content,
                 headers={**_HEADERS, **headers},

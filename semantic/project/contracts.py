@@ -25,7 +25,10 @@ def gather_contracts(documents: Documents, layer: SemanticLayer, tables: Tables)
     disabled = {metric.name for metric in documents.metrics if not metric.enabled}
     for typed, contract in documents.contracts:
         metric = typed if typed in layer.metrics else find_name(typed, layer.metrics)
-        if metric is None and typed not in disabled:
+        if broken := find_name(typed, documents.broken):
+            known = documents.broken[broken]
+            documents.broken[broken] = known._replace(owners=contract.owner or known.owners)
+        elif metric is None and typed not in disabled:
             hint = did_you_mean(typed, layer.metrics)
             documents.references.append(
                 Problem(f"unknown metric `{typed}`", contract.location("metric"), hint, unknown_name=typed)

@@ -1,6 +1,6 @@
 """Sorts a project's YAML files into the specs that they declare."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,16 +8,24 @@ from typing import Any
 
 from pydantic import Field
 
-from semantic.formats.dbt_properties import ExposureProperties, Group, ModelProperties, Source
+from semantic.formats.dbt_properties import (
+    ExposureProperties,
+    Group,
+    ModelProperties,
+    Source,
+    is_enabled,
+    owners_in,
+)
 from semantic.io.files import read_text
 from semantic.io.validation import S, unknown_key, validate
 from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.model.graph import BrokenMetric
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.fields import PiiClass
 from semantic_contracts.spec.metric import MetricContract, SideContract
 from semantic_lineage.core.errors import InvalidError, Location, Problem
 from semantic_lineage.core.names import did_you_mean
-from semantic_metrics.spec.base import LocatedDict, LocatedList, Spec, only, without
+from semantic_metrics.spec.base import LocatedDict, LocatedList, Origin, Spec, as_list, only, without
 from semantic_metrics.spec.metrics import Metric
 from semantic_metrics.spec.model_spelling import split_model
 from semantic_metrics.spec.saved_queries import SavedQuery
@@ -28,6 +36,7 @@ _SEMANTIC_SECTIONS = ("semantic_models", "metrics", "saved_queries", "metric_con
 SECTIONS = ("sources", "models", "seeds", "snapshots", "groups", "exposures", *_SEMANTIC_SECTIONS)
 UNUSED_SECTIONS = ("version", "analyses", "anchors", "data_tests", "functions", "macros", "unit_tests")
 _CONTRACTS_FOR_DBT = "move it to `config.meta.contracts`:\nconfig:\n  meta:\n    contracts:\n      owner: ..."
+_DEFINITIONS = (SemanticModel, Metric, SavedQuery)
 
 
 class _Classes(Spec):
@@ -56,6 +65,45 @@ class Documents:
     """Each document of definitions as it was understood, to tell whether any has changed."""
     is_complete: bool = True
     """False once a whole file could not be read, since it may have declared anything."""
+    functions: list[Any] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What a reader of the results should know about how the project was read."""
+    is_tolerant: bool = False
+    """A mistake in a semantic model or a metric then spoils only what depends on it."""
+    mistakes: list[Problem] = field(default_factory=list)
+    """Those that were tolerated."""
+    spoilt: dict[str, Problem] = field(default_factory=dict)
+    """The names that an entry with such a mistake declares."""
+    broken: dict[str, BrokenMetric] = field(default_factory=dict)
+
+    def add_definition(
+        self, spec: type[S], entry: Any, where: Location, specs: list[S], *, lenient: bool = False
+    ) -> None:
+        problems: list[Problem] = []
+        if valid := validate(spec, entry, where, problems, lenient=lenient):
+            specs.append(
+                valid if valid.written_at else valid.model_copy(update={"written_at": Origin(where, {})})
+            )
+        elif not (
+            self.is_tolerant and spec in _DEFINITIONS and isinstance(entry, dict) and entry.get("name")
+        ):
+            self.problems += problems
+            self.unreadable.update(_names_in(entry))
+        else:
+            self.mistakes += problems
+            self.spoilt |= dict.fromkeys(_names_in(entry) if spec is SemanticModel else (), problems[0])
+            measures = (each for each in as_list(entry.get("measures")) if isinstance(each, dict))
+            created = [each for each in measures if str(each.get("create_metric")).lower() == "true"]
+            for metric in [entry] if spec is Metric else created:
+                self.spoil_metric(metric, problems[0])
+
+    def spoil_metric(self, entry: Mapping[str, Any], problem: Problem) -> None:
+        config = entry["config"] if isinstance(entry.get("config"), dict) else {}
+        if is_enabled(config):
+            name, meta = str(entry.get("name")), config.get("meta") or entry.get("meta")
+            self.broken[name] = BrokenMetric(problem, owners_in(meta, config.get("group")))
+            self.spoilt[name.lower()] = problem
+            self.mistakes += [] if problem in self.mistakes else [problem]
 
     def read(self, root: Path, file: str, as_dbt_would: Callable[[LocatedDict], None] | None = None) -> None:
         """`as_dbt_would` is given for a file that dbt reads too, and prepares each of its documents."""
@@ -65,6 +113,8 @@ class Documents:
             self.problems.extend(error.problems)
             self.is_complete = False
             return
+        if file.startswith("contracts/") and not any(documents):
+            self.notes.append(f"{file} is empty, so it holds no contract.")
         for document in documents:
             if isinstance(document, LocatedDict) and (
                 document.get("kind") == "DataContract" or "apiVersion" in document
@@ -117,6 +167,7 @@ class _Sorter:
             into.classes += [
                 (name, pii_class, written.origin.of(name)) for name, pii_class in classes.pii.items()
             ]
+        into.functions += as_list(self.document.get("functions") or [])
         for entry, where in self._entries("models"):
             self._add_model(entry, where)
         for entry, where in self._entries("metrics"):
@@ -164,10 +215,9 @@ class _Sorter:
     def _add(
         self, spec: type[S], entry: Any, where: Location, specs: list[S], *, lenient: bool = False
     ) -> None:
-        if valid := validate(spec, entry, where, self.into.problems, lenient=lenient):
-            specs.append(valid)
-        else:
-            self.into.unreadable.update(_names_in(entry))
+        if self.is_dbts and spec in _DEFINITIONS and isinstance(entry, LocatedDict):
+            entry = _without_foreign_config(entry)
+        self.into.add_definition(spec, entry, where, specs, lenient=lenient)
 
     def _entries(self, key: str) -> list[tuple[Any, Location]]:
         entries = self.document.get(key)
@@ -178,6 +228,16 @@ class _Sorter:
             self.into.problems.append(Problem(f"`{key}` must be a list", where, "start each entry with `- `"))
             self.into.is_complete = False
         return []
+
+
+def _without_foreign_config(entry: LocatedDict) -> LocatedDict:
+    """dbt lets `config` hold any key. One that may be meant for us is still a mistake."""
+    if not isinstance(config := entry.get("config"), LocatedDict):
+        return entry
+    ours = ("enabled", "group", "tags", "meta", "contracts", *_RULES)
+    kept = without(entry)
+    kept["config"] = only(config, *(key for key in config if key in ours or did_you_mean(key, ours)))
+    return kept
 
 
 def _is_a_dataset_contract(document: LocatedDict) -> bool:

@@ -1,5 +1,8 @@
 """The semantic layer and the exposures, with their `ref()`s resolved to the project's tables."""
 
+import re
+from typing import Any
+
 from semantic.formats.dbt_properties import called_name
 from semantic.project.layout import Layout
 from semantic.project.tables import Tables
@@ -7,6 +10,13 @@ from semantic_contracts.model.graph import Exposure
 from semantic_lineage.core.errors import Problem
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.layer import SemanticLayer
+from semantic_metrics.resolve.validation import (
+    duplicates,
+    metric_problems,
+    part_problems,
+    saved_query_problems,
+    structure_problems,
+)
 from semantic_metrics.spec.semantic_models import SemanticModel
 from semantic_metrics.spec.time_spines import TimeSpine
 
@@ -22,7 +32,7 @@ def build_layer(layout: Layout) -> SemanticLayer:
     if _LEGACY_TIME_SPINE.model in layout.models and not any(spine.granularity == "day" for spine in spines):
         spines.append(_LEGACY_TIME_SPINE)
     return SemanticLayer(
-        (_on_latest_version(model, tables) for model in documents.semantic_models),
+        (_on_named_table(model, tables) for model in documents.semantic_models),
         documents.metrics,
         dialect=layout.models.dialect,
         time_spines=spines,
@@ -30,9 +40,63 @@ def build_layer(layout: Layout) -> SemanticLayer:
     )
 
 
-def _on_latest_version(model: SemanticModel, tables: Tables) -> SemanticModel:
-    latest = tables.latest_versions.get(model.model_name)
-    return model.model_copy(update={"model": f"ref('{latest}')"}) if latest else model
+def _on_named_table(model: SemanticModel, tables: Tables) -> SemanticModel:
+    package = re.findall(r"""ref\s*\(\s*['"](\w+)['"]\s*,\s*['"]""", model.model)
+    name = tables.ref_name(model.model_name, *package)
+    return model if name == model.model_name else model.model_copy(update={"model": f"ref('{name}')"})
+
+
+def without_mistakes(layer: SemanticLayer, layout: Layout) -> SemanticLayer:
+    """What is left once all that a mistake spoils is left out. The documents are told what that was."""
+    documents, dialect, spines = layout.documents, layer.dialect, layer.time_spines
+    documents.mistakes += [
+        each for each in layer.problems() if (each.unknown_name or "").lower() not in documents.spoilt
+    ] + unknown_models(layer, layout)
+    unknown = {each.unknown_name: each for each in unknown_models(layer, layout)}
+    models = []
+    for model in layer.semantic_models.values():
+        if problem := unknown.get(model.model_name) or next(structure_problems(model), None):
+            parts = (*model.entities, *model.dimensions, *model.measures)
+            documents.spoilt |= {part.name.lower(): problem for part in parts}
+        else:
+            models.append(model)
+    whole = SemanticLayer(models, layer.metrics.values(), dialect=dialect, time_spines=spines)
+    twice = {
+        each.location: each for each in duplicates("metric", [m for m in documents.metrics if m.enabled])
+    }
+    ambiguous = {
+        m.name.lower(): twice[m.location("name")] for m in documents.metrics if m.location("name") in twice
+    }
+    for name, metric in whole.metrics.items():
+        if problem := ambiguous.get(name.lower()) or next(
+            iter(metric_problems(whole.resolver, metric)), None
+        ):
+            causes = map(documents.spoilt.get, (problem.unknown_name or "").lower().split("__")[::-1])
+            entry = {"name": name, "config": {"meta": metric.all_meta, "group": metric.group}}
+            documents.spoil_metric(entry, next(filter(None, causes), problem))
+
+    def sound(model: SemanticModel, key: str) -> tuple[Any, ...]:
+        parts = (
+            each
+            for each in getattr(model, key)
+            if not any(part_problems(whole.resolver.namespace, model, each))
+        )
+        return tuple(
+            each.model_copy(update={"create_metric": False}) if key == "measures" else each for each in parts
+        )
+
+    keys = ("entities", "dimensions", "measures")
+    rest = SemanticLayer(
+        (model.model_copy(update={key: sound(model, key) for key in keys}) for model in models),
+        (metric for name, metric in whole.metrics.items() if name not in documents.broken),
+        dialect=dialect,
+        time_spines=spines,
+        saved_queries=(
+            each for each in layer.saved_queries.values() if not saved_query_problems(whole.resolver, each)
+        ),
+    )
+    rest.resolver.namespace.broken |= {name.lower(): each.problem for name, each in documents.broken.items()}
+    return rest
 
 
 def unknown_models(layer: SemanticLayer, layout: Layout) -> list[Problem]:

@@ -1,11 +1,14 @@
 """What differs between a plain project and a dbt project."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from semantic.project.documents import Documents
 from semantic.project.tables import Tables
 from semantic.warehouse.settings import ConnectionSettings
+from semantic_contracts.model.build_inputs import BuildInputs
 from semantic_lineage.core.models import Models
 
 YAML_FOLDERS = ["models", "metrics", "contracts"]
@@ -23,6 +26,9 @@ class LoadOptions:
     """For the base of a comparison: the working project, which lends what git does not hold."""
     manifest_folder: Path | None = None
     """Read the project from dbt's artifacts there, not from its files."""
+    state_folder: Path | None = None
+    """Other artifacts, which lend their SQL for the models that have not changed since."""
+    now: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +44,10 @@ class Layout:
     """dbt's."""
     model_texts: dict[str, str] = field(default_factory=dict)
     """Each model as it is written in its file."""
-    recipes: dict[str, str] = field(default_factory=dict)
-    """See `Definitions.recipes`."""
-    increments: dict[str, str] = field(default_factory=dict)
-    """See `Definitions.increments`."""
+    inputs: BuildInputs
+    reads_clock: bool = False
+    """A freshness limit depends on the time of the run."""
     exact_sql: dict[str, str] = field(default_factory=dict)
     """For models whose SQL in `models` masks what varies between compiles: the SQL to run."""
+    lent: Collection[str] = ()
+    """The models whose SQL is from production's artifacts."""

@@ -1,6 +1,8 @@
 """From a folder to a project's contents."""
 
 import re
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from semantic.io.validation import validate
@@ -16,7 +18,7 @@ from semantic.project.contracts import (
 from semantic.project.datasets import dataset_problems, gather_datasets, sql_problems
 from semantic.project.documents import Documents
 from semantic.project.empty_columns import with_declared_types
-from semantic.project.layer import build_layer, find_exposures, unknown_models
+from semantic.project.layer import build_layer, find_exposures, unknown_models, without_mistakes
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.lock_file import read_lock
 from semantic.project.manifest import Manifest
@@ -43,24 +45,28 @@ def find_root(start: Path) -> Path:
 
 
 def load_manifest(root: Path, options: LoadOptions) -> Manifest:
-    documents = Documents([])
+    """A base is read as far as it can be, since its mistakes may be what the change repairs."""
+    documents = Documents([], is_tolerant=bool(options.home) or (root / DBT_PROJECT_FILE).is_file())
     settings = _read_settings(root, documents.problems)
     if options.threads is not None and options.threads < 1:
         raise invalid("--threads must be 1 or more")
-    settings = settings.model_copy(update={"threads": options.threads or settings.threads})
+    settings = settings.model_copy(
+        update={"threads": options.threads or settings.threads, "dialect": settings.named_dialect}
+    )
     layout = _read_layout(root, settings, options, documents)
     lock = read_lock(root, documents.problems)
-    layer = build_layer(layout)
+    layer, cache = build_layer(layout), Cache(root, layout, is_used=not options.home)
+    has_mistakes = cache.of_layer("has mistakes", lambda: bool(layer.problems()))
+    if documents.is_tolerant and (has_mistakes or documents.mistakes or unknown_models(layer, layout)):
+        layer, has_mistakes = without_mistakes(layer, layout), False
     datasets = gather_datasets(documents, layout.tables)
     contracts = gather_contracts(documents, layer, layout.tables)
 
-    cache = Cache(root, layout, is_used=not options.home)
-
-    def layer_problems() -> list[Problem]:
-        return layer.problems() or unanswerable_ranges(contracts, layer)
-
     references = documents.references
-    references += layer_problems() if cache.of_layer("has problems", lambda: bool(layer_problems())) else []
+    if has_mistakes:
+        references += layer.problems()
+    elif cache.of_layer("has unanswerable ranges", lambda: bool(unanswerable_ranges(contracts, layer))):
+        references += unanswerable_ranges(contracts, layer)
     references += _unknown_subscribers(settings)
     dialect = layout.models.dialect
     references += [problem for dataset in datasets.values() for problem in dataset_problems(dataset, dialect)]
@@ -72,9 +78,14 @@ def load_manifest(root: Path, options: LoadOptions) -> Manifest:
         references += unknown_tables(contracts, known)
         classes = gather_classes(documents, layout.tables, known)
     except InvalidError as cycle:
+        if options.home:
+            raise
         references += cycle.problems
-    if problems := documents.problems + [p for p in references if not _follows_from(documents, p)]:
-        raise InvalidError(sorted(problems, key=lambda problem: problem.location or ("", 0)))
+    problems = documents.problems + [p for p in references if not _follows_from(documents, p)]
+    if problems and not options.home:
+        mistakes = (each for each in documents.mistakes if not _follows_from(documents, each))
+        raise InvalidError(sorted([*problems, *mistakes], key=lambda problem: problem.location or ("", 0)))
+    documents.mistakes += problems
 
     cache.save()
     owners = {name: find_owners(contracts[name], name, layer, layout.tables) for name in contracts}
@@ -93,6 +104,13 @@ def load_manifest(root: Path, options: LoadOptions) -> Manifest:
         exposures=find_exposures(layout),
     )
     return with_declared_types(manifest)
+
+
+def at_time(manifest: Manifest, now: datetime | None) -> Manifest:
+    """The project as a run at that time sees it."""
+    if not manifest.reads_clock:
+        return manifest
+    return load_manifest(manifest.root, replace(manifest.options, now=now, compile=False))
 
 
 def _read_settings(root: Path, problems: list[Problem]) -> Settings:

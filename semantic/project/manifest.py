@@ -12,7 +12,7 @@ from semantic.project.cache import Cache
 from semantic.project.layout import Layout, LoadOptions
 from semantic.project.owners import Owner, find_recipients
 from semantic.project.settings import Settings
-from semantic_contracts.model.graph import Exposure
+from semantic_contracts.model.graph import BrokenMetric, Exposure
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.pii_tags import PiiTag
 from semantic_contracts.spec.dataset import DatasetContract
@@ -37,6 +37,13 @@ class Manifest(Layout):
     """Of each metric."""
     exposures: Sequence[Exposure]
     lock: Mapping[str, LockEntry]
+
+    @cached_property
+    def broken(self) -> dict[str, BrokenMetric]:
+        return {
+            name: each._replace(owners=each.owners or self.settings.default_owner)
+            for name, each in self.documents.broken.items()
+        }
 
     @property
     def scope_name(self) -> str:
@@ -79,6 +86,7 @@ class Manifest(Layout):
         named = {owner for owners in self.owners.values() for owner in owners} | {
             *self.settings.default_owner
         }
+        named |= {owner for each in self.broken.values() for owner in each.owners}
         named |= {owner for dataset in self.datasets.values() for owner in dataset.owner}
         named |= {owner for owners in self.responders.values() for owner in owners}
         named |= {subscription.owner for subscription in self.settings.subscriptions}
@@ -99,5 +107,5 @@ class Manifest(Layout):
 
     @cached_property
     def _exact_models(self) -> Models:
-        exact = (Model(name, sql, self.models[name].file) for name, sql in self.exact_sql.items())
-        return Models(exact, self.models.dialect)
+        exact = {name: Model(name, sql, self.models[name].file) for name, sql in self.exact_sql.items()}
+        return Models({**self.models, **exact}.values(), self.models.dialect, self.models.synonyms)

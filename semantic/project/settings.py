@@ -25,6 +25,7 @@ from semantic_metrics.spec.base import OneOrMany, Spec
 SETTINGS_FILE = "semantic.yml"
 DBT_PROJECT_FILE = "dbt_project.yml"
 _WATCH_VARIABLE = "SEMANTIC_WATCH"
+_DIALECT_VARIABLE = "SEMANTIC_DIALECT"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -107,6 +108,14 @@ class Settings(Spec):
             return TypeAdapter(bool).validate_python(written.strip()) if written else self.watch
         except ValidationError:
             raise invalid(f"{_WATCH_VARIABLE} must be `on` or `off`, not `{written}`") from None
+
+    @property
+    def named_dialect(self) -> str | None:
+        written = os.environ.get(_DIALECT_VARIABLE, "").strip()
+        try:
+            return _known_dialect(written) if written else self.dialect
+        except ValueError as error:
+            raise invalid(f"{_DIALECT_VARIABLE} {error}") from None
 
     def connection(self, root: Path, address: Mapping[str, Any]) -> ConnectionSettings:
         return ConnectionSettings(

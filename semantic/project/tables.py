@@ -1,14 +1,19 @@
 """The tables that a project names, and where each is in the warehouse."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 from semantic.formats.dbt_properties import Freshness, Source, SourceTable, owners_in
+from semantic.project.jinja import render
 from semantic.warehouse.base import Relation
 from semantic_contracts.findings import Status
 from semantic_contracts.model.catalog import TableFacts
-from semantic_lineage.core.errors import Problem
+from semantic_lineage.core.errors import EvaluationError, Problem
+from semantic_lineage.core.logs import passed_over
+
+_PARTS = {"database": "catalog", "project": "catalog", "schema": "schema", "dataset": "schema"}
+_PARTS |= dict.fromkeys(("identifier", "name", "table"), "name")
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,37 @@ class Table:
     owners: tuple[str, ...] = ()
     history: str = ""
     """What it is, such as `a snapshot`, if its SQL and today's sources do not tell its rows."""
+    in_production: Relation | None = None
+    """Where the artifacts that dbt deferred to, or that are compared against, have it."""
+
+
+class RelationText(str):
+    """What `ref`, `source` and `this` give: a table's name in SQL, with the attributes of dbt's relations."""
+
+    _locate: Callable[[], Relation]
+
+    @classmethod
+    def of(cls, text: str, locate: Callable[[], Relation]) -> Self:
+        relation = cls(text)
+        relation._locate = locate
+        return relation
+
+    def __getattr__(self, attribute: str) -> str:
+        part = _PARTS.get(attribute)
+        if value := part and getattr(self._locate(), part):
+            return str(value)
+        raise AttributeError(attribute)
+
+    def include(self, database: bool = True, schema: bool = True, identifier: bool = True) -> str:
+        if schema and identifier:
+            return self
+        wanted = {"database": database, "schema": schema, "identifier": identifier}
+        return ".".join(getattr(self, part) for part in wanted if wanted[part])
+
+    def render(self, **_: bool) -> Self:
+        return self
+
+    quote = render
 
 
 @dataclass
@@ -30,8 +66,13 @@ class Tables:
     sources: dict[tuple[str, str], str] = field(default_factory=dict)
     """The name of each `source(a, b)`, which differs from `a.b` where it sets a schema or an identifier."""
     latest_versions: dict[str, str] = field(default_factory=dict)
+    in_packages: dict[tuple[str, str], str] = field(default_factory=dict)
+    """What `ref(package, model)` means where another has the model's name, or it is another project's."""
 
-    def add_sources(self, sources: Iterable[Source], problems: list[Problem]) -> None:
+    def add_sources(
+        self, sources: Iterable[Source], problems: list[Problem], names: Mapping[str, Any]
+    ) -> None:
+        """The first of a name counts. `names` are what the Jinja of a `loaded_at_query` may use."""
         for source in sources:
             for table in (table for table in source.tables if source.enabled and table.enabled):
                 key = (source.name.lower(), table.name.lower())
@@ -39,6 +80,7 @@ class Tables:
                     problems.append(
                         Problem(f"the source `{'.'.join(key)}` is declared twice", table.location())
                     )
+                    continue
                 relation = Relation(
                     source.database, source.schema_name or source.name, table.identifier or table.name
                 )
@@ -48,7 +90,8 @@ class Tables:
                 columns = {column.name: column.data_type or "" for column in table.columns}
                 owners = owners_in(table.all_meta) or owners_in(source.all_meta)
                 self.sources[key] = name
-                self.by_name.setdefault(name, Table(relation, _facts(source, table), columns, owners=owners))
+                facts = _with_own_query(_facts(source, table), relation, names)
+                self.by_name.setdefault(name, Table(relation, facts, columns, owners=owners))
 
     @property
     def facts(self) -> dict[str, TableFacts]:
@@ -60,15 +103,33 @@ class Tables:
         schema, _, table = name.rpartition(".")
         return Relation(None, schema or None, table)
 
-    def ref_name(self, typed: str) -> str:
+    def ref_name(self, typed: str, package: str = "") -> str:
         """A versioned model is named `model.v2`, and its bare name means its latest version."""
-        return self.latest_versions.get(typed.lower(), typed.lower())
+        name = self.latest_versions.get(typed.lower(), typed.lower())
+        named = (self.in_packages.get((package.lower(), each)) for each in (typed.lower(), name))
+        return next(filter(None, named), name)
 
     def name_of(self, typed: str) -> str:
         """The name of a table that a user gave as `schema.table`, `source.table` or `model`."""
         name = self.ref_name(typed)
         source, _, table = name.partition(".")
         return name if name in self.by_name else self.sources.get((source, table), name)
+
+
+def in_full(relation: Relation, target: Mapping[str, Any] | None) -> Relation:
+    defaults = target or {}
+    return Relation(
+        relation.catalog or defaults.get("database"), relation.schema or defaults.get("schema"), relation.name
+    )
+
+
+def _with_own_query(facts: TableFacts, relation: Relation, names: Mapping[str, Any]) -> TableFacts:
+    """`{{ this }}` stays, since a run may put another table in its place."""
+    if facts.loaded_at_query:
+        this = RelationText.of("{{ this }}", lambda: in_full(relation, names.get("target")))
+        with passed_over(EvaluationError):
+            return replace(facts, loaded_at_query=render(facts.loaded_at_query, {**names, "this": this}))
+    return facts
 
 
 def _facts(source: Source, table: SourceTable) -> TableFacts:

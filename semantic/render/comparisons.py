@@ -3,15 +3,26 @@
 from collections.abc import Iterator
 
 from semantic.results.report import ComparedMetric, Report
-from semantic_contracts.wording import number
+from semantic_contracts.wording import counted, number
+
+_MOST_MONTHS = 6
 
 
 def comparison_rows(report: Report) -> Iterator[list[str]]:
     """Metric, before, after, difference."""
     for name, result in report.metrics.items():
         if isinstance(result, ComparedMetric):
-            figures = ["-" if value is None else number(value) for value in (result.before, result.after)]
-            yield [name, *figures, result.note or _difference(result.before, result.after)]
+            yield _row(name, result.before, result.after, result.note)
+            for month in result.months[-_MOST_MONTHS:]:
+                yield _row(f"  in {month.month:%B %Y}", month.before, month.after)
+            if earlier := result.months[:-_MOST_MONTHS]:
+                yield [f"  and in {counted(len(earlier), 'earlier month')}", "", "", ""]
+
+
+def _row(name: str, before: float | None, after: float | None, note: str = "") -> list[str]:
+    figures = ["-" if value is None else number(value) for value in (before, after)]
+    difference = "" if note and None in (before, after) else _difference(before, after)
+    return [name, *figures, "; ".join(filter(None, (difference, note)))]
 
 
 def _difference(before: float | None, after: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from semantic.render.text import notes
 from semantic.results.details import explained
 from semantic.results.incidents import without_consequences
 from semantic.results.report import Report
@@ -12,6 +13,8 @@ def annotations(report: Report, folder: str) -> Iterator[str]:
     """`folder` is the project's path in its repository, where GitHub looks for the files."""
     for error in report.errors:
         yield f"::error::{_data(error)}"
+    for note in notes(report):
+        yield f"::notice::{_data(note)}"
     for finding in without_consequences(report.findings):
         properties = {"title": f"{finding.kind}: {finding.subject}"}
         if finding.location:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from semantic.render.comparisons import comparison_rows
-from semantic.render.text import totals, version_advice
+from semantic.render.text import approval, notes, totals
 from semantic.results.details import finding_details
 from semantic.results.incidents import incidents
 from semantic.results.report import Report
@@ -23,6 +23,7 @@ def markdown(report: Report) -> str:
     sections: list[str] = []
     length = len(head)
     findings = [finding for incident in incidents(report.findings) for finding in incident.findings]
+    findings += report.approved
     for finding in findings:
         section = "\n".join(_section(finding, report))
         length += len(section) + 2
@@ -40,7 +41,7 @@ def _head(report: Report) -> Iterator[str]:
     if owners := dict.fromkeys(owner for finding in report.findings for owner in finding.owners):
         yield from ("", f"**Who must look:** {listed(map(_code, owners), most=30)}")
     yield from (line for error in report.errors for line in ("", f"**Error:** {_text(error)}"))
-    for advice in version_advice(report.checks)[:_MOST_NOTES]:
+    for advice in notes(report)[:_MOST_NOTES]:
         yield from ("", f"**Note:** {_text(advice)}")
     if rows := list(comparison_rows(report)):
         yield from ("", "| Metric | Before | After | Difference |", "| --- | ---: | ---: | --- |")
@@ -50,8 +51,11 @@ def _head(report: Report) -> Iterator[str]:
 
 
 def _section(finding: Finding, report: Report) -> Iterator[str]:
-    yield f"#### {_ICONS[finding.level]} {_text(finding.message)}"
+    is_approved = "approved_by" in finding.observed
+    yield f"#### {_ICONS[Status.PASS if is_approved else finding.level]} {_text(finding.message)}"
     yield ""
+    if is_approved:
+        yield f"- **approved by:** {_text(approval(finding))}"
     if finding.metrics:
         yield f"- **metrics:** {listed(map(_code, finding.metrics), most=20)}"
     if finding.owners:

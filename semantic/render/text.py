@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from semantic.render.comparisons import comparison_rows
 from semantic.render.lines import BLANK, Line, Span, table, wrapped
-from semantic.results.details import details_in
+from semantic.results.details import details_in, finding_details
 from semantic.results.incidents import Incident
 from semantic.results.report import Notification, Report
-from semantic_contracts.findings import Check, Kind, Status, worst
+from semantic_contracts.findings import Finding, Kind, Status, worst
 from semantic_contracts.wording import counted, instant, listed, number
 
 STYLES = {
@@ -31,13 +31,18 @@ _SEE_ALL = "Add `--verbose` to see all."
 
 def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
     yield from _problems(report, width, verbose=verbose)
+    for finding in report.approved:
+        yield from _hanging([Span("approved ", STYLES[Status.PASS])], finding.message, width)
+        details = [("by", approval(finding)), ("metrics", listed(finding.metrics, most=6))]
+        for label, text in details + finding_details(finding, ()):
+            yield from wrapped([Span(f"      {label:<10}", "dim")], text, width) if text else ()
+        yield BLANK
     if rows := list(comparison_rows(report)):
         yield from [*table([["metric", "before", "after", "difference"], *rows], frozenset({1, 2})), BLANK]
     if verbose:
         yield from _every_check(report, width)
-    else:
-        for advice in version_advice(report.checks):
-            yield from wrapped([Span("note: ", "bold")], advice, width)
+    for note in report.notes if verbose else notes(report):
+        yield from wrapped([Span("note: ", "bold")], note, width)
     for error in report.errors:
         yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
     yield from notification_lines(report.notifications, width)
@@ -65,9 +70,20 @@ def standing_lines(report: Report, width: int, *, verbose: bool = False) -> Iter
         yield from wrapped([_badge(result.status)], f"{name} {_STANDINGS[result.status]}{checked}", width)
 
 
-def version_advice(checks: Sequence[Check]) -> list[str]:
-    """For each contract that passed but has yet to take the version that its change calls for."""
-    return [f"{check.subject}: {check.message}" for check in checks if check.notice == "needs_version"]
+def notes(report: Report) -> list[str]:
+    """With each contract that has yet to take the version that its change calls for."""
+    versions = (
+        f"{check.subject}: {check.message}" for check in report.checks if check.notice == "needs_version"
+    )
+    return [
+        *report.notes,
+        *versions,
+        *(check.message for check in report.checks if check.notice == "not_compared"),
+    ]
+
+
+def approval(finding: Finding) -> str:
+    return f"{finding.observed['approved_by']} on {finding.observed['approved_on']}"
 
 
 def notification_lines(notifications: Sequence[Notification], width: int) -> Iterator[Line]:

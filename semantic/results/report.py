@@ -4,7 +4,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -58,12 +58,20 @@ class MetricResult:
 
 
 @dataclass(frozen=True)
+class MovedMonth:
+    month: date
+    before: int | float | None
+    after: int | float | None
+
+
+@dataclass(frozen=True)
 class ComparedMetric(MetricResult):
     """With its value over all data under the base's SQL and under ours."""
 
     before: int | float | None
     after: int | float | None
     note: str
+    months: Sequence[MovedMonth] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,10 @@ class Report:
     """How to reach the owners that are dbt groups."""
     outcome: Mapping[str, Any] = field(default_factory=dict)
     """Of `run`: its last `stage` and the `command_status`. Of `promote`: `promoted`, and how many `rows`."""
+    approved: Sequence[Finding] = field(default_factory=list)
+    """The changes that semantic.lock approves. They are shown, and count for nothing."""
+    notes: Sequence[str] = field(default_factory=list)
+    """What was not read or not compared."""
 
     @classmethod
     def of(
@@ -103,7 +115,12 @@ class Report:
             name: MetricResult.of(affected[name], values.get(name), owners[name], times.get(name))
             for name in evaluation.selected
         }
-        return cls(run, metrics, evaluation.findings, evaluation.checks, contacts=contacts)
+        for name, broken in evaluation.broken.items():
+            metrics[name] = MetricResult(
+                Status.ERROR, None, False, False, broken.owners, checked_at=times.get(name)
+            )
+        findings, checks = evaluation.findings, evaluation.checks
+        return cls(run, metrics, findings, checks, contacts=contacts, approved=evaluation.approved)
 
     @property
     def status(self) -> Status:

@@ -23,6 +23,8 @@ class ConnectionSettings:
     """For a server: its `url`, or the driver's own options."""
     dbt_target: Mapping[str, str] = field(default_factory=dict)
     """To connect through dbt's adapter: the `profiles_dir`, `profile` and `target`."""
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The variables of a `.env` file, which that profile may read."""
     timeout: timedelta = DEFAULT_TIMEOUT
     max_bytes_scanned: int | None = None
     threads: int | None = None

@@ -9,6 +9,7 @@ import pytest
 from semantic_contracts.evaluate import evaluate_rules, first_needs, plan_rules
 from semantic_contracts.findings import Kind, Status, Subject
 from semantic_contracts.measure.planner import Planner, in_batches
+from semantic_contracts.model.build_inputs import BuildInputs
 from semantic_contracts.model.catalog import Catalog
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
@@ -38,7 +39,9 @@ AMOUNT = {"table": "raw.orders", "column": "amount"}
 
 def context_of(sql="select id, placed, amount from raw.orders", **contracts):
     layer = SemanticLayer([SemanticModel.model_validate(ORDERS)], [], dialect="duckdb")
-    definitions = Definitions(Models([Model("orders", sql, "orders.sql")], "duckdb"), layer, SCHEMAS, {}, {})
+    definitions = Definitions(
+        Models([Model("orders", sql, "orders.sql")], "duckdb"), layer, SCHEMAS, BuildInputs()
+    )
     every = {name: MetricContract.model_validate(contracts.get(name, {})) for name in layer.metrics}
     metrics = MetricGraph(definitions, every, {"revenue": ("finance",), "largest": ("sales",)})
     view = DataView(datetime(2026, 3, 31, tzinfo=UTC))

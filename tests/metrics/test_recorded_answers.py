@@ -10,6 +10,7 @@ import jinja2
 import pytest
 
 from semantic.io.yaml_reader import parse_yaml
+from semantic_contracts.model.build_inputs import BuildInputs
 from semantic_contracts.model.definitions import Definitions
 from semantic_lineage.core.errors import InvalidError
 from semantic_lineage.core.models import Model, Models
@@ -107,7 +108,7 @@ def test_each_metric_reads_only_the_columns_that_it_needs(layer, warehouse):
         "select 'raw.' || table_name, column_name, data_type from duckdb_columns where schema_name = 'raw'"
     ).fetchall():
         schemas.setdefault(table, {})[name] = kind
-    definitions = Definitions(Models(models, "duckdb"), layer, schemas, {}, {})
+    definitions = Definitions(Models(models, "duckdb"), layer, schemas, BuildInputs())
     for metric, expected in json.loads((SHOP / "impact.json").read_text()).items():
         read_columns = set(map(str, definitions.trace(metric).sources))
         assert read_columns - set(expected["may"]) == set(expected["must"]), metric

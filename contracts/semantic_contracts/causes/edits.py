@@ -9,8 +9,9 @@ from semantic_contracts.measure.aggregates import MetricValues
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
+from semantic_contracts.model.differences import changes_to
 from semantic_contracts.rules.base import Move
-from semantic_contracts.rules.lineage.change import changes_to, headline
+from semantic_contracts.rules.lineage.change import headline
 from semantic_contracts.watch.effects import Effect, timeless, value_in
 from semantic_lineage.analysis.changes import Change
 from semantic_lineage.core.errors import EvaluationError
@@ -24,7 +25,7 @@ def edits(context: Context, metric: str, move: Move, results: Results) -> Iterat
     metrics, traits = context.metrics, Kind.LINEAGE_CHANGE.traits
     before, changes = context.passed.get(metric) or context.approved.get(metric), list[Change]()
     with passed_over(EvaluationError):
-        if before and not (before.trace(metric).unresolved or metrics.trace(metric).unresolved):
+        if before:
             changes = changes_to(metric, metrics.contracts[metric].group_by, before, metrics.definitions)
     for change in changes:
         assert before
@@ -46,6 +47,10 @@ def _undone(
                 metric, context.layer, move.period, view=view.overriding(model, context.models.tree(model))
             )
             then = replace(now, view=view.overriding(model, before.models.tree(model)))
+        elif change.aspect == "seed" and (seed := before.inputs.seeds.get(model)) and seed.rows:
+            now = MetricValues(metric, context.layer, move.period, view=view)
+            rows = seed.query(context.catalog.schemas.get(model, {}), context.catalog.dialect)
+            then = replace(now, view=view.overriding(model, rows))
         else:
             return None
         results.require([now, then])

@@ -11,7 +11,7 @@ from semantic_contracts.model.catalog import AbsentError, Catalog
 from semantic_contracts.model.clock import TableClock
 from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
 from semantic_contracts.model.definitions import Definitions
-from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.redaction import Redactor
 from semantic_contracts.model.view import DataView
@@ -57,6 +57,8 @@ class Context:
     """For the open findings of renamed metrics: the id that each has, by the one that it would get today."""
     removed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The metrics that earlier runs checked and the project no longer has, each with its owners then."""
+    broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
+    """Those that are selected."""
 
     @property
     def models(self) -> Models:

@@ -7,13 +7,17 @@ compiled and traced by the same code, so upgrading this product or sqlglot flags
 import hashlib
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Self
 
 from sqlglot import exp
 
+from semantic_contracts.model.build_inputs import BuildInputs
+from semantic_contracts.model.texts import without_values
+from semantic_lineage.analysis.equivalents import to_one_form
 from semantic_lineage.core.errors import EvaluationError, InvalidError
-from semantic_lineage.core.models import Model, Models
+from semantic_lineage.core.models import Model, Models, Synonyms
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.trace.lineage import Lineage
 from semantic_lineage.trace.origins import origins
@@ -23,6 +27,8 @@ from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.spec.query import Query
 
 Schemas = Mapping[str, Mapping[str, str]]
+
+_SHORTEST_SECRET = 5
 
 
 def tables_under(layer: SemanticLayer, models: Models) -> list[str]:
@@ -37,18 +43,13 @@ class Definitions:
         models: Models,
         layer: SemanticLayer,
         schemas: Schemas,
-        recipes: Mapping[str, str],
-        increments: Mapping[str, str],
+        inputs: BuildInputs,
         earlier: Collection[Schemas] = (),
     ) -> None:
         self.models = models
         self.layer = layer
         self.schemas = schemas
-        self.recipes = recipes
-        """For models whose SQL dbt varies from build to build: a hash of all that it is made of."""
-        self.increments = increments
-        """For incremental models: how later builds choose and merge rows, which their SQL here leaves out."""
-        self._aligned: dict[str, Definitions] = {}
+        self.inputs = inputs
         self._earlier = earlier
         """The sources as they used to be, which tells whose a missing name was."""
         self._traces: dict[tuple[str, tuple[str, ...]], Trace] = {}
@@ -64,19 +65,37 @@ class Definitions:
         }
         return Lineage(self.models, self.schemas, formerly)
 
-    def aligned_with(self, later: "Definitions") -> "Definitions":
-        """These definitions, with the later SQL for each model that has the same recipe in both."""
-        if later.id not in self._aligned:
-            same = {
-                name: later.models[name]
-                for name, recipe in self.recipes.items()
-                if later.recipes.get(name) == recipe
-            }
-            models = Models({**self.models, **same}.values(), self.models.dialect)
-            self._aligned[later.id] = (
-                Definitions(models, self.layer, self.schemas, {}, self.increments) if same else self
-            )
-        return self._aligned[later.id]
+    def with_models(self, models: Models) -> "Definitions":
+        other = Definitions(models, self.layer, self.schemas, self.inputs, self._earlier)
+        other._queries = self._queries
+        return other
+
+    @cached_property
+    def in_one_form(self) -> "Definitions":
+        """Without the differences that a linter makes, and the schema in which a function is built."""
+
+        def rewrite(tree: exp.Query) -> None:
+            to_one_form(tree)
+            for call in list(tree.find_all(exp.Anonymous)) if self.inputs.functions else ():
+                if isinstance(call.parent, exp.Dot) and call.name.lower() in self.inputs.functions:
+                    call.parent.replace(exp.Anonymous(this=call.name, expressions=call.expressions))
+
+        return self.with_models(
+            Models(self.models.values(), self.models.dialect, self.models.synonyms, rewrite)
+        )
+
+    @cached_property
+    def secrets(self) -> dict[str, str]:
+        """What models read from the environment. A short value, or a table's name, is found everywhere."""
+        tables = " ".join(self.schemas)
+        return {
+            name: value
+            for name, value in self.inputs.environment.items()
+            if len(value) >= _SHORTEST_SECRET and value.lower() not in tables
+        }
+
+    def without_secrets(self, text: str) -> str:
+        return without_values(text, self.secrets)
 
     def trace(self, metric: str, group_by: tuple[str, ...] = ()) -> Trace:
         """The lineage of a metric's query by `metric_time` and `group_by`."""
@@ -89,8 +108,8 @@ class Definitions:
         return {name for _, name in self.models.tables_in(self._query(metric, group_by))}
 
     def increments_under(self, metric: str, group_by: tuple[str, ...]) -> dict[str, str]:
-        on_path = sorted(self.increments.keys() & self.trace(metric, group_by).models)
-        return {model: self.increments[model] for model in on_path}
+        on_path = sorted(self.inputs.increments.keys() & self.trace(metric, group_by).models)
+        return {model: self.inputs.increments[model] for model in on_path}
 
     def is_same_for(self, metric: str, group_by: tuple[str, ...], other: "Definitions") -> bool:
         """Whether its query and all above it are the same text in both, which spares tracing `other`."""
@@ -98,6 +117,8 @@ class Definitions:
         try:
             return (
                 self.models.dialect == other.models.dialect
+                and (self.models.synonyms, self.inputs.functions)
+                == (other.models.synonyms, other.inputs.functions)
                 and all(self._makings(name) == other._makings(name) for name in above)
                 and (self._query(metric, group_by) == other._query(metric, group_by))
             )
@@ -105,9 +126,8 @@ class Definitions:
             return False
 
     def _makings(self, table: str) -> object:
-        if table in self.models:
-            return self.models[table], self.increments.get(table)
-        return list(self.schemas.get(table, {}).items())
+        own = self.models[table] if table in self.models else list(self.schemas.get(table, {}).items())
+        return own, self.inputs.of_table(table)
 
     def origins_of_groups(self, metric: str, group_by: tuple[str, ...]) -> frozenset[ColumnName]:
         """The columns whose values end up in the labels of a metric's groups."""
@@ -136,10 +156,8 @@ class Definitions:
             {
                 "dialect": self.models.dialect,
                 "models": [[model.name, model.sql, model.file, model.inputs] for model in models],
-                "recipes": {
-                    model.name: self.recipes[model.name] for model in models if model.name in self.recipes
-                },
-                "increments": {name: self.increments[name] for name in tables if name in self.increments},
+                "synonyms": asdict(self.models.synonyms),
+                **self.inputs.to_json(tables),
                 "layer": self.layer_json,
                 "schemas": {name: dict(self.schemas[name]) for name in tables if name in self.schemas},
             }
@@ -161,7 +179,9 @@ class Definitions:
     def from_text(cls, text: str) -> Self:
         data = json.loads(text)
         models = (Model(name, sql, file, tuple(inputs)) for name, sql, file, inputs in data["models"])
-        layer, increments = SemanticLayer.from_json(data["layer"]), data.get("increments", {})
-        stored = cls(Models(models, data["dialect"]), layer, data["schemas"], data["recipes"], increments)
+        parsed = Models(models, data["dialect"], Synonyms(**data.get("synonyms", {})))
+        stored = cls(
+            parsed, SemanticLayer.from_json(data["layer"]), data["schemas"], BuildInputs.from_json(data)
+        )
         stored.text = text  # So that its id stays the stored one, however a later release would write it.
         return stored

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
@@ -16,7 +17,7 @@ from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.pii_tags import PiiIndex, PiiTag, declared_classes
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
-from semantic_lineage.core.errors import EvaluationError, Location
+from semantic_lineage.core.errors import EvaluationError, Location, Problem
 from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.trace.lineage import Lineage
@@ -28,6 +29,13 @@ class Exposure:
     name: str
     metrics: frozenset[str]
     tables: frozenset[str]
+
+
+class BrokenMetric(NamedTuple):
+    """One that the project has, and whose definition cannot be used."""
+
+    problem: Problem
+    owners: tuple[str, ...]
 
 
 class Exposures:
@@ -68,6 +76,7 @@ class MetricGraph:
     """The declared sources and the contracted tables."""
     responders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Who mends the loads of each source, and under the empty name those of any other."""
+    broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
 
     @cached_property
     def pii_tags(self) -> list[PiiTag]:

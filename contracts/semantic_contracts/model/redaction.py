@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
+from semantic_contracts.findings import Check, Detail, Evidence, Finding
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.graph import MetricGraph
+from semantic_contracts.model.texts import without_values
 from semantic_contracts.pii.shapes import looks_personal
 from semantic_contracts.wording import clip, counted, listed, quoted
 from semantic_lineage.core.names import ColumnName
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_QUOTING = ("message", "expected", "seen", "observed", "evidence", "details", "hint")
+Told = TypeVar("Told", Finding, Check)
 Columns = Iterable[ColumnName]
 """Where the values come from."""
 
@@ -57,6 +61,24 @@ class Redactor:
         """The labels of a metric's groups, or a mark in the place of each."""
         is_open = self.allows(columns, (label for group in groups for label in group))
         return [group if is_open else ("(withheld)",) * len(group) for group in groups]
+
+    def without_environment(self, told: Told) -> Told:
+        """Messages can quote SQL, and with it what a model read from the environment."""
+        secrets = self.metrics.definitions.secrets
+        if not secrets:
+            return told
+
+        def clean(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {clean(key): clean(item) for key, item in value.items()}
+            if isinstance(value, Evidence | Detail):
+                text = clean(value.text)
+                return value._replace(text=text) if isinstance(value, Detail) else replace(value, text=text)
+            if isinstance(value, list | tuple):
+                return type(value)(map(clean, value))
+            return without_values(value, secrets) if type(value) is str else value
+
+        return replace(told, **{key: clean(getattr(told, key)) for key in _QUOTING if hasattr(told, key)})
 
 
 def without_cells(reason: str) -> str:

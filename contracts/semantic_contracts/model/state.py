@@ -48,6 +48,10 @@ class Approval:
     at: Instant
     changes: Edits
 
+    @classmethod
+    def of_removal(cls, metric: str, by: str, at: datetime) -> Self:
+        return cls(metric, by, at, [{"subject": metric, "aspect": "presence", "old": metric, "new": ""}])
+
     @property
     def what(self) -> str:
         if any(edit["subject"] == self.metric and edit["aspect"] == "presence" for edit in self.changes):
@@ -151,13 +155,12 @@ class RunState:
 
     def approving_removal(self, metrics: Collection[str], by: str, at: datetime) -> Self:
         """A metric that comes back under such a name starts anew."""
-        edits = {name: [{"subject": name, "aspect": "presence", "old": name, "new": ""}] for name in metrics}
         return replace(
             self,
             reviews={name: each for name, each in self.reviews.items() if name not in metrics},
             checked={name: each for name, each in self.checked.items() if name not in metrics},
             baselines=self.baselines.renaming(dict.fromkeys(metrics)),
-            new_approvals=[*self.new_approvals, *(Approval(name, by, at, edits[name]) for name in metrics)],
+            new_approvals=[*self.new_approvals, *(Approval.of_removal(name, by, at) for name in metrics)],
         )
 
     def learning(self, baselines: Baselines, offers: Mapping[str, Baselines] | None = None) -> Self:

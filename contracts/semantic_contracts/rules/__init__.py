@@ -12,7 +12,7 @@ from semantic_contracts.rules.columns.unique import UniqueRule
 from semantic_contracts.rules.columns.value_set import ValueSetRule
 from semantic_contracts.rules.drift.rule import SemanticDriftRule
 from semantic_contracts.rules.ledger.rule import RestatementRule
-from semantic_contracts.rules.lineage.change import LineageChangeRule, RemovedMetricRule
+from semantic_contracts.rules.lineage.change import BrokenMetricRule, LineageChangeRule, RemovedMetricRule
 from semantic_contracts.rules.lineage.mismatch import LineageMismatchRule
 from semantic_contracts.rules.metrics.anomaly import AnomalyRule
 from semantic_contracts.rules.metrics.max_change import MaxChangeRule
@@ -60,6 +60,7 @@ _ON_TABLES: tuple[type[Rule], ...] = (
 _ON_METRICS: tuple[type[Rule], ...] = (
     LineageChangeRule,
     RemovedMetricRule,
+    BrokenMetricRule,
     LineageMismatchRule,
     DeprecationRule,
     PiiDimensionRule,

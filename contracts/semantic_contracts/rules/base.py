@@ -42,6 +42,8 @@ class LineageOutcome(NamedTuple):
     changes: Edits = ()
     lock: LockEntry | None = None
     """The entry that approves the changes. Without one they await review."""
+    has_gaps: bool = False
+    """Some SQL is unknown today, so approved definitions that do not differ are worth more than today's."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Verdict:
     """The metric's value, where the rule judged one for the metric as a whole."""
     lineage: LineageOutcome | None = None
     entry: Entry | None = None
+    approved: tuple[Finding, ...] = ()
+    """What it would have found, had semantic.lock not approved it."""
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)

@@ -45,6 +45,20 @@ def metric_loosenings(old: MetricContract, new: MetricContract) -> Iterator[str]
     yield from _lowered_levels(old, new)
 
 
+def metric_rules(contract: MetricContract) -> list[str]:
+    """What goes when the metric does."""
+    limit = contract.age_limit("")[0]
+    columns = {_name(each): dict(_column_loosenings(each, FieldRules())) for each in contract.source_columns}
+    return [
+        *(f"the range {_range(bounds)}" for bounds in contract.value_range),
+        *(f"the rules on {name} ({'; '.join(rules)})" for name, rules in columns.items() if rules),
+        *(f"the limit of {each.percent:g}% change each {each.grain}" for each in contract.max_change),
+        *(f"the watch for anomalies each {each.grain}" for each in contract.anomaly),
+        *(["the limit on restatements"] if contract.restatement else []),
+        *([f"the freshness limit of {span(limit)}"] if limit else []),
+    ]
+
+
 def _is_held_as_closely(new: Restatement | None, old: Restatement) -> bool:
     """Without `percent` the limit is learned, and may come to be any."""
     if new is None or new.after > old.after:

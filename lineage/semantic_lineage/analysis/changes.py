@@ -11,11 +11,15 @@ from semantic_lineage.resolve.nodes import Node, boundary_inputs, reached
 from semantic_lineage.trace.fingerprints import Digests, own_digest
 from semantic_lineage.trace.trace import Trace
 
+Aspect = Literal[
+    "type", "presence", "expression", "rows", "definition", "text", "increment", "setting", "function", "seed"
+]
+
 
 @dataclass(frozen=True)
 class Change:
     subject: str
-    aspect: Literal["type", "presence", "expression", "rows", "increment", "definition"]
+    aspect: Aspect
     old: str
     """A type or some SQL; empty where there is none."""
     new: str

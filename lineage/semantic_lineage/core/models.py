@@ -1,9 +1,9 @@
 """A project's SQL models: their trees, the tables that they read, and their order."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlglot
@@ -19,8 +19,8 @@ from semantic_lineage.core.walks import inputs_first
 _ANSI_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _RECURSES_WITHOUT_KEYWORD = frozenset({"snowflake", "tsql", "oracle", "sqlite"})
 
-Reference = tuple[str, str]
-"""A table's spelling if it could be a model, and its name if it is none."""
+Reference = tuple[str, str, str]
+"""A table's spelling if it could be a model, its name if it is none, and its path if it has a schema."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,19 @@ class Model:
     inputs: tuple[str, ...] = ()
     """Declared parents, which stand in where the SQL is absent or does not parse."""
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Synonyms:
+    """The other names that SQL may use for a table, which come from where it is built."""
+
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """By table: its name in the warehouse, where that differs. Columns are qualified by this one."""
+    relations: Mapping[str, str] = field(default_factory=dict)
+    """The model that is built as each `schema.table` or `database.schema.table`."""
+
+    def __or__(self, other: "Synonyms") -> "Synonyms":
+        return Synonyms({**self.aliases, **other.aliases}, {**self.relations, **other.relations})
 
 
 def ref_table(name: str) -> exp.Table:
@@ -52,8 +65,17 @@ def recursive_step(cte: exp.CTE, clause: exp.With, dialect: str) -> exp.Expr | N
 
 
 class Models(Mapping[str, Model]):
-    def __init__(self, models: Iterable[Model], dialect: str) -> None:
+    def __init__(
+        self,
+        models: Iterable[Model],
+        dialect: str,
+        synonyms: Synonyms | None = None,
+        rewrite: Callable[[exp.Query], None] | None = None,
+    ) -> None:
+        """`rewrite` changes each tree as it is parsed."""
         self.dialect = dialect
+        self.synonyms = synonyms or Synonyms()
+        self._rewrite = rewrite
         self.case = CaseRules(dialect)
         self._models = {model.name: model for model in models}
         self._spellings = {name.lower(): name for name in self._models}
@@ -74,7 +96,7 @@ class Models(Mapping[str, Model]):
 
     def without(self, name: str) -> "Models":
         """The same models, already parsed, with this one as a leaf."""
-        others = Models((model for model in self.values() if model.name != name), self.dialect)
+        others = Models((model for model in self.values() if model.name != name), self.dialect, self.synonyms)
         others._trees, others.references = self._trees, self.references
         return others
 
@@ -83,6 +105,9 @@ class Models(Mapping[str, Model]):
         if name not in self._trees:
             self._trees[name] = parsed = _query_or_reason(self[name], self.dialect)
             if not isinstance(parsed, str):
+                self._spell_out_aliases(parsed)
+                if self._rewrite:
+                    self._rewrite(parsed)
                 self._share_identifiers(parsed)
         tree = self._trees[name]
         if isinstance(tree, str):
@@ -150,7 +175,21 @@ class Models(Mapping[str, Model]):
         return routes[end]
 
     def _resolved(self, reference: Reference) -> str:
-        return self._model_named(reference[0]) or reference[1]
+        spelling, name, path = reference
+        return self._model_named(spelling) or self.synonyms.relations.get(path, name)
+
+    def _spell_out_aliases(self, tree: exp.Query) -> None:
+        """`people.id` is a column of `ref('users')`, where that is built as `people`."""
+        for table in tree.find_all(exp.Table) if self.synonyms.aliases else ():
+            alias = self.synonyms.aliases.get(table.name.lower())
+            if alias and table.db.lower() == REF_SCHEMA and not table.alias:
+                columns = list(tree.find_all(exp.Column))
+                if used := next((c.args["table"] for c in columns if c.table.lower() == alias.lower()), None):
+                    table.set("alias", exp.TableAlias(this=used.copy()))
+                    for column in columns:
+                        if (column.db.lower(), column.table.lower()) == (REF_SCHEMA, table.name.lower()):
+                            column.set("db", None)
+                            column.set("table", used.copy())
 
     def _share_identifiers(self, tree: exp.Query) -> None:
         """Repeats of columns' names are half of a project's memory. A copy gets its own again."""
@@ -187,8 +226,10 @@ class Models(Mapping[str, Model]):
 def _reference(table: exp.Table) -> Reference:
     name, schema = table.name, table.db.lower()
     if schema == REF_SCHEMA:
-        return name, name if table.this.args.get("quoted") else name.lower()
-    return ("", f"{schema}.{name.lower()}") if schema else (name, name.lower())
+        return name, name if table.this.args.get("quoted") else name.lower(), ""
+    if not schema:
+        return name, name.lower(), ""
+    return "", f"{schema}.{name.lower()}", ".".join(filter(None, (table.catalog, schema, name))).lower()
 
 
 def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:

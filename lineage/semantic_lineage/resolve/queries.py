@@ -157,6 +157,12 @@ def _group_key(key: exp.Expr, output: RowSet, scope: Scope) -> Node:
         return Node(key.key, edges(members, EdgeKind.TRANSFORMATION))
     if key.is_int:
         return _by_position(key, output)
+    # There `address.city` is an output called `city`, as if it had that alias.
+    is_bare = (
+        isinstance(key, exp.Column) and not key.table and scope.context.dialect in _GROUPS_BY_ALIAS_FIRST
+    )
+    if is_bare and (found := output.find(scope.context.case.written(key.this))):
+        return found.node
     # Over unknown columns, grouping by an alias is far likelier than by a column that it hides.
     is_alias = isinstance(key, exp.Column) and not scope.relation.find(scope.context.case.written(key.this))
     return bind(key, scope, aliases_first=is_alias or scope.context.dialect in _GROUPS_BY_ALIAS_FIRST)

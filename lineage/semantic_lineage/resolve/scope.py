@@ -1,5 +1,6 @@
 """What a name means at one point of a query."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +20,8 @@ _DATE_PARTS = frozenset(
     {"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"}
     | {"isoyear", "isoweek", "dayofweek", "dayofyear", "epoch"}
 )
+_HAS_ROW_VALUES = frozenset({"bigquery", "duckdb", "postgres"})
+_TAKES_A_ROW = re.compile("json|hash|arrayagg", re.IGNORECASE)
 
 
 @dataclass
@@ -159,7 +162,7 @@ class Scope:
             if found := scope.relation.find(name):
                 known = _from_outside(found.node, depth)
                 break
-            if source := scope.sources.get(name.key.lower()):
+            if (source := scope.sources.get(name.key.lower())) and scope._means_a_row(name, reference):
                 return _from_outside(scope.aliases.get(name.key) or self.whole_row(source), depth)
             if (guess := scope.relation.guess(name)) and guess.odds is Odds.UNLISTED:
                 unlisted.append(guess)
@@ -173,6 +176,16 @@ class Scope:
             return self.context.settle(self._likely_home(name), name, reference)
         nodes = [self.context.settle(guess, name, reference) for guess in unlisted]
         return either([*nodes, known] if known else nodes)
+
+    def _means_a_row(self, name: Name, reference: exp.Expr) -> bool:
+        """For a table's name on its own. Among unknown columns, one may well be named like its table."""
+        guess = self.relation.guess(name)
+        if name.key in self.aliases or not (guess and guess.odds is Odds.UNLISTED):
+            return True
+        is_its_own_name = any(key.endswith(f".{name.key.lower()}") for key in self.sources)
+        call = reference.parent.name if isinstance(reference.parent, exp.Anonymous) else ""
+        takes_a_row = _TAKES_A_ROW.search(call or (reference.parent or reference).key)
+        return self.context.dialect in _HAS_ROW_VALUES and bool(takes_a_row or not is_its_own_name)
 
     def _likely_home(self, name: Name) -> Guess | None:
         guesses = [guess for scope in self.outwards() if (guess := scope.relation.guess(name))]

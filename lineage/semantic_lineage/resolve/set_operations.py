@@ -14,6 +14,9 @@ def combined(left: RowSet, right: RowSet, operation: exp.SetOperation, context: 
     fields = [Field(name, _united([ours, theirs])) for name, ours, theirs in pairs]
     label = operation.key.upper() + ("" if is_distinct else " ALL")
     rows = Node(label, edges([left.rows, right.rows], EdgeKind.ROWS), written=label)
+    if (left.is_open or right.is_open) and not operation.args.get("by_name"):
+        # Their columns are paired by name, which alone would hide a change in their order.
+        rows.operation += str([[name.key for name, _ in side.fields] for side in (left, right)])
 
     def derive(name: Name, guesses: list[Guess]) -> Guess | None:
         best = likeliest(name, guesses)

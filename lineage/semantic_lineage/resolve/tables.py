@@ -50,7 +50,7 @@ def model_relation(model: str, query: RowSet) -> RowSet:
     return RowSet(list(fields.values()), rows, [query], derive)
 
 
-def widened_relation(sql: str, names: Iterable[Name], inputs: Iterable[RowSet]) -> RowSet:
+def widened_relation(sql: str, names: Iterable[Name], inputs: Iterable[RowSet], *, is_open: bool) -> RowSet:
     """For SQL that cannot be followed: its rows and each of its columns depend on all that it reads."""
     everything = Node(f"untraced {sql}", unordered=True, written=sql)
     for relation in inputs:
@@ -59,7 +59,7 @@ def widened_relation(sql: str, names: Iterable[Name], inputs: Iterable[RowSet]) 
             *edges(relation.values, EdgeKind.TRANSFORMATION),
         ]
     fields = [Field(name, part_of(everything, name.key)) for name in names]
-    return RowSet(fields, everything, derive=any_name(everything))
+    return RowSet(fields, everything, derive=any_name(everything), is_open=is_open)
 
 
 class EarlierBuild:

@@ -149,7 +149,7 @@ class Lineage:
         except EvaluationError as error:
             notes.doubts.append(str(error))
             text = " ".join((self.models[name].sql or "").split())
-            relation = widened_relation(text, [], [self._relations[table] for table in inputs])
+            relation = widened_relation(text, [], [self._relations[table] for table in inputs], is_open=True)
         if notes.doubts:
             self._doubts[name] = _reason(notes)
         return model_relation(name, relation)
@@ -186,7 +186,8 @@ class Lineage:
             names = [self.models.case.stored(name.lower()) for name in query.named_selects if name.strip("*")]
             text = query.sql(self.models.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE)
         text = text or " ".join(f"{each.key} {each.name}" for each in query.walk() if each.is_leaf())
-        return widened_relation(text, names, [self._relations[table] for table in inputs])
+        read = [self._relations[table] for table in inputs]
+        return widened_relation(text, names, read, is_open=not names or query.is_star)
 
 
 def _reason(notes: Notes) -> str:

@@ -1,7 +1,7 @@
 """Following a name such as `customer__region__country` from a measure's rows to the model that has it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from semantic_lineage.core.errors import InvalidError, Problem, invalid
@@ -31,6 +31,8 @@ class Join:
     keys: tuple[tuple[Element, Element], ...]
     validity: Validity | None
     model: SemanticModel = field(compare=False, repr=False)
+    partitions: tuple[tuple[Element, Element], ...] = ()
+    """Further keys, whose left is the measured row: partitions that the model in between does not have."""
 
 
 Path = tuple[Join, ...]
@@ -65,6 +67,10 @@ def find_attribute(namespace: Namespace, source: MeasureSource, reference: Refer
         whole = Reference((*reference.entities, reference.name), reference.suffix)
         if found := list(_candidates(namespace, source.model, whole)):
             reference = whole
+    if not found and (longer := _through_a_first_hop(namespace, source.model, reference)):
+        if len(longer) > 1:
+            raise invalid(f"`{reference}` is ambiguous: it could be " + " or ".join(f"`{r}`" for r in longer))
+        return find_attribute(namespace, source, longer[0])
     if not found:
         raise _unreachable(namespace, source.model, reference)
     models, part = found[0]
@@ -136,6 +142,13 @@ def _candidates(
             yield route, part
 
 
+def _through_a_first_hop(namespace: Namespace, model: SemanticModel, reference: Reference) -> list[Reference]:
+    """As in MetricFlow, `team__city` may stand for `desk__team__city`."""
+    first_hops = model.entities if len(reference.entities) == 1 else ()
+    longer = (replace(reference, entities=(each.name.lower(), *reference.entities)) for each in first_hops)
+    return [each for each in longer if any(_candidates(namespace, model, each))]
+
+
 def _targets(namespace: Namespace, route: tuple[SemanticModel, ...], entity: str) -> Iterator[SemanticModel]:
     left = route[-1].entity(entity)
     if left is None:
@@ -151,15 +164,18 @@ def _join(
     namespace: Namespace, source: MeasureSource, left: SemanticModel, right: SemanticModel, entity: str
 ) -> Join:
     keys = [(namespace.entity(left, entity), namespace.entity(right, entity))]
-    for partition in right.dimensions:
-        # A partitioned model is unique only within a partition.
-        if partition.is_partition and (match := left.dimension(partition.name)) and match.is_partition:
-            keys.append((namespace.element(left, match), namespace.element(right, partition)))
+    further: list[tuple[Element, Element]] = []
+    # A partitioned model is unique only within a partition.
+    for partition in (each for each in right.dimensions if each.is_partition):
+        for model, pairs in ((left, keys), (source.model, further)):
+            if (match := model.dimension(partition.name)) and match.is_partition:
+                pairs.append((namespace.element(model, match), namespace.element(right, partition)))
+                break
     window = right.validity_window
     validity = (
         Validity(source.time, *(namespace.element(right, bound) for bound in window)) if window else None
     )
-    return Join(right.name, tuple(keys), validity, right)
+    return Join(right.name, tuple(keys), validity, right, tuple(further))
 
 
 def _cut(namespace: Namespace, path: Path, element: Element, reference: Reference) -> Attribute:

@@ -6,7 +6,7 @@ from functools import cache
 
 from sqlglot import exp
 
-from semantic_lineage.core.errors import invalid, unknown
+from semantic_lineage.core.errors import InvalidError, Problem, invalid, unknown
 from semantic_lineage.core.names import did_you_mean
 from semantic_metrics.resolve.expressions import column, parse_scalar
 from semantic_metrics.resolve.mistakes import concerning
@@ -59,6 +59,8 @@ class Namespace:
         self.models: dict[str, SemanticModel] = {}
         self.measures: dict[str, tuple[SemanticModel, Measure]] = {}
         self.metrics: dict[str, Metric] = {}
+        self.broken: dict[str, Problem] = {}
+        """Why each metric that was left out cannot be used."""
         self._identified_by: dict[str, list[SemanticModel]] = {}
         for model in semantic_models:
             if self.models.setdefault(model.name.lower(), model) is model:
@@ -87,6 +89,8 @@ class Namespace:
     def metric(self, name: str) -> Metric:
         if metric := self.metrics.get(name.lower()):
             return metric
+        if problem := self.broken.get(name.lower()):
+            raise InvalidError([problem])
         if name.lower() in self.measures:
             raise unknown("metric", name, "it is a measure: `create_metric: true` makes it a metric too")
         raise unknown("metric", name, self.nearest_metric(name))

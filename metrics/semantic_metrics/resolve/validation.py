@@ -24,20 +24,29 @@ def find_problems(
     saved_queries: Sequence[SavedQuery],
 ) -> list[Problem]:
     problems = [
-        *_duplicates("semantic model", models),
-        *_duplicates("measure", (measure for model in models for measure in model.measures)),
-        *_duplicates("metric", metrics),
-        *_duplicates("saved query", saved_queries),
+        *duplicates("semantic model", models),
+        *duplicates("measure", (measure for model in models for measure in model.measures)),
+        *duplicates("metric", metrics),
+        *duplicates("saved query", saved_queries),
     ]
     for model in models:
-        problems += _structure_problems(model)
+        problems += structure_problems(model)
         problems += _element_problems(resolver.namespace, model)
     for metric in resolver.namespace.metrics.values():
-        problems += _raised_by(partial(_check_metric, resolver, metric))
+        problems += metric_problems(resolver, metric)
     for saved in saved_queries:
-        problems += _raised_by(partial(_check_saved_query, resolver, saved))
+        problems += saved_query_problems(resolver, saved)
     # A mistake in an input is met again through every metric that uses it.
     return list(dict.fromkeys(Problem(**vars(each)) for each in problems))
+
+
+def metric_problems(resolver: Resolver, metric: Metric) -> Sequence[Problem]:
+    """Its own, and those of all that it uses."""
+    return _raised_by(partial(_check_metric, resolver, metric))
+
+
+def saved_query_problems(resolver: Resolver, saved: SavedQuery) -> Sequence[Problem]:
+    return _raised_by(partial(_check_saved_query, resolver, saved))
 
 
 def _raised_by(check: Callable[[], object]) -> Sequence[Problem]:
@@ -48,7 +57,7 @@ def _raised_by(check: Callable[[], object]) -> Sequence[Problem]:
     return ()
 
 
-def _duplicates(kind: str, resources: Iterable[Resource]) -> Iterator[Problem]:
+def duplicates(kind: str, resources: Iterable[Resource]) -> Iterator[Problem]:
     seen: dict[str, Resource] = {}
     for resource in resources:
         if first := seen.get(resource.name.lower()):
@@ -58,12 +67,12 @@ def _duplicates(kind: str, resources: Iterable[Resource]) -> Iterator[Problem]:
             seen[resource.name.lower()] = resource
 
 
-def _structure_problems(model: SemanticModel) -> Iterator[Problem]:
+def structure_problems(model: SemanticModel) -> Iterator[Problem]:
     def problem(message: str, key: str, hint: str | None = None) -> Problem:
         return Problem(f"semantic model `{model.name}`: {message}", model.location(key), hint)
 
     parts = (*model.entities, *model.dimensions)
-    yield from _duplicates("entity or dimension", parts)
+    yield from duplicates("entity or dimension", parts)
     for part in parts:
         if "__" in part.name or part.name.lower() == METRIC_TIME:
             hint = f"`__` separates the parts of a name, and `{METRIC_TIME}` is reserved"
@@ -84,10 +93,16 @@ def _structure_problems(model: SemanticModel) -> Iterator[Problem]:
 def _element_problems(namespace: Namespace, model: SemanticModel) -> Iterator[Problem]:
     parts: list[Entity | Dimension | Measure] = [*model.entities, *model.dimensions, *model.measures]
     for part in parts:
-        yield from _raised_by(partial(namespace.element, model, part))
-    for measure in model.measures:
-        yield from _raised_by(partial(namespace.source, model, measure))
-        yield from _raised_by(partial(snapshot_of, namespace, model, measure))
+        yield from part_problems(namespace, model, part)
+
+
+def part_problems(
+    namespace: Namespace, model: SemanticModel, part: Entity | Dimension | Measure
+) -> Iterator[Problem]:
+    yield from _raised_by(partial(namespace.element, model, part))
+    if isinstance(part, Measure):
+        yield from _raised_by(partial(namespace.source, model, part))
+        yield from _raised_by(partial(snapshot_of, namespace, model, part))
 
 
 def _check_metric(resolver: Resolver, metric: Metric) -> None:

@@ -22,6 +22,7 @@ _COMMON_KEYS = (
     *("name", "type", "label", "description", "meta", "config", "tags"),
     *("filter", "time_granularity", "hidden"),
 )
+_BEFORE_DBT_1_6 = ("calculation_method", "time_grains", "timestamp")
 _REQUIRED_KEYS = {
     "ratio": ("numerator", "denominator"),
     "derived": ("expr", "input_metrics"),
@@ -177,6 +178,11 @@ class Metric(TaggedResource):
 
     @classmethod
     def normalise(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (old := [key for key in _BEFORE_DBT_1_6 if key in data]):
+            raise SpecError(
+                f"metric `{data.get('name')}` has `{old[0]}`, so it is in the spelling before dbt 1.6; "
+                "rewrite it as a measure of a semantic model, and a metric over that"
+            )
         return _with_type_params(data) if isinstance(data, dict) and "type_params" not in data else data
 
     @model_validator(mode="after")

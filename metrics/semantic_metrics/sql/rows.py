@@ -48,9 +48,12 @@ class RowReader:
 
     def select(self, values: Sequence[exp.Expr]) -> exp.Select:
         select = exp.Select(expressions=list(values)).from_(self._tables[()], copy=False)
+        spines = {spine.name for spine in self._build.namespace.spines}
         for path, joined in self._tables.items():
             if path:
-                join(select, joined, list(self._on(path)), self._side)
+                # A spine only names the period of a row, so it adds no rows of its own.
+                is_spine = path[-1].name in spines and not path[-1].model.entities
+                join(select, joined, list(self._on(path)), "LEFT" if is_spine else self._side)
         for value, name in self._metrics.items():
             key = column(value.entity.element.name, name)
             join(select, table(name), [equal(self.sql(value.entity), key)], "LEFT")
@@ -108,6 +111,8 @@ class RowReader:
         hop = path[-1]
         for left, right in hop.keys:
             yield equal(self._at_own_grain(path[:-1], left), self._at_own_grain(path, right))
+        for measured, right in hop.partitions:
+            yield equal(self._at_own_grain((), measured), self._at_own_grain(path, right))
         if hop.validity:
             moment = self._at_own_grain((), hop.validity.moment)
             start, end = (
@@ -132,7 +137,8 @@ def _elements_by_path(attributes: Iterable[Attribute]) -> dict[Path, list[Elemen
         for hops, hop in enumerate(attribute.path):
             needed[attribute.path[:hops]] += [left for left, _ in hop.keys]
             elements = needed.setdefault(attribute.path[: hops + 1], [])
-            elements += [right for _, right in hop.keys]
+            elements += [right for _, right in (*hop.keys, *hop.partitions)]
+            needed[()] += [measured for measured, _ in hop.partitions]
             if hop.validity:
                 needed[()].append(hop.validity.moment)
                 elements += [hop.validity.start, hop.validity.end]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from semantic.commands.history import Event, History, read_history, table_of
 from semantic.commands.report.graph import lineage_cards
 from semantic.commands.report.trends import Trend, by_check, by_period
-from semantic.engine.session import Session, declared_schemas, metric_graph
+from semantic.engine.session import Session, known_schemas, metric_graph
 from semantic.engine.views import view_of
 from semantic.io.files import own_folder, write_whole
 from semantic.project.manifest import Manifest
@@ -179,7 +179,7 @@ def _from_warehouse(
             context = session.context(view_of(manifest, now))
             return context.metrics, by_period(context, shown, session.planner(context.view)), ""
     except EvaluationError as error:
-        return metric_graph(manifest, declared_schemas(manifest)), {}, str(error)
+        return metric_graph(manifest, known_schemas(manifest, {})), {}, str(error)
 
 
 def _health_of(table: str, findings: Sequence[Finding], history: History) -> Health:

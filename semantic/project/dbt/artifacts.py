@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from semantic.io.files import read_text
+from semantic.project.dbt.macros import Macros
 from semantic.project.dbt.nodes import DbtNode
 from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
@@ -23,11 +24,13 @@ _VARIABLE = re.compile(r"""\{\{-?\s*var\(\s*['"]([\w:.-]+)['"][^)]*\)\s*-?\}\}""
 
 
 class Artifacts:
-    def __init__(self, folder: Path, packages: Packages, *, is_authority: bool = False) -> None:
+    def __init__(
+        self, folder: Path, packages: Packages, macros: Macros, *, is_authority: bool = False
+    ) -> None:
         """`is_authority`: they are the project, so they cannot be out of date."""
         self.folder = folder
         self.is_authority = is_authority
-        self._packages = packages
+        self._packages, self._macros = packages, macros
         self._installed = {package.name: package for package in packages.all}
         self._macro_files: dict[str, str] = {}
 
@@ -84,12 +87,22 @@ class Artifacts:
                     return file
             if override := self._new_macros.get(macro["name"].rpartition("__")[2]):
                 return override
-        compiled = entry.get("compiled_code")
-        return (
-            DBT_PROJECT_FILE
-            if compiled and not holds_in_order(compiled, self._variable_values(node))
-            else None
-        )
+        for reached in self._macros.reached_by(node.code, node.package).macros:
+            seen = self.manifest["macros"].get(f"macro.{reached.package}.{reached.name}")
+            if seen and _squeezed(reached.text) not in _squeezed(seen["macro_sql"]):
+                return reached.file
+        return None if self.has_these_variables(node) else DBT_PROJECT_FILE
+
+    def has_these_variables(self, node: DbtNode) -> bool:
+        """False where the compiled SQL shows that a variable had another value."""
+        compiled = (self.entry(node) or {}).get("compiled_code")
+        return not compiled or holds_in_order(compiled, self._variable_values(node))
+
+    @property
+    def state_folder(self) -> str | None:
+        """What dbt's last command was given as `--state`."""
+        arguments = self.run_results["args"]
+        return str(arguments.get("defer_state") or arguments.get("state") or "") or None
 
     def compiled_sql(self, node: DbtNode) -> str | None:
         """Of a node whose files are as dbt read them."""
@@ -111,7 +124,7 @@ class Artifacts:
         models = [entry for entry in self.manifest["nodes"].values() if entry["resource_type"] == "model"]
         if not models or any(_may_be_of(entry, target) for entry in models):
             return True
-        return target.is_default and self._packages.has_naming_macro
+        return target.is_default and self._macros.has_naming_macro
 
     def _left_over_sql(self, node: DbtNode, entry: Entry) -> str | None:
         """`dbt test` and `dbt parse` empty the manifest of SQL, but leave earlier files in `compiled/`.
@@ -162,9 +175,7 @@ class Artifacts:
             if macro["package_name"] == self._packages.project.name
         }
         return {
-            name.rpartition("__")[2]: file
-            for name, file in self._packages.macro_files.items()
-            if name not in seen
+            each.name.rpartition("__")[2]: each.file for each in self._macros.own if each.name not in seen
         }
 
     def _macro_file(self, root: Path, file: str) -> str:

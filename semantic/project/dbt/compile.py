@@ -25,7 +25,7 @@ def run_dbt_compile(packages: Packages, target: Target | None, home: Path) -> No
     program = find_dbt("--compile")
     root = packages.project.root
     own_packages = root / packages.install_folder.name
-    if packages.install_folder.is_dir() and not own_packages.exists():
+    if packages.pins and packages.install_folder.is_dir() and not own_packages.exists():
         shutil.copytree(packages.install_folder, own_packages, ignore=shutil.ignore_patterns(".git"))
     with passed_over(OSError):  # dbt then says what it cannot write.
         own_folder(root)

@@ -12,12 +12,13 @@ import sqlglot
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
 
+from semantic.project.jinja import CLOCK
 from semantic_contracts.findings import digest
+from semantic_contracts.model.build_inputs import RUN_TIME
 from semantic_lineage.core.errors import EvaluationError
 
 EPHEMERAL_PREFIX = "__dbt__cte__"
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_CLOCK = re.compile(r"run_started_at|invocation_id|modules\.(datetime|pytz)")
 _MOMENT_OR_ID = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+-]+)?|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 Edit = tuple[int, int, str]
 
@@ -46,10 +47,10 @@ def with_our_names(sql: str, names: TableNames) -> str:
 
 def masked(sql: str, names: TableNames, templates: Iterable[str]) -> str:
     """SQL to trace, not to run: text that holds a table's full name, or the run's time, is made constant."""
-    clocked = [template for template in templates if _CLOCK.search(template)]
+    clocked = [template for template in templates if CLOCK.search(template)]
     tags = ["".join(tag.split()) for template in clocked for tag in _TAG.findall(template)]
     # The mark changes with the Jinja that computes the time, so that editing that is still a change.
-    mark = f"<run time {digest(*tags)}>"
+    mark = f"{RUN_TIME} {digest(*tags)}>"
 
     def constant(moment: re.Match[str]) -> str:
         return moment[0] if any(moment[0] in template for template in clocked) else mark

@@ -9,17 +9,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from semantic.project.dbt.template_text import TAG, always_written
+from semantic_contracts.model.texts import normal
 
 _ANCHOR_WORDS = 4
-_MERGING = (
+MERGING = (
     "unique_key",
     "incremental_strategy",
     "incremental_predicates",
     "merge_update_columns",
     "merge_exclude_columns",
 )
-_TOKEN = re.compile(r"""('(?:[^']|'')*')|--.*|/\*(?s:.*?)\*/|\{#(?s:.*?)#\}|(\w+|[<>=!]+|[{}%]+|\S)""")
-_JINJA = re.compile(r"(\{[{%])[-+]?(.*?)[-+]?([%}]\})", re.DOTALL)
 
 
 class _Block(NamedTuple):
@@ -48,14 +47,14 @@ def as_first_build(sql: str, template: str) -> str:
 
 def increment_of(template: str, config: Mapping[str, Any], variables: Mapping[str, Any]) -> str:
     """How later builds choose and merge their rows, without layout or comments."""
-    settings = [f"{key}: {_normal(_as_list(config[key]))}" for key in _MERGING if config.get(key)]
-    branches = "; ".join(f"when incremental: {_normal(text)}" for text in _later_builds(template))
+    settings = [f"{key}: {normal(_as_list(config[key]))}" for key in MERGING if config.get(key)]
+    branches = "; ".join(f"when incremental: {normal(text)}" for text in later_builds(template))
     read = re.findall(r"\bvar ?\('(\w+)'", branches)
     values = [f"{name}: {variables[name]}" for name in dict.fromkeys(read) if name in variables]
     return "; ".join(filter(None, [*settings, branches, *values]))
 
 
-def _later_builds(template: str) -> Iterator[str]:
+def later_builds(template: str) -> Iterator[str]:
     """Of a condition in any other form, such as `not is_incremental()`, the whole block."""
     for tags in _if_blocks(template):
         if _is_plainly_incremental(tags[0]):
@@ -66,12 +65,6 @@ def _later_builds(template: str) -> Iterator[str]:
 
 def _as_list(value: Any) -> str:
     return ", ".join(sorted(map(str, value))) if isinstance(value, list | tuple) else str(value)
-
-
-def _normal(text: str) -> str:
-    text = _JINJA.sub(lambda tag: " ".join(tag.groups()).replace('"', "'"), text).replace("!=", "<>")
-    words = " ".join(filter(None, (literal or word.lower() for literal, word in _TOKEN.findall(text))))
-    return re.sub(r"('(?:[^']|'')*')|(?<=[(.]) | (?=[,).])", r"\1", words)
 
 
 def _words(words: list[str]) -> str:

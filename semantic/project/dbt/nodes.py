@@ -1,8 +1,9 @@
 """The models, seeds and snapshots in a dbt project's files."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -23,10 +24,13 @@ class DbtNode:
     config: Mapping[str, Any]
     """From dbt_project.yml and YAML. What its own `config()` sets comes on top."""
     version: str | None = None
+    is_shadowed: bool = False
+    """Another package's node has the same name, and comes first."""
 
     @property
     def name(self) -> str:
-        return (f"{self.dbt_name}.v{self.version}" if self.version else self.dbt_name).lower()
+        name = f"{self.dbt_name}.v{self.version}" if self.version else self.dbt_name
+        return (f"{self.package.name}.{name}" if self.is_shadowed else name).lower()
 
     @property
     def unique_id(self) -> str:
@@ -45,7 +49,10 @@ class DbtNode:
 
 def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Iterator[DbtNode]:
     """The project's own come first."""
-    described = {entry.name.lower(): entry for entry in properties}
+    written = {(packages.holding(each.location()).name, each.name.lower()): each for each in properties}
+    described = {name: entry for (_, name), entry in reversed(written.items())}
+    files = {package.name: package.files("model", (".sql", ".py")) for package in packages.all}
+    holders = Counter(PurePosixPath(file).stem.lower() for own in files.values() for file in own)
     versions = {
         stem.lower(): (entry, version)
         for entry in described.values()
@@ -57,13 +64,14 @@ def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Ite
     }
 
     def config(section: str, package: Package, path: tuple[str, ...], name: str) -> dict[str, Any]:
-        entry = described.get(name.lower())
+        key = name.lower()
+        entry = written.get((package.name, key)) or (described.get(key) if holders[key] < 2 else None)
         return merge_configs(
             packages.config(section, package, (*path, name)), entry.all_config if entry else {}
         )
 
     for package in packages.all:
-        for file, folders in package.files("model", (".sql", ".py")).items():
+        for file, folders in files[package.name].items():
             stem, code = PurePosixPath(file).stem, read_text(package.root, file)
             if stem.lower() in versions:
                 entry, version = versions[stem.lower()]
@@ -81,9 +89,7 @@ def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Ite
 
     for entry in described.values():
         if entry.relation and (location := entry.location()):
-            package = next(
-                (p for p in packages.all[1:] if location.file.startswith(f"{p.folder}/")), packages.project
-            )
+            package = packages.holding(location)
             code = f"select * from {{{{ {entry.relation} }}}}"
             yield DbtNode(
                 "snapshot",
@@ -93,6 +99,17 @@ def find_nodes(packages: Packages, properties: Iterable[ModelProperties]) -> Ite
                 code,
                 config("snapshots", package, (), entry.name),
             )
+
+
+def named_apart(nodes: Iterable[DbtNode], is_on: Callable[[DbtNode], bool]) -> Iterator[DbtNode]:
+    """The first that is enabled keeps a shared name, as when a project replaces a package's model."""
+    alike = defaultdict(list)
+    for node in nodes:
+        alike[node.name].append(node)
+    for same in alike.values():
+        first, *others = [node for node in same if len(same) == 1 or is_on(node)] or same[:1]
+        yield first
+        yield from (replace(node, is_shadowed=True) for node in others if node.package is not first.package)
 
 
 def latest_version(entry: ModelProperties) -> str:

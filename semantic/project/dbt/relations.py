@@ -5,9 +5,10 @@ from typing import Any
 
 from semantic.formats.dbt_properties import Source
 from semantic.project.dbt.artifacts import Artifacts
+from semantic.project.dbt.macros import Macros
 from semantic.project.dbt.nodes import DbtNode
-from semantic.project.dbt.packages import Packages
 from semantic.project.dbt.profiles import Target
+from semantic.project.dbt.target_folder import Entry
 from semantic.project.jinja import JINJA
 from semantic.warehouse.base import Relation
 from semantic_lineage.core.errors import invalid
@@ -16,7 +17,7 @@ from semantic_lineage.core.errors import invalid
 class Relations:
     def __init__(
         self,
-        packages: Packages,
+        macros: Macros,
         artifacts: Sequence[Artifacts],
         target: Target | None,
         *,
@@ -29,7 +30,7 @@ class Relations:
         if is_overridden or target is None:
             entries = (entry for each in artifacts for entry in each.manifest["nodes"].values())
             self._defaults |= {entry["database"] for entry in entries if not entry["config"].get("database")}
-        if target and artifacts and not self._artifacts and packages.has_naming_macro:
+        if target and artifacts and not self._artifacts and macros.has_naming_macro:
             message = (
                 f"dbt's artifacts are not of the target `{target.name}`, so its tables' names are unknown"
             )
@@ -39,11 +40,12 @@ class Relations:
         """As the manifest says. Without one, by dbt's default rules."""
         for artifacts in self._artifacts:
             if entry := artifacts.entry(node):
-                return Relation(self._catalog(entry["database"]), entry["schema"], entry["alias"])
-        default, custom = self._target.schema if self._target else None, config.get("schema")
-        schema = config.get("target_schema") or (f"{default or 'main'}_{custom}" if custom else default)
-        database = config.get("target_database") or config.get("database")
-        return Relation(self._catalog(database), schema, config.get("alias") or node.default_alias)
+                return self.of_entry(entry)
+        relation = by_default_rules(node, config, self._target.schema if self._target else None)
+        return relation._replace(catalog=self._catalog(relation.catalog))
+
+    def of_entry(self, entry: Entry) -> Relation:
+        return Relation(self._catalog(entry["database"]), entry["schema"], entry["alias"])
 
     def of_source(self, source: Source) -> Source:
         """With the manifest's names in place of any Jinja that we could not render."""
@@ -72,3 +74,10 @@ class Relations:
 
     def _catalog(self, database: str | None) -> str | None:
         return None if database in self._defaults else database
+
+
+def by_default_rules(node: DbtNode, config: Mapping[str, Any], default: str | None) -> Relation:
+    custom = config.get("schema")
+    schema = config.get("target_schema") or (f"{default or 'main'}_{custom}" if custom else default)
+    database = config.get("target_database") or config.get("database")
+    return Relation(database, schema, config.get("alias") or node.default_alias)

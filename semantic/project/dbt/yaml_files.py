@@ -6,7 +6,7 @@ from typing import Any
 
 from semantic.formats.dbt_properties import LOAD_SETTINGS
 from semantic.io.files import files_under
-from semantic.project.dbt.packages import Package, Packages, merge_configs
+from semantic.project.dbt.packages import Package, Packages, is_rendered_later, merge_configs
 from semantic.project.documents import Documents
 from semantic.project.layout import YAML_FOLDERS, YAML_SUFFIXES
 from semantic_metrics.spec.base import LocatedDict, without
@@ -31,13 +31,15 @@ _SECTIONS = {
     "exposures": "exposures",
     "sources": "sources",
 }
+_TIMED = ("count", "period")
+"""A freshness limit may depend on the day. Anything else that did would be a change each day."""
 _INHERITED = ("enabled", "group", "meta", "tags")
 
 
 def read_yaml_files(packages: Packages, documents: Documents) -> None:
     root, dbts = packages.project.root, set()
     for package in packages.all:
-        for kind in ("model", "seed", "snapshot", "macro", "analysis"):
+        for kind in ("model", "seed", "snapshot", "macro", "analysis", "function"):
             for file, folders in package.files(kind, YAML_SUFFIXES).items():
                 if file not in dbts:
                     dbts.add(file)
@@ -80,12 +82,12 @@ def _render(holder: Any, packages: Packages, package: Package, done: set[int]) -
         return
     done.add(id(holder))
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if key in _NOT_RENDERED:
+        if key in _NOT_RENDERED or is_rendered_later(str(key)):
             continue
         if isinstance(value, dict | list):
             _render(value, packages, package, done)
         elif isinstance(value, str) and "{" in value:
-            holder[key] = packages.rendered(value, package)
+            holder[key] = packages.rendered(value, package, is_timed=key in _TIMED)
 
 
 def _inherit(entry: LocatedDict, config: dict[str, Any], keys: tuple[str, ...]) -> None:

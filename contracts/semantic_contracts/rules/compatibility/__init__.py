@@ -8,7 +8,7 @@ from semantic_contracts.rules.compatibility.datasets import (
 )
 from semantic_contracts.rules.compatibility.metrics import ContractChangeRule, RemovedInputsRule
 from semantic_contracts.rules.compatibility.notices import ConsumerNoticeRule, EnumDriftRule
-from semantic_contracts.rules.lineage.change import LineageChangeRule
+from semantic_contracts.rules.lineage.change import BrokenMetricRule, LineageChangeRule
 
 EVOLUTION_RULES: tuple[type[Rule], ...] = (
     CompatibilityRule,
@@ -18,6 +18,7 @@ EVOLUTION_RULES: tuple[type[Rule], ...] = (
     ConsumerNoticeRule,
 )
 DIFF_RULES: tuple[type[Rule], ...] = (
+    BrokenMetricRule,
     RemovedInputsRule,
     LineageChangeRule,
     ContractChangeRule,

@@ -6,10 +6,13 @@ from typing import Any, Self
 from semantic_contracts.findings import Kind, Status, Subject, digest
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
+from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.lineage.change import as_approved
 from semantic_contracts.rules.tables.schema import SchemaRule
-from semantic_contracts.versions.loosening import metric_loosenings
+from semantic_contracts.versions.loosening import metric_loosenings, metric_rules
 from semantic_contracts.wording import listed
+from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName, find_name
 
 
@@ -39,27 +42,48 @@ class ContractChangeRule(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
+        today = {*context.metrics.contracts, *context.metrics.broken}
         for metric in context.base.contracts:
-            if metric in context.selected or metric not in context.metrics.contracts:
+            if metric in context.selected or metric not in today:
                 yield cls(context, Subject(metric=metric), Status.WARN, metric=metric)
 
     def judge(self, results: Results) -> Verdict:
         base, metrics = self.context.base, self.context.metrics
+        lock, was = self.context.locks.get(self.metric), base.contracts[self.metric]
         if self.metric not in metrics.contracts:
-            return self._loss(f"{self.metric} was removed", location=base.location(self.metric))
+            rules = metric_rules(was)
+            message = f"{self.metric} was removed" + (
+                f", and with it {listed(rules, most=20)}" if rules else ""
+            )
+            approval = lock if lock and lock.removed else None
+            return self._loss(message, approval, base.location(self.metric), {"rules": rules})
+        if not self.context.knows_base_contracts:
+            return Verdict(note="the base's contract is unknown", skipped=True)
         contract = metrics.contracts[self.metric]
-        losses = list(metric_loosenings(base.contracts[self.metric], contract))
+        losses = list(metric_loosenings(was, contract))
         if dropped := [each for each in base.owners[self.metric] if each not in metrics.owners[self.metric]]:
             losses.append(f"{listed(dropped)} no longer owns it")
-        if not (losses and self.context.knows_base_contracts):
+        if not losses:
             return Verdict()
+        approval = lock if lock and lock.covers_contract(metrics, self.metric) else None
         location = contract.location() or metrics.location(self.metric)
         message = f"{self.metric}'s contract was loosened: {'; '.join(losses)}"
-        return self._loss(message, location=location, observed={"loosened": losses})
+        return self._loss(message, approval, location, {"loosened": losses})
 
-    def _loss(self, message: str, **details: Any) -> Verdict:
+    def _loss(
+        self, message: str, approval: LockEntry | None, location: Location | None, observed: dict[str, Any]
+    ) -> Verdict:
         owners = self.context.base.owners[self.metric]
-        hint = f"Ask {listed(owners) or 'its owner'} to review it."
-        return self.breach(
-            message, owners=owners, hint=hint, substance=frozenset({digest(message)}), **details
+        flags = "--lock" if self.metric in self.context.metrics.contracts else "--lock --removed"
+        finding = self.finding(
+            message,
+            owners=owners,
+            hint=f"Ask {listed(owners) or 'its owner'} to review it. If it is meant, run "
+            f"`semantic approve {self.metric} --by YOUR_NAME {flags}`.",
+            substance=frozenset({digest(message)}),
+            location=location,
+            observed=observed,
         )
+        if approval:
+            return Verdict(note=f"{approval.by} approved it", approved=(as_approved(finding, approval),))
+        return Verdict((finding,))

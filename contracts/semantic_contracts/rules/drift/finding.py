@@ -134,7 +134,7 @@ def _incremental_models(metrics: MetricGraph, drift: Drift) -> list[str]:
     on_paths = {model for trace in metrics.traces(hurt) for model in trace.models}
     making = {comparison.model for _, comparison in drift.hurt}
     models = metrics.definitions.models
-    incremental = sorted(on_paths & metrics.definitions.increments.keys())
+    incremental = sorted(on_paths & metrics.definitions.inputs.increments.keys())
     return [model for model in incremental if not making.isdisjoint(models.upstream([model]))]
 
 

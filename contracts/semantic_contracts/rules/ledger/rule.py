@@ -12,12 +12,13 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.measure.profiles import plan_profiles
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.context import Context
+from semantic_contracts.model.differences import changes_to
 from semantic_contracts.model.ledger import AN_EDIT, Entry, MetricRecord, Revision, Values, is_month, month_of
 from semantic_contracts.rules.base import Rule, Verdict
 from semantic_contracts.rules.ledger.months import LOADS_KEPT, Month, comparable_months, days_of, is_same
 from semantic_contracts.rules.ledger.reasons import Sources
 from semantic_contracts.rules.ledger.revising import Revising
-from semantic_contracts.rules.lineage.change import changes_to, headline
+from semantic_contracts.rules.lineage.change import headline
 from semantic_contracts.spec.metric import Restatement
 from semantic_contracts.time.periods import Periods
 from semantic_contracts.wording import counted, json_value, listed, span

@@ -1,18 +1,22 @@
 """Nothing on a metric's path may differ from what its owner approved."""
 
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from typing import Self
 
-from semantic_contracts.findings import Finding, Kind, Status, Subject, digest
+from semantic_contracts.findings import Detail, Finding, Kind, Status, Subject, digest
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
+from semantic_contracts.model.differences import changes_to
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.wording import clip, listed
-from semantic_lineage.analysis.changes import Change, changes
+from semantic_lineage.analysis.changes import Change
 from semantic_lineage.core.errors import EvaluationError, Location
+from semantic_lineage.core.logs import passed_over
+from semantic_lineage.trace.trace import Trace
 
 _LONGEST_SQL = 2000
 _MOST_NAMED = 4
@@ -23,32 +27,11 @@ _HEADLINES = {
     "rows": "{} filters, joins or groups its rows differently",
     "increment": "{} adds or merges its new rows differently",
     "definition": "{} is defined differently",
+    "text": "{} is written differently, or a macro or variable that it uses is",
+    "setting": "{} is built with other hooks or settings",
+    "function": "{} calls a function that is defined differently",
+    "seed": "the seed {} has other rows",
 }
-
-
-def changes_to(metric: str, group_by: tuple[str, ...], old: Definitions, new: Definitions) -> list[Change]:
-    """Both sides are grouped alike, so an edit to the metric's contracts is no change."""
-    if old.id == new.id:
-        return []
-    old = old.aligned_with(new)
-    if new.is_same_for(metric, group_by, old):
-        return []
-    try:
-        before = old.trace(metric, group_by)
-    except EvaluationError:
-        group_by = ()  # The contract groups by something that did not exist then.
-        before = old.trace(metric)
-    increments = [
-        Change(model, "increment", old.increments[model], now, model)
-        for model, now in new.increments_under(metric, group_by).items()
-        if old.increments.get(model, now) != now
-    ]
-    return increments + [
-        replace(change, old=old.layer.describe(metric), new=new.layer.describe(metric))
-        if change.aspect == "definition" and old.layer.describe(metric) != new.layer.describe(metric)
-        else change
-        for change in changes(before, new.trace(metric, group_by))
-    ]
 
 
 def headline(change: Change) -> str:
@@ -63,55 +46,67 @@ class LineageChangeRule(Rule):
         return set()
 
     def judge(self, results: Results) -> Verdict:
-        metrics = self.context.metrics
-        trace = metrics.trace(self.metric)
-        if trace.unresolved:
-            return Verdict(tuple(self._untraced(model, why) for model, why in trace.unresolved.items()))
-        self.context.require_tables(trace)
-        group_by, approved = metrics.contracts[self.metric].group_by, self.context.approved.get(self.metric)
-        lock = self.context.locks.get(self.metric)
-        is_locked = lock is not None and lock.covers(metrics.definitions, self.metric, group_by)
+        trace = self.context.metrics.trace(self.metric)
+        # A comparison needs only the text of what it cannot trace. A check needs the columns too.
+        gaps = {} if self.context.compared_with else trace.unresolved
+        if not gaps:
+            return self._compare(trace)
+        errors, verdict = [self._untraced(*gap) for gap in gaps.items()], Verdict()
+        approved = self.context.approved.get(self.metric)
+        with passed_over(EvaluationError):
+            if not (approved and approved.inputs.is_partial):
+                verdict = self._compare(trace)
+        edits = {finding.id: finding for finding in verdict.findings}
+        findings = [_beside(error, edits.pop(error.id, None)) for error in errors]
+        outcome = verdict.lineage and verdict.lineage._replace(has_gaps=True)
+        return Verdict((*edits.values(), *findings), lineage=outcome)
+
+    def _compare(self, trace: Trace) -> Verdict:
+        context, definitions = self.context, self.context.metrics.definitions
+        context.require_tables(trace)
+        group_by, approved = (
+            context.metrics.contracts[self.metric].group_by,
+            context.approved.get(self.metric),
+        )
+        lock = context.locks.get(self.metric)
+        is_locked = lock is not None and lock.covers(definitions, self.metric, group_by)
         if approved is None:
-            if lock and not is_locked:
+            if lock and not (is_locked or lock.removed or trace.unresolved):
                 return self._pending([self._unlike(lock)], None)
-            if self.context.compared_with:
+            if context.compared_with:
                 return Verdict(note="it is new", skipped=not is_locked)
-            note, outcome = "no baseline yet; this run sets it", LineageOutcome(None, (), lock)
+            outcome = LineageOutcome(None, (), lock if is_locked else None)
+            note = "no baseline yet; this run sets it"
             return Verdict(note=note, skipped=not is_locked, notice="first_baseline", lineage=outcome)
 
-        if self.context.compared_with and (gaps := approved.trace(self.metric).unresolved):
-            return Verdict(tuple(self._untraced_in_base(approved, *gap) for gap in gaps.items()))
-        found = changes_to(self.metric, group_by, approved, metrics.definitions)
+        found = changes_to(self.metric, group_by, approved, definitions)
         # The lock approves files. What the warehouse did to a source column is still news.
-        in_sources = [each for each in found if each.table and each.table not in metrics.definitions.models]
-        if unapproved := in_sources if is_locked else found:
-            return self._pending(list(map(self._changed, unapproved)), approved.id)
+        unapproved = [
+            each
+            for each in found
+            if not (lock and is_locked and lock.can_approve(each)) or self._is_in_the_warehouse(each, found)
+        ]
+        if unapproved:
+            return self._pending(self._changed(unapproved, approved), approved.id)
         edits = [{"subject": c.subject, "aspect": c.aspect, "old": c.old, "new": c.new} for c in found]
-        note = (
-            f"{lock.by} approved the change to {listed(c.subject for c in found)}" if lock and found else ""
+        outcome = LineageOutcome(approved.id, edits, lock if is_locked else None)
+        if not (lock and found):
+            return Verdict(lineage=outcome)
+        return Verdict(
+            note=f"{lock.by} approved the change to {listed(dict.fromkeys(c.subject for c in found))}",
+            lineage=outcome,
+            approved=tuple(as_approved(each, lock) for each in self._changed(found)),
         )
-        return Verdict(note=note, lineage=LineageOutcome(approved.id, edits, lock if is_locked else None))
+
+    def _is_in_the_warehouse(self, change: Change, found: Sequence[Change]) -> bool:
+        if change.aspect not in ("type", "presence") or change.table in self.context.models:
+            return False
+        # An edit to a seed can change the type that dbt gives its column.
+        return not any(each.table == change.table and each.aspect in ("seed", "setting") for each in found)
 
     def _pending(self, findings: list[Finding], against: str | None) -> Verdict:
         edits = [{"subject": finding.subject, **finding.observed} for finding in findings]
         return Verdict(tuple(findings), lineage=LineageOutcome(against, edits))
-
-    def _untraced_in_base(self, base: Definitions, model: str, reason: str) -> Finding:
-        """Only a comparison's base can have gaps, and those must not look like a change."""
-        fault = "cannot be traced"
-        hint = "Review this change by hand, or give `--against` a revision from before that fault."
-        if model in base.models and base.models[model].sql is None:
-            fault, hint = "is unknown", "Pass --compile, or compare against dbt's artifacts of the base."
-        elif model in base.models and not base.models.parses(model):
-            fault = "does not parse"
-        return self.finding(
-            f"the base's SQL for {model} {fault}, so there is nothing to compare it with",
-            subject=self._subject(model),
-            level=Status.ERROR,
-            seen="" if fault == "is unknown" else reason,  # That reason is worded for the working files.
-            location=self._place(model),
-            hint=hint,
-        )
 
     def _unlike(self, lock: LockEntry) -> Finding:
         return self.finding(
@@ -138,21 +133,57 @@ class LineageChangeRule(Rule):
             return self.subject
         return Subject(table, name[len(table) + 1 :])
 
-    def _changed(self, change: Change) -> Finding:
-        old, new = clip(change.old, _LONGEST_SQL), clip(change.new, _LONGEST_SQL)
-        return self.finding(
-            headline(change),
-            subject=self._subject(change.table, change.subject),
-            expected=old or "(nothing)",
-            seen=new or "(nothing)",
-            observed={"aspect": change.aspect, "old": old, "new": new},
-            location=self._place(change.table, change.new, change.subject.rpartition(".")[2]),
-            substance=frozenset({digest(change.aspect, change.new)}),
-        )
+    def _changed(self, found: Sequence[Change], base: Definitions | None = None) -> list[Finding]:
+        """One for each subject."""
+        by_subject = defaultdict(list)
+        for change in found:
+            by_subject[change.subject].append(change)
+        findings = []
+        for first, *others in by_subject.values():
+            same = [first, *others]
+            old = clip("; ".join(each.old for each in same if each.old), _LONGEST_SQL)
+            new = clip("; ".join(each.new for each in same if each.new), _LONGEST_SQL)
+            finding = self.finding(
+                headline(first),
+                subject=self._subject(first.table, first.subject),
+                expected=old or "(nothing)",
+                seen=new or "(nothing)",
+                observed={"aspect": first.aspect, "old": old, "new": new},
+                details=tuple(self._old_rows(first)),
+                location=self._place(first.table, first.new, first.subject.rpartition(".")[2]),
+                substance=frozenset(digest(each.aspect, each.new) for each in same),
+            )
+            if base and first.table and self._lost_its_sql(first.table, base):
+                reason = self.context.metrics.trace(self.metric).unresolved[first.table]
+                finding = _beside(self._untraced(first.table, reason), finding)
+            findings.append(finding)
+        return findings
+
+    def _lost_its_sql(self, model: str, base: Definitions) -> bool:
+        """In a comparison: the change leaves it with SQL that does not parse, or with outdated artifacts."""
+        models, inputs = self.context.models, self.context.metrics.definitions.inputs
+        if not self.context.compared_with or model not in models or models.parses(model):
+            return False
+        if models[model].sql is None and model in inputs.templates:
+            return model in inputs.outdated
+        return model not in base.models or base.models.parses(model)
+
+    def _old_rows(self, change: Change) -> Iterator[Detail]:
+        definitions, table = self.context.metrics.definitions, change.table
+        if table is None or change.aspect in ("type", "presence"):
+            return
+        group_by = self.context.metrics.contracts[self.metric].group_by
+        on_path = definitions.increments_under(self.metric, group_by)
+        if below := [model for model in on_path if table in definitions.models.upstream([model])]:
+            yield Detail(
+                "rebuild",
+                f"{listed(below)} {'is' if len(below) == 1 else 'are'} incremental, so the rows that are "
+                "already built keep the old logic until a `--full-refresh`",
+            )
 
     def _untraced(self, model: str, reason: str) -> Finding:
         return self.finding(
-            f"{model} cannot be traced, so a change to it would go unseen",
+            f"{model} cannot be traced, so the columns that it reads are not checked",
             subject=self._subject(model),
             level=Status.ERROR,
             seen=reason,
@@ -163,6 +194,52 @@ class LineageChangeRule(Rule):
         if table and table in self.context.models:
             return self.context.metrics.line_in(table, sql, column)
         return (table and self.context.catalog.facts_of(table).location) or self.location
+
+
+def as_approved(finding: Finding, lock: LockEntry) -> Finding:
+    return replace(
+        finding,
+        observed={**finding.observed, "approved_by": lock.by, "approved_on": lock.on.isoformat()},
+        hint="",
+    )
+
+
+def _beside(error: Finding, edit: Finding | None) -> Finding:
+    """An edit to a model that cannot be traced is one finding with that error."""
+    if edit is None:
+        return error
+    details = Detail("was", edit.expected), Detail("now", edit.seen)
+    return replace(error, observed=edit.observed, details=details, substance=edit.substance)
+
+
+class BrokenMetricRule(Rule):
+    """A metric that cannot be read is not left out in silence."""
+
+    kind = Kind.SCHEMA
+    reads_rows = False
+
+    @classmethod
+    def plan(cls, context: Context) -> Iterator[Self]:
+        for metric, broken in context.broken.items():
+            where = broken.problem.location
+            yield cls(
+                context, Subject(metric=metric), Status.ERROR, where, metric=metric, variant="definition"
+            )
+
+    def reads(self) -> Set[str]:
+        return set()
+
+    def judge(self, results: Results) -> Verdict:
+        problem, owners = self.context.broken[self.metric]
+        message = f"{self.metric} cannot be checked: {problem.message}"
+        earlier = self.context.compared_with and self.context.compared_with.broken.get(self.metric)
+        if earlier and earlier.problem.message == problem.message:
+            return Verdict(
+                note=f"{message}. It was so before this change", skipped=True, notice="not_compared"
+            )
+        return self.breach(
+            message, owners=owners, hint=problem.hint or "", substance=frozenset({digest(message)})
+        )
 
 
 class RemovedMetricRule(Rule):

@@ -67,7 +67,9 @@ class StaleBuildRule(PeriodicRule):
             return Verdict()
         last, moving = max(broken), {metric for period in broken for metric in self._stale[period]}
         text = f"{self.table} holds other rows {last.phrase} than its SQL now gives"
-        refresh = " --full-refresh" if self.table in self.context.metrics.definitions.increments else ""
+        refresh = (
+            " --full-refresh" if self.table in self.context.metrics.definitions.inputs.increments else ""
+        )
         return self.breach(
             text + (f" (and {len(broken) - 1:,} more)" if len(broken) > 1 else ""),
             metrics=tuple(metric for metric in self.metrics if metric in moving),

@@ -67,7 +67,8 @@ class DbtConnection(Connection):
             encoding="utf-8",
         )
         try:
-            self._ask(**settings.dbt_target, credentials=credentials(settings, seconds), is_login=True)
+            login = {"credentials": credentials(settings, seconds), "environment": dict(settings.environment)}
+            self._ask(**settings.dbt_target, **login, is_login=True)
             zone, tag = (exp.Literal.string(text).sql(settings.dialect) for text in (settings.timezone, TAG))
             for statement in SESSIONS[settings.engine] or ["select 1"]:
                 sql = statement.format(zone=zone, tag=tag, seconds=seconds, milliseconds=seconds * 1000)

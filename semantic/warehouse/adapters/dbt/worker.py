@@ -24,6 +24,7 @@ def load_adapter(request: dict[str, Any]) -> Any:
     from dbt.flags import set_from_args
     from dbt_common.context import set_invocation_context
 
+    os.environ.update(request["environment"] | dict(os.environ))
     set_invocation_context(os.environ)
     set_from_args(Namespace(profiles_dir=request["profiles_dir"], send_anonymous_usage_stats=False), {})
     profile = Profile.from_raw_profiles(
