@@ -216,7 +216,7 @@ class _Sorter:
         self, spec: type[S], entry: Any, where: Location, specs: list[S], *, lenient: bool = False
     ) -> None:
         if self.is_dbts and spec in _DEFINITIONS and isinstance(entry, LocatedDict):
-            entry = _without_foreign_config(entry)
+            entry = _without_foreign_config(entry, self.into.problems)
         self.into.add_definition(spec, entry, where, specs, lenient=lenient)
 
     def _entries(self, key: str) -> list[tuple[Any, Location]]:
@@ -230,13 +230,18 @@ class _Sorter:
         return []
 
 
-def _without_foreign_config(entry: LocatedDict) -> LocatedDict:
+def _without_foreign_config(entry: LocatedDict, problems: list[Problem]) -> LocatedDict:
     """dbt lets `config` hold any key. One that may be meant for us is still a mistake."""
     if not isinstance(config := entry.get("config"), LocatedDict):
         return entry
-    ours = ("enabled", "group", "tags", "meta", "contracts", *_RULES)
+    valid = ("enabled", "group", "tags", "meta")
+    for key in (key for key in config if key not in valid):
+        if key in (*_RULES, "contracts") or did_you_mean(key, ("contracts",)):
+            problems.append(Problem(f"`{key}` is not read here", config.origin.of(key), _CONTRACTS_FOR_DBT))
+        elif did_you_mean(key, valid):
+            problems.append(unknown_key(key, valid, config.origin.of(key)))
     kept = without(entry)
-    kept["config"] = only(config, *(key for key in config if key in ours or did_you_mean(key, ours)))
+    kept["config"] = only(config, *valid)
     return kept
 
 

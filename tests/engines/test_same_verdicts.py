@@ -63,7 +63,8 @@ def asked_once(site, monkeypatch):
         on(engine, steps, id=name, gap=GAPS[engine].get(name))
         for engine in NATIVE
         for name, steps in SCENARIOS.items()
-        if name not in ABOUT_DUCKDB and (not name.startswith(OVER_MANY_RUNS) or name in ON_EVERY_ENGINE)
+        if name not in ABOUT_DUCKDB and not name.startswith("dbt:")
+        if (not name.startswith(OVER_MANY_RUNS) or name in ON_EVERY_ENGINE)
     ],
 )
 def test_scenario(engine, steps, store, site, inbox, monkeypatch):

@@ -27,7 +27,7 @@ _HEADLINES = {
     "rows": "{} filters, joins or groups its rows differently",
     "increment": "{} adds or merges its new rows differently",
     "definition": "{} is defined differently",
-    "text": "{} is written differently, or a macro or variable that it uses is",
+    "text": "the text of {}, or of a macro or variable that it uses, was edited",
     "setting": "{} is built with other hooks or settings",
     "function": "{} calls a function that is defined differently",
     "seed": "the seed {} has other rows",

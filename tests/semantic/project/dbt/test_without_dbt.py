@@ -201,7 +201,8 @@ def incremental(shop):
     shop.write("semantic.yml", "models: virtual")
     shop.check(schema_only=True)
     shop.write("models/marts/fct_orders.sql", INCREMENTAL % shop.read("models/marts/fct_orders.sql"))
-    assert shop.findings(kinds="lineage_change") == {}
+    assert list(shop.findings(kinds="lineage_change")) == [("lineage_change", "fct_orders")]
+    shop.project().approve("fct_orders", by="me")
     return shop
 
 
