@@ -124,10 +124,16 @@ def test_a_pull_request_is_compared_with_artifacts_or_with_git(ledger):
     report = ledger.project(compile=True).diff("../production", values=True)
     assert [finding.subject for finding in report.findings] == ["accounts.v2", "stg_payments.units"]
     assert (report.metrics["pro_accounts"].before, report.metrics["pro_accounts"].after) == (2, 1)
-    assert "fct_payments, an incremental model" in report.metrics["revenue"].note
+    revenue = report.metrics["revenue"]
+    assert (revenue.before, revenue.after, revenue.note) == (
+        73,
+        pytest.approx(7.3),
+        "as after a full refresh",
+    )
 
     shutil.rmtree(ledger.root / "target")
-    assert "the base's SQL for stg_payments is unknown" in ledger.project().diff("HEAD").findings[0].message
+    by_text = {each.subject: each.observed for each in ledger.project().diff("HEAD").findings}["stg_payments"]
+    assert (by_text["aspect"], "/ 1000" in by_text["new"]) == ("text", True)
     assert [found.id for found in ledger.project(compile=True).diff("HEAD").findings] == [
         f.id for f in report.findings
     ]

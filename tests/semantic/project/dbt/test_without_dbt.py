@@ -234,6 +234,7 @@ def test_a_drift_under_an_incremental_model_says_to_rebuild_it(incremental):
         "models/marts/fct_orders.sql", "as o\n", "as o join (select 1) on o.status = 'confirmed'\n"
     )
     incremental.check()
+    incremental.project().approve("*", by="me")
     incremental.sql("update raw.orders set order_status = 'approved' where order_status = 'confirmed'")
     details = [detail for finding in incremental.check().findings for detail in finding.details]
     assert [text.split()[0] for label, text in details if label == "rebuild"] == ["fct_orders"]
