@@ -106,16 +106,34 @@ def replayed(before: Path, run: int) -> Work:
     return Work(folder, command, is_right, lambda: shutil.copytree(before, folder, dirs_exist_ok=True))
 
 
+def print_costs(second: Path, last: Path, young: Path, days: int) -> None:
+    """Each open restatement has its month read again, so the last day is also run with them accepted."""
+    accepted = Path(shutil.copytree(last, last.with_name("accepted"), dirs_exist_ok=True))
+    project = semantic.Project.load(accepted)
+    report = project.status()
+    restated = [each.id for each in report.findings if each.kind == "restatement"] if report else []
+    for id in restated:
+        project.accept(id, by="benchmark", reason="refunds")
+    works = {
+        "day 2": replayed(second, 1),
+        f"day {days}, with a state that is a day old": replayed(young, days - 1),
+        f"day {days}, with its restatements accepted": replayed(accepted, days - 1),
+        f"day {days}, with {len(restated)} restatements open": replayed(last, days - 1),
+    }
+    for label, cost in zip(works, compare(*works.values(), runs=9), strict=True):
+        print(f"{label}: {cost}")
+
+
 def main(days: int) -> None:
     """The warehouse grows too, so the last day is also run on a state that began the day before."""
     gc.set_threshold(1_000_000, 20, 1000)  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
-        folder, young, works = Path(scratch, "project"), Path(scratch, "young"), []
+        folder, young, kept = Path(scratch, "project"), Path(scratch, "young"), []
         write_project(folder)
         for run in range(days):
             load(folder, run)
             if run in (1, days - 1):
-                works.append(replayed(Path(shutil.copytree(folder, Path(scratch, str(run)))), run))
+                kept.append(Path(shutil.copytree(folder, Path(scratch, str(run)))))
             if run == days - 2:
                 shutil.copytree(folder, young, ignore=shutil.ignore_patterns(".semantic"))
                 semantic.Project.load(young).check(now=now(run))
@@ -124,9 +142,7 @@ def main(days: int) -> None:
             print(f"day {run + 1}", end="\r", file=sys.stderr)
         size = sum(file.stat().st_size for file in folder.glob(".semantic/state.db*"))
         print(f"the state after {days} days: {size / 1e6:.1f} MB")
-        labels = ("day 2", f"day {days}", f"day {days}, with a state that is a day old")
-        for label, cost in zip(labels, compare(*works, replayed(young, days - 1), runs=9), strict=True):
-            print(f"{label}: {cost}")
+        print_costs(kept[0], kept[-1], young, days)
 
 
 if __name__ == "__main__":
