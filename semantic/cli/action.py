@@ -44,7 +44,7 @@ def gate(
             _comment(pull_request, f"<!-- metric-contracts {about} -->", text, is_news=is_news)
         except NetworkError as error:  # A fork's token cannot write, and the verdict stands without it.
             say(f"The comment was not written: {error}. The job's summary has the same text.")
-    conclude(report, loaded.root, ReportFormat.GITHUB, fail_on)
+    conclude(report, loaded, ReportFormat.GITHUB, fail_on)
 
 
 def _comment(pull_request: int, mark: str, text: str, *, is_news: bool) -> None:

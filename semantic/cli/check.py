@@ -98,7 +98,7 @@ def check(
             stand_ins=others,
             progress=progress,
         )
-    conclude(report, project.root, output, fail_on, verbose=verbose)
+    conclude(report, project, output, fail_on, verbose=verbose)
 
 
 def _pair(written: str) -> tuple[str, str]:
@@ -129,7 +129,7 @@ def diff(
 ) -> None:
     """Show what a change does to each metric and dataset, and who must look. Records and sends nothing."""
     report = project.diff(against, select or (), values=values, registry=registry, now=now)
-    conclude(report, project.root, output, fail_on, verbose=verbose)
+    conclude(report, project, output, fail_on, verbose=verbose)
 
 
 @on_project

@@ -143,4 +143,4 @@ def publish(
             say(done + registered)
         if not report.outcome["published"]:
             say("Nothing was published.")
-    conclude(report, project.root, ReportFormat(output), FailOn.FAIL, verbose=verbose)
+    conclude(report, project, ReportFormat(output), FailOn.FAIL, verbose=verbose)

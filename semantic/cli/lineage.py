@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -46,9 +47,11 @@ def lineage(
         case LineageFormat.DOT:
             print(*diagrams.dot(result.graph()), sep="\n")
         case LineageFormat.OPENLINEAGE:
-            from semantic.render.openlineage import lineage_events
+            from semantic.render.openlineage import lineage_events, with_warehouse_names
 
-            print(*map(json.dumps, lineage_events(result, namespace, datetime.now(UTC))), sep="\n")
+            named = cache(project.dataset_name)
+            for event in lineage_events(result, namespace, datetime.now(UTC)):
+                print(json.dumps(with_warehouse_names(event, named)))
 
 
 @on_project

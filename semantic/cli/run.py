@@ -34,7 +34,7 @@ def run(
         require_baseline=require_baseline,
         output=None if output == ReportFormat.TEXT else sys.__stderr__,  # Standard output is the report's.
     )
-    conclude(report, project.root, output, fail_on, verbose=verbose)
+    conclude(report, project, output, fail_on, verbose=verbose)
 
 
 @on_project
@@ -52,7 +52,7 @@ def promote(
     """Replace a table's rows with a batch's, only if nothing fails with the batch in its place."""
     conclude(
         project.promote(table, source, now=now, fail_on=fail_on),
-        project.root,
+        project,
         output,
         fail_on,
         verbose=verbose,

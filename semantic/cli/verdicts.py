@@ -3,11 +3,11 @@
 import json
 import os
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
+import semantic
 from semantic.cli.options import FORMAT
 from semantic.cli.output import show, show_json, width
 from semantic.io.git import path_in_repository
@@ -36,7 +36,12 @@ ReportFormatOption = Annotated[ReportFormat, FORMAT]
 
 
 def conclude(
-    report: Report, root: Path, output: ReportFormat, fail_on: FailOn, *, verbose: bool = False
+    report: Report,
+    project: "semantic.Project",
+    output: ReportFormat,
+    fail_on: FailOn,
+    *,
+    verbose: bool = False,
 ) -> NoReturn:
     match output:
         case ReportFormat.TEXT:
@@ -46,14 +51,16 @@ def conclude(
         case ReportFormat.MARKDOWN:
             print(markdown(report))
         case ReportFormat.GITHUB:
-            print(*annotations(report, path_in_repository(root)), sep="\n")
+            print(*annotations(report, path_in_repository(project.root)), sep="\n")
         case ReportFormat.JUNIT:
             from semantic.render.junit import junit
 
             print(junit(report, fail_on))
         case ReportFormat.OPENLINEAGE:
             from semantic.render.assertions import assertion_event
+            from semantic.render.openlineage import with_warehouse_names
 
             namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "semantic"
-            print(json.dumps(assertion_event(report, f"{root.name}.contracts", namespace)))
+            event = assertion_event(report, f"{project.root.name}.contracts", namespace)
+            print(json.dumps(with_warehouse_names(event, project.dataset_name)))
     raise typer.Exit(report.exit_code(fail_on))

@@ -1,7 +1,7 @@
 """Computes metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -11,8 +11,10 @@ from semantic.engine.binder import Binder
 from semantic.engine.session import Session, known_schemas, metric_graph
 from semantic.engine.views import view_of
 from semantic.project.manifest import Manifest
+from semantic.warehouse.adapters.server import Unconnected
 from semantic_contracts.wording import json_value, listed
 from semantic_lineage.core.errors import EvaluationError, LimitError
+from semantic_lineage.core.logs import passed_over
 from semantic_metrics.compiler import compile_query
 from semantic_metrics.spec.query import Query
 
@@ -67,8 +69,18 @@ def _unbuilt_models(binder: Binder, query: exp.Query) -> list[str]:
 
 def query_sql(manifest: Manifest, query: Query) -> str:
     compiled = compile_query(manifest.layer, query)
-    with Session(manifest) as session:
-        sql = session.warehouse.sql(session.binder(view_of(manifest)).bind(compiled.tree))
+
+    def written(session: Session) -> str:
+        return session.warehouse.sql(session.binder(view_of(manifest)).bind(compiled.tree))
+
+    sql = ""
+    if not manifest.connection.dbt_target:  # A cloud's login may open a browser, and wake a warehouse.
+        with passed_over(EvaluationError), Session(manifest) as session:
+            sql = written(session)
+    if not sql:
+        with Session(manifest) as session:
+            session.warehouse = Unconnected(replace(manifest.connection, files={}))
+            sql = written(session)
     return metric_graph(manifest, known_schemas(manifest, {})).definitions.without_secrets(sql)
 
 

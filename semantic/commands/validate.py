@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from semantic.engine.selection import metrics_matching, selector_words
 from semantic.engine.session import metric_graph
 from semantic.project.manifest import Manifest
+from semantic.warehouse.connect import refuse_unusable
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.spec.guarantees import age_limit, deadline, retention
 from semantic_contracts.wording import listed
@@ -57,11 +58,20 @@ def validate(manifest: Manifest) -> Validation:
         with_block,
         len(manifest.datasets),
         warnings
+        + _unusable_warehouse(manifest)
         + _unheard(manifest)
         + _unmended(manifest, metrics)
         + _idle_subscriptions(manifest)
         + list(_likely_slips(manifest)),
     )
+
+
+def _unusable_warehouse(manifest: Manifest) -> list[Problem]:
+    try:
+        refuse_unusable(manifest.connection)
+    except EvaluationError as error:
+        return [Problem(f"the warehouse cannot be used: {error}")]
+    return []
 
 
 def _unheard(manifest: Manifest) -> list[Problem]:

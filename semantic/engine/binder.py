@@ -74,7 +74,9 @@ class Binder:
             raise EvaluationError("too many virtual models read one another in a chain; build some") from None
         taken = {cte.alias.lower() for tree in (bound, *computed.values()) for cte in tree.find_all(exp.CTE)}
         taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
-        ctes = {name: exact_name(f"model_{name}" if name in taken else name, dialect) for name in computed}
+        # BigQuery reads a dot as a path, even in quotes.
+        spelt = {name: name.replace(".", "__") if dialect == "bigquery" else name for name in computed}
+        ctes = {name: exact_name(f"model_{own}" if own in taken else own, dialect) for name, own in spelt.items()}
         stored = [
             (table, self.relation(name))
             for table, name, is_cte in references

@@ -13,9 +13,14 @@ from semantic.io.http import read_body, request
 from semantic.io.network import NetworkError
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 
 USER_INFO_VARIABLE = "SCHEMA_REGISTRY_BASIC_AUTH_USER_INFO"
 TOKEN_VARIABLE = "SCHEMA_REGISTRY_TOKEN"
+_CLOUD_HEADERS = {
+    "target-sr-cluster": "SCHEMA_REGISTRY_LOGICAL_CLUSTER",
+    "Confluent-Identity-Pool-Id": "SCHEMA_REGISTRY_IDENTITY_POOL_ID",
+}
 _MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
 _MOST_BYTES = 16 * 2**20
 _LONGEST_MESSAGE = 1000
@@ -35,6 +40,10 @@ class RegisteredSchema:
 
 class _NotFoundError(EvaluationError):
     """The registry has no such subject or version."""
+
+
+class _NoRouteError(EvaluationError):
+    pass
 
 
 def subject_of(contract: DatasetContract) -> str:
@@ -66,14 +75,21 @@ class Registry:
         elif token := os.environ.get(TOKEN_VARIABLE, "").strip():
             self._headers["Authorization"] = f"Bearer {token}"
             self._secrets = [token]
+            self._headers |= {
+                name: os.environ[key] for name, key in _CLOUD_HEADERS.items() if os.environ.get(key)
+            }
 
     def incompatibilities(self, contract: DatasetContract) -> list[str]:
         """Why the registry would refuse it, by the subject's own compatibility level."""
-        route = f"/compatibility{_versions(subject_of(contract))}?verbose=true"
+        route = f"/compatibility{_versions(subject_of(contract))}"
         try:
-            reply = self._request(route, _body(contract))
+            reply = self._request(f"{route}/latest?verbose=true", _body(contract))
         except _NotFoundError:
             return []
+        if _part(reply, "is_compatible", bool):
+            # Confluent's own registry holds a transitive level to every version only on this route.
+            with passed_over(_NoRouteError, _NotFoundError):
+                reply = self._request(f"{route}?verbose=true", _body(contract))
         if _part(reply, "is_compatible", bool):
             return []
         reasons = [self._redacted(str(each)) for each in _part(reply, "messages", list, [])]
@@ -132,7 +148,9 @@ class Registry:
         elif "message" in details:
             message += f": {self._redacted(str(details['message']))}"
         is_unknown = details.get("error_code") in _UNKNOWN_SUBJECT_OR_VERSION
-        raise (_NotFoundError if is_unknown else EvaluationError)(message)
+        raise (_NotFoundError if is_unknown else _NoRouteError if status in (404, 405) else EvaluationError)(
+            message
+        )
 
     def _redacted(self, servers_words: str) -> str:
         for secret in filter(None, self._secrets):

@@ -7,11 +7,14 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from semantic_lineage.core.errors import SemanticError
 
+Result = TypeVar("Result")
 TOO_SLOW = "it did not answer in time"
 
 
@@ -39,6 +42,20 @@ def cut_at(deadline: float, connection: socket.socket) -> Iterator[None]:
             yield
         finally:
             timer.cancel()
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """For a call that may never return. Unlike an executor's, this thread lets the process end."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
 
 
 def seconds_until(deadline: float) -> float:

@@ -8,7 +8,8 @@ from semantic.project.owners import Owner, Smtp
 from semantic.state.outbox import Outbox, QueuedMessage, new_body
 from semantic_contracts.findings import Finding, Kind, Status
 
-DELIVERY_SECONDS = 4.0
+DELIVERY_SECONDS = 20.0
+"""Standard Webhooks advises 15 to 30."""
 # Long enough to record the outcomes while other runs keep the state busy.
 _CLAIM_MARGIN_SECONDS = 60
 _SAMPLE = Finding(

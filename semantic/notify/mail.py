@@ -1,5 +1,6 @@
 """E-mail through the project's SMTP server."""
 
+import json
 import smtplib
 import socket
 import ssl
@@ -8,16 +9,19 @@ from contextlib import ExitStack, closing, suppress
 from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr, formatdate
+from urllib.parse import urlencode
 
-from semantic.io.network import connection_failure, cut_at, seconds_until
+from semantic.io.http import read_body, request
+from semantic.io.network import NetworkError, connection_failure, cut_at, seconds_until
 from semantic.notify.errors import BusyError, DeliveryError, RefusedError, undelivered
 from semantic.notify.mail_content import content
 from semantic.notify.message import BREAK
-from semantic.project.owners import Smtp, is_email_address
+from semantic.project.owners import OAuth, Smtp, is_email_address
 from semantic.project.settings import expand
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.wording import counted
 
+_LONGEST_TOKEN = 100_000
 _SEVEN_BIT = policy.SMTP.clone(cte_type="7bit")
 
 
@@ -32,11 +36,17 @@ def send(message: QueuedMessage, addresses: Sequence[str], smtp: Smtp | None, de
     if not (username + password).isascii():
         raise DeliveryError("its username and password must be ASCII")
     mail = _mail(message, sender, recipients)
+    token = _access_token(smtp.oauth, deadline) if smtp.oauth else ""
     try:
         with ExitStack() as cleanup, closing(_Client(host.strip(), smtp, deadline, cleanup)) as client:
             if smtp.security_in_use == "starttls":
                 client.starttls(context=ssl.create_default_context())
-            if username:
+            if token:
+                client.ehlo_or_helo_if_needed()
+                # A challenge holds the reason for a refusal, and wants an empty answer.
+                proof = f"user={username}\x01auth=Bearer {token}\x01\x01"
+                client.auth("XOAUTH2", lambda challenge=None: proof if challenge is None else "")
+            elif username:
                 client.login(username, password)
             _hand_over(client, sender, recipients, mail)
     except smtplib.SMTPNotSupportedError:
@@ -48,6 +58,24 @@ def send(message: QueuedMessage, addresses: Sequence[str], smtp: Smtp | None, de
         if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 400:
             raise _failure(error.smtp_code) from None
         raise undelivered(connection_failure(error, deadline)) from None
+
+
+def _access_token(oauth: OAuth, deadline: float) -> str:
+    form = {key: expand(getattr(oauth, key)) for key in ("client_id", "client_secret", "scope")}
+    content = urlencode({"grant_type": "client_credentials", **form}).encode()
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    try:
+        with request(expand(oauth.token_url).strip(), content, headers, deadline) as reply:
+            if not reply.is_success:
+                is_final = reply.status_code < 500 and reply.status_code != 429
+                raise (RefusedError if is_final else BusyError)(
+                    f"its `token_url` answered HTTP {reply.status_code}"
+                )
+            return str(json.loads(read_body(reply, _LONGEST_TOKEN, deadline))["access_token"])
+    except NetworkError as error:
+        raise undelivered(error) from None
+    except (ValueError, LookupError, TypeError):
+        raise DeliveryError("its `token_url` gave no access token") from None
 
 
 class _Client(smtplib.SMTP):

@@ -16,8 +16,6 @@ from semantic.project.settings import UnsetVariableError
 from semantic.state.outbox import QueuedMessage
 
 BACKOFF_SECONDS = (0.2, 0.6)
-# A request that is cut off may still arrive, and then arrives twice, so none starts at the last moment.
-_SECONDS_FOR_A_REQUEST = 1.0
 _SECONDS_TO_WIND_UP = 0.5
 
 
@@ -31,7 +29,8 @@ def send_all(
 ) -> Iterator[Attempt]:
     """One outcome for each message, as soon as it is known. The deadline is on the monotonic clock."""
     outcomes: SimpleQueue[Attempt] = SimpleQueue()
-    last_start = deadline - min(_SECONDS_FOR_A_REQUEST, (deadline - time.monotonic()) / 4)
+    # A request that is cut off may still arrive, and then arrives twice, so each gets half the time at least.
+    last_start = (time.monotonic() + deadline) / 2
 
     def send_in_order(queue: Sequence[QueuedMessage]) -> None:
         obstacle = ""

@@ -70,19 +70,31 @@ class Owner(Spec):
         return tuple(channel for channel in self.channels if channel in _INCIDENT_CHANNELS)
 
 
+class OAuth(Spec):
+    """An application's own credentials, for a mail server that takes a token in place of a password."""
+
+    token_url: str
+    client_id: str
+    client_secret: str = Field(repr=False)
+    scope: str = "https://outlook.office365.com/.default"
+
+
 class Smtp(Spec):
     host: str
     port: int | None = Field(default=None, ge=1, le=65535)
     security: Literal["starttls", "tls", "none"] | None = None
     username: str | None = None
     password: str | None = Field(default=None, repr=False)
+    oauth: OAuth | None = None
     sender: EmailAddress | None = Field(default=None, alias="from")
 
     @model_validator(mode="after")
     def _login_is_whole_and_private(self) -> Self:
-        if bool(self.username) != bool(self.password):
+        if self.oauth and (self.password or not self.username):
+            raise ValueError("with `oauth` needs a `username`, and no `password`")
+        if not self.oauth and bool(self.username) != bool(self.password):
             raise ValueError("needs both `username` and `password`, or neither")
-        if self.password and self.security == "none":
+        if self.username and self.security == "none":
             raise ValueError("would send its password unencrypted; use `security: starttls` or `tls`")
         return self
 

@@ -22,9 +22,12 @@ from semantic_lineage.core.models import Model, Models, Synonyms
 
 def read_plain_project(root: Path, settings: Settings, options: LoadOptions, documents: Documents) -> Layout:
     problems = documents.problems
-    if options.target or options.profiles_dir or options.compile:
-        problems.append(Problem("--target, --profiles-dir and --compile need a dbt project"))
-    address = warehouse_address(settings, problems)
+    if settings.warehouse == "dbt" and not options.compile:
+        address = _from_profile(root, settings, options)
+    else:
+        if options.target or options.profiles_dir or options.compile:
+            problems.append(Problem("--target, --profiles-dir and --compile need a dbt project"))
+        address = warehouse_address(settings, problems)
     connection = settings.connection(root, address)
     for file in files_under(root, YAML_FOLDERS, YAML_SUFFIXES):
         documents.read(root, file)
@@ -72,6 +75,17 @@ def read_plain_project(root: Path, settings: Settings, options: LoadOptions, doc
         connection=connection,
         is_virtual=settings.models != "built",
     )
+
+
+def _from_profile(root: Path, settings: Settings, options: LoadOptions) -> dict[str, Any]:
+    """The profile named `default`, or by DBT_PROFILE."""
+    from semantic.project.dbt.packages import Package
+    from semantic.project.dbt.profiles import Target, find_target
+    from semantic.project.dbt.warehouses import warehouse_of
+
+    target = find_target(Package(root, "", {}, Environment()), options, settings.vars)
+    address = warehouse_of(target) if isinstance(target, Target) else {"problem": target}
+    return address | {"variables": settings.vars}
 
 
 def _relation(name: str, config: Mapping[str, Any]) -> Relation:

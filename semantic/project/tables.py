@@ -1,5 +1,6 @@
 """The tables that a project names, and where each is in the warehouse."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -84,7 +85,7 @@ class Tables:
                 relation = Relation(
                     source.database, source.schema_name or source.name, table.identifier or table.name
                 )
-                name = f"{relation.schema}.{relation.name}".lower()
+                name = re.sub('["`]', "", f"{relation.schema}.{relation.name}".lower())
                 if name in self.by_name and self.by_name[name].relation.catalog != relation.catalog:
                     name = str(relation).lower()
                 columns = {column.name: column.data_type or "" for column in table.columns}

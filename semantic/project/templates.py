@@ -22,6 +22,7 @@ _PLAIN_CALL = re.compile(
 )
 _GLUED_BEFORE = re.compile(r"(?<=\w)(?:(\s*)\{\{-|\{\{)(?=\s*(?:ref|source)\()")
 _GLUED_AFTER = re.compile(r"(\b(?:ref|source)\([^{}]*\)\s*)(?:-\}\}(\s*)|\}\})(?=[A-Za-z])")
+_RESERVED = ("CASE", "FROM", "GROUP", "JOIN", "ORDER", "SELECT", "UNION", "VALUES", "WHERE", "WITH")
 _PATH = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CONFIG_CALL = re.compile(r"\{#.*?#\}|\{\{-?\s*(config)\s*\(\s*\{?", re.DOTALL)
@@ -178,5 +179,8 @@ def table_sql(name: str, dialect: str, *, is_source: bool = False) -> str:
     """How SQL names a table here: the same for every target."""
     parts = name.split(".") if is_source and name.count(".") == 1 else (REF_SCHEMA, name)
     return ".".join(
-        part if part.isidentifier() else exp.to_identifier(part, quoted=True).sql(dialect) for part in parts
+        part
+        if part.isidentifier() and part.upper() not in _RESERVED
+        else exp.to_identifier(part, quoted=True).sql(dialect)
+        for part in parts
     )

@@ -1,7 +1,7 @@
 """Lineage as OpenLineage run events: one for each model and metric, with the column-lineage facet."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -31,6 +31,20 @@ def lineage_events(result: LineageResult, namespace: str, now: datetime) -> Iter
         ]
         rows = [edge for edge in edges if edge.kind not in DIRECT_KINDS]
         yield _event(f"metric.{name}", inputs, {name: value}, rows, namespace, now)
+
+
+def with_warehouse_names(part: Any, named: Callable[[str], tuple[str, str] | None]) -> Any:
+    """An event, with each table named as its warehouse has it. A job or a metric keeps our namespace."""
+    if isinstance(part, list):
+        return [with_warehouse_names(each, named) for each in part]
+    if not isinstance(part, dict):
+        return part
+    renamed = {
+        key: value if key == "job" else with_warehouse_names(value, named) for key, value in part.items()
+    }
+    if isinstance(part.get("namespace"), str) and (dataset := named(part["name"])):
+        renamed["namespace"], renamed["name"] = dataset
+    return renamed
 
 
 def event(job: str, namespace: str, now: datetime, inputs: list[Json], outputs: list[Json]) -> Json:

@@ -2,28 +2,34 @@
 
 import itertools
 import re
+import socket
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, ClassVar
 
 import psycopg
+from psycopg.pq import TransactionStatus
 
+from semantic.io.network import TOO_SLOW, in_background
 from semantic.state.database import WAIT_SECONDS, Database
 from semantic.state.migrations import FORMAT_VERSION
 from semantic.warehouse.adapters.postgres_url import read_url
+from semantic_lineage.core.errors import EvaluationError
 
 SCHEMA = "metric_contracts"
+ANSWER_SECONDS = WAIT_SECONDS + 10
 _DEFAULTS = {"connect_timeout": "10", "fallback_application_name": "metric-contracts"}
 _QUOTED_OR_PLACEHOLDER = re.compile(r"""'[^']*'|"[^"]*"|\?""")
 
 # Under a stricter isolation level, the snapshot would date from before the wait for the lock.
 # Nothing is set for the session, because a pooler may give each transaction to another one.
-# The idle timeout frees the lock from a worker that froze.
+# The idle timeout frees the lock from a worker that froze or was cut off, before others give up on it.
 _BEGIN = f"""begin isolation level read committed;
     set local search_path = {SCHEMA};
     set local lock_timeout = '{WAIT_SECONDS}s';
-    set local idle_in_transaction_session_timeout = '5min';"""
+    set local idle_in_transaction_session_timeout = '{WAIT_SECONDS - 5}s';"""
 # An advisory lock needs no table, so it also orders the first runs, which make the tables.
 _BEGIN_WRITING = f"{_BEGIN} select pg_advisory_xact_lock({zlib.crc32(SCHEMA.encode())})"
 
@@ -37,7 +43,7 @@ class PostgresDatabase(Database):
     def __init__(self, address: str) -> None:
         options: dict[str, Any] = _DEFAULTS | read_url(address, of="state") | {"client_encoding": "utf8"}
         self.place = f"postgresql://{options.get('host', '')}/{options.get('dbname', '')} (schema {SCHEMA})"
-        self._in_transaction = False
+        self._in_transaction = self._is_silent = False
         with self._translating_errors():
             self._connection = psycopg.connect(
                 autocommit=True, prepare_threshold=None, cursor_factory=psycopg.RawCursor, **options
@@ -57,7 +63,8 @@ class PostgresDatabase(Database):
             yield
 
     def close(self) -> None:
-        self._connection.close()
+        if not self._is_silent:  # Else a thread may still be inside the driver.
+            self._connection.close()
 
     @contextmanager
     def _migration(self) -> Iterator[None]:
@@ -87,13 +94,35 @@ class PostgresDatabase(Database):
             self._send("commit")
         finally:
             self._in_transaction = False
-            with suppress(psycopg.Error):  # A lost connection has been rolled back by the server.
-                self._connection.rollback()
+            # A lost connection has been rolled back by the server.
+            if not self._is_silent and self._connection.info.transaction_status != TransactionStatus.IDLE:
+                with suppress(EvaluationError):
+                    self._send("rollback")
 
     def _send(self, sql: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-        with self._translating_errors():
-            cursor = self._connection.execute(sql, values or None)
-            return cursor.fetchall() if cursor.description else []
+        def rows() -> list[tuple[Any, ...]]:
+            with self._translating_errors():
+                cursor = self._connection.execute(sql, values or None)
+                return cursor.fetchall() if cursor.description else []
+
+        if not self._is_silent:
+            answer = in_background(rows)
+            try:
+                wait([answer], ANSWER_SECONDS)
+            finally:
+                if not answer.done():
+                    self._hang_up()
+        if self._is_silent:
+            raise self.unusable(TOO_SLOW)
+        return answer.result()
+
+    def _hang_up(self) -> None:
+        self._is_silent = True
+        with (
+            suppress(OSError, psycopg.Error),
+            socket.socket(fileno=socket.dup(self._connection.fileno())) as line,
+        ):
+            line.shutdown(socket.SHUT_RDWR)
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:

@@ -73,6 +73,10 @@ class Warehouse(ABC):
         """When `relation` last changed, where that is known without reading it."""
         return None
 
+    def altered_at(self, relations: Sequence[Relation]) -> dict[Relation, datetime]:
+        """When each table last changed, on the engines whose metadata dbt takes freshness from."""
+        return {}
+
     def checksum(self, relation: Relation) -> str:
         """Of all its rows, in any order."""
         raise EvaluationError(f"`promote` is not supported on {self.dialect}")

@@ -25,6 +25,8 @@ class ConnectionSettings:
     """To connect through dbt's adapter: the `profiles_dir`, `profile` and `target`."""
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The variables of a `.env` file, which that profile may read."""
+    variables: Mapping[str, object] = field(default_factory=dict, repr=False)
+    """What its `var()` may read."""
     timeout: timedelta = DEFAULT_TIMEOUT
     max_bytes_scanned: int | None = None
     threads: int | None = None

@@ -26,7 +26,7 @@ def parse_url(url: str) -> dict[str, Any]:
             return _trino(url.strip())
         case "sc" | "spark":
             return {"engine": "spark", "login": {"url": f"sc://{rest}"}}
-    raise ValueError(f"the engine `{engine}` has no URL; use a dbt profile, or write {_FORMS}")
+    raise ValueError(f"the engine `{engine}` has no URL; write `dbt` to use a dbt profile, or write {_FORMS}")
 
 
 def _duckdb(rest: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Points a test's project at an engine."""
 
+import json
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -12,6 +13,9 @@ from tests.support.workspace import Workspace
 NATIVE = ("postgres", "trino", "spark")
 ENGINES = (*NATIVE, "dbt")
 """`dbt` is PostgreSQL, through dbt-postgres."""
+CLOUDS = ("snowflake", "bigquery")
+"""Their real dbt adapters, on stand-ins."""
+NO_SCALE = "a query's NUMERIC always has nine places on BigQuery, so a percentile is not cut to its column's"
 
 
 def on(engine, *values, id=None, gap=None, raises=AssertionError):
@@ -19,7 +23,10 @@ def on(engine, *values, id=None, gap=None, raises=AssertionError):
 
     A known gap must fail, so that it leaves the list on the day that it is closed.
     """
-    marks = [pytest.mark.engine, pytest.mark.xdist_group(engine.replace("dbt", "postgres"))]
+    marks = [
+        pytest.mark.cloud if engine in CLOUDS else pytest.mark.engine,
+        pytest.mark.xdist_group(engine.replace("dbt", "postgres")),
+    ]
     marks += [pytest.mark.xfail(reason=gap, raises=raises)] if gap else []
     return pytest.param(engine, *values, id="-".join(filter(None, (engine, id))), marks=marks)
 
@@ -30,6 +37,8 @@ def on_each(*engines):
 
 def profile(name, site):
     """A dbt profile for the site, as that engine's dbt adapter would want it."""
+    if site.dialect in CLOUDS:
+        return json.dumps({name: {"target": "dev", "outputs": {"dev": site.output}}})
     url = urlsplit(site.url)
     place = f"host: {url.hostname}, port: {url.port}, user: {url.username}, schema: {site.default_schema}"
     output = {
@@ -47,6 +56,9 @@ class OnEngine(Workspace):
         super().__init__(root)
         self.site = site
         self.edit("semantic.yml", "duckdb:///warehouse.duckdb", f"{site.url}\ndialect: duckdb")
+        if engine in CLOUDS:
+            self.edit("semantic.yml", site.url, "dbt")
+            self.write("profiles.yml", profile("default", site))
         if engine == "dbt":
             self.edit("semantic.yml", site.url, "dbt\nmodels: virtual")
             self.write("dbt_project.yml", "name: store\nprofile: store\nmodel-paths: [models, metrics]")
@@ -67,7 +79,7 @@ class OnEngine(Workspace):
         self.write("contracts/table.yml", f"dataset: {table}\nversion: 1.0.0\nowner: data\n{schema}\n{more}")
 
     def sql(self, statements):
-        if statements.startswith("select"):
+        if statements.startswith("select") and self.site.dialect not in CLOUDS:
             return self.site.select(statements)
         rows = super().sql(statements)
         self.site.mirror(self.root / "warehouse.duckdb")

@@ -1,4 +1,4 @@
-"""Throw-away Trino and Spark servers on loopback."""
+"""Throw-away servers on loopback."""
 
 import os
 import signal
@@ -12,6 +12,17 @@ from pathlib import Path
 from tests.support.postgres import free_port
 
 TRINO = Path(__file__).parents[2] / ".engines/trino/opt/trino-server"
+OFFLINE = {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
+    "SNOWFLAKE_DISABLE_MINICORE": "true",
+    "SF_OCSP_RESPONSE_CACHE_SERVER_ENABLED": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    "NO_PROXY": "127.0.0.1",
+}
+"""Without these, the clouds' clients look for metadata services and certificate responders."""
 _PATIENCE_SECONDS = 400
 _QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=256M"]
 
@@ -101,4 +112,14 @@ def running_spark(folder):
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
     environment = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     with _running(command, folder, lambda log: "Spark Connect server started" in log, **environment):
+        yield port
+
+
+@contextmanager
+def running_stand_in(engine, folder):
+    """Yields its port."""
+    python, port = Path(__file__).parents[2] / ".venv-stand-ins/bin/python", free_port()
+    assert python.exists(), "`make test-clouds` installs the stand-ins for these tests"
+    command = [python, Path(__file__).with_name("stand_ins") / f"{engine}_server.py", str(port)]
+    with _running(command, folder, lambda log: "running" in log, **OFFLINE):
         yield port

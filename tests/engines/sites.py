@@ -4,9 +4,11 @@ import hashlib
 from pathlib import Path
 
 import duckdb
+import httpx
 import sqlglot
 from sqlglot import exp
 
+from semantic_lineage.core.types import family
 from tests.support.postgres import run_sql
 
 _TABLES = """select table_schema, table_name, list([column_name, data_type] order by ordinal_position)
@@ -16,6 +18,8 @@ _TABLES = """select table_schema, table_name, list([column_name, data_type] orde
 class Site:
     dialect: str
     default_schema = "default"
+    times = "TIMESTAMP"
+    """On BigQuery: what DuckDB's TIMESTAMP is stored as."""
 
     def __init__(self, url, folder):
         self.url, self.folder = url, folder
@@ -32,7 +36,7 @@ class Site:
                     f'{schema}."{name}"',
                 )
                 rows = source.execute(f"select count(*), sum(hash(t)::hugeint) from {original} t").fetchall()
-                checksum = hashlib.sha256(repr((columns, rows)).encode()).hexdigest()[:16]
+                checksum = hashlib.sha256(repr((columns, rows, self.times)).encode()).hexdigest()[:16]
                 present.add(table)
                 if self.contents.get(table) != checksum:
                     self._clear(table)
@@ -152,3 +156,75 @@ class SparkSite(Site):
     def _load(self, source, original, table, columns, folder):
         place = self._parquet(source, original, folder)
         self.run(f"create table {table} ({self._typed(columns)}) using parquet location '{place}'")
+
+
+class _StandIn(Site):
+    default_schema = "main"
+
+    def __init__(self, port, folder):
+        super().__init__(f"http://127.0.0.1:{port}", folder)
+        self.port = port
+
+    def order(self, **body):
+        return (
+            httpx.post(f"{self.url}/stand-in", json=body, timeout=300, trust_env=False)
+            .raise_for_status()
+            .json()
+        )
+
+
+class SnowflakeSite(_StandIn):
+    dialect = "snowflake"
+
+    @property
+    def output(self):
+        login = {"account": "fakesnow", "user": "tester", "password": "s3cret", "protocol": "http"}
+        quiet = {"insecure_mode": True, "platform_detection_timeout_seconds": 0.0}
+        place = {
+            "host": "127.0.0.1",
+            "port": self.port,
+            "database": "proj",
+            "schema": "main",
+            "warehouse": "wh",
+        }
+        return {"type": "snowflake", **login, **quiet, **place}
+
+    def name(self, *parts):
+        return ".".join(f'"{part.upper()}"' for part in ("proj", *parts))
+
+    def run(self, sql):
+        return self.order(sql=sql)["rows"]
+
+    def _load(self, source, original, table, columns, folder):
+        self._parquet(source, original, folder)
+        names = ", ".join(f'"{name}" as "{name.upper()}"' for name, _ in columns)
+        self.run(f"create table {table} as select {names} from '{folder}/rows.parquet'")
+
+
+class BigQuerySite(_StandIn):
+    dialect = "bigquery"
+
+    @property
+    def output(self):
+        login = {"method": "oauth-secrets", "token": "s3cret", "api_endpoint": self.url}
+        return {"type": "bigquery", **login, "project": "proj", "dataset": "main"}
+
+    def name(self, *parts):
+        return parts
+
+    def _clear(self, table):
+        self.contents.pop(table, None)
+        self.order(table=table)
+
+    def _load(self, source, original, table, columns, folder):
+        self._parquet(source, original, folder)
+        kinds = {
+            "integer": "INT64",
+            "decimal": "NUMERIC",
+            "float": "FLOAT64",
+            "boolean": "BOOL",
+            "date": "DATE",
+        }
+        kinds |= {"timestamp": self.times, "timestamptz": "TIMESTAMP"}
+        typed = {name: kinds.get(family(kind, "duckdb"), "STRING") for name, kind in columns}
+        self.order(table=table, columns=typed, file=f"{folder}/rows.parquet")

@@ -1,5 +1,6 @@
 """Expressions that engines disagree on give DuckDB's answer on each."""
 
+import pytest
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +11,7 @@ from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_contracts.rules.columns.pattern import IS_RE2
-from tests.engines.projects import ENGINES, NATIVE, on_each
+from tests.engines.projects import CLOUDS, ENGINES, NATIVE, NO_SCALE, on, on_each
 
 ROWS = """create table raw.odd as select * from (values
     (1, 10.00::decimal(18, 2), 0, timestamp '2026-03-29 23:59:59.999999', 'firm' || chr(10),
@@ -24,9 +25,7 @@ OVER_ALL_ROWS = [
     "avg(n)",
     "avg(case when amount > 0 then amount end)",
     "median(n)",
-    "median(amount)",
     "quantile_cont(n, 0.9)",
-    "percentile_cont(0.1) within group (order by amount)",
     "percentile_cont(0.5) within group (order by case when n > 9 then amount end)",
     "percentile_disc(0.5) within group (order by amount)",
     "percentile_disc(0) within group (order by n)",
@@ -34,6 +33,7 @@ OVER_ALL_ROWS = [
     "count(case when try_cast(stamp as timestamptz) = timestamptz '2026-03-10 08:00:00+00:00' then 1 end)",
     "count(case when seen_at > timestamp '2026-03-29 23:59:59.999998' then 1 end)",
 ]
+OF_DECIMALS = ["median(amount)", "percentile_cont(0.1) within group (order by amount)"]
 FOR_EACH_ROW = [
     "n / 2",
     "date_trunc('week', seen_at)",
@@ -49,6 +49,7 @@ PATTERNS = [
     r"^\w+\W",
     r"[[:alpha:]]{4}",
     r"(?i)^(?P<a>FIRM)",
+    r"^(?:con|a).firm",
     r"[a&&b]",
 ]
 
@@ -69,7 +70,16 @@ def duckdb(project, **settings):
     return connect(ConnectionSettings(root=Path(project.root), database="warehouse.duckdb", **settings))
 
 
-@on_each(*ENGINES)
+@pytest.mark.usefixtures("one_login")
+@pytest.mark.parametrize("engine", [*map(on, (*ENGINES, "snowflake")), on("bigquery", gap=NO_SCALE)])
+def test_a_percentile_of_decimals_keeps_their_places(remote):
+    remote.sql(ROWS)
+    with duckdb(remote) as reference, remote.connect() as warehouse:
+        assert answers(warehouse, OF_DECIMALS) == answers(reference, OF_DECIMALS)
+
+
+@pytest.mark.usefixtures("one_login")
+@on_each(*ENGINES, *CLOUDS)
 def test_expressions_give_what_duckdb_gives(remote):
     remote.sql(ROWS)
     matches = [exp.RegexpLike(this=exp.column("word"), expression=exp.convert(each)) for each in PATTERNS]

@@ -8,7 +8,7 @@ import pytest
 from semantic import InvalidError
 from semantic.engine import session
 from semantic.warehouse.connect import connect
-from tests.engines.projects import ENGINES, on, profile
+from tests.engines.projects import CLOUDS, ENGINES, NO_SCALE, on, profile
 from tests.engines.sites import PostgresSite
 from tests.semantic.project.dbt.conftest import DBT_PROGRAMS
 from tests.support.answers import CASES, SHOP, assert_answers
@@ -23,7 +23,7 @@ from range(date '2023-12-01', date '2024-06-01', interval 1 day) as t(d)"""
 def shop(request, tmp_path_factory):
     """On one connection, since dbt takes seconds to start."""
     engine, folder = request.param, tmp_path_factory.mktemp("answers")
-    if engine in ("trino", "spark"):
+    if engine in ("trino", "spark", *CLOUDS):
         site = request.getfixturevalue(f"{engine}_site")
     else:
         server = request.getfixturevalue("_postgres_server")
@@ -39,15 +39,18 @@ def shop(request, tmp_path_factory):
     shop.write("profiles.yml", profile("shop", site))
     shop.write("semantic.yml", "warehouse: dbt" if engine == "dbt" else "{}")
     project = shop.project(virtual=True)
-    with pytest.MonkeyPatch.context() as patch, connect(project._manifest.connection) as warehouse:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(DBT_PROGRAMS), prepend=":")
-        patch.setattr(session, "connect", lambda _: nullcontext(warehouse))
-        yield project
+        with connect(project._manifest.connection) as warehouse:
+            patch.setattr(session, "connect", lambda _: nullcontext(warehouse))
+            yield project
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-@pytest.mark.parametrize("shop", list(map(on, ENGINES)), indirect=True)
-def test_answers_as_metricflow_does(shop, case):
+@pytest.mark.parametrize("shop", list(map(on, (*ENGINES, *CLOUDS))), indirect=True)
+def test_answers_as_metricflow_does(shop, case, request):
+    if (shop._manifest.connection.engine, case["name"]) == ("bigquery", "all_aggregations_by_month"):
+        request.applymarker(pytest.mark.xfail(reason=NO_SCALE, raises=AssertionError))
     keys = ("group_by", "where", "order", "limit", "start_time", "end_time")
     options = {key: case[key] for key in keys if key in case}
     if case.get("refused"):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from semantic.warehouse.adapters.server import Server
-from tests.engines.projects import ENGINES, NATIVE, OnEngine, on, on_each
+from tests.engines.projects import CLOUDS, ENGINES, NATIVE, OnEngine, on, on_each
 from tests.support.scenarios import SCENARIOS, play
 from tests.support.workspace import Workspace
 
@@ -24,6 +24,7 @@ NO_TRANSACTIONS = {
 OVER_MANY_RUNS = ("ledger:", "watch:")
 ON_EVERY_ENGINE = {"ledger: an accepted restatement stays in the history"}
 GAPS = {"postgres": {}, "trino": NO_TRANSACTIONS, "spark": NO_TRANSACTIONS}
+GAPS |= {"snowflake": NO_TRANSACTIONS, "bigquery": NO_TRANSACTIONS}
 _ANSWERS = {}
 
 
@@ -56,14 +57,15 @@ def asked_once(site, monkeypatch):
         monkeypatch.setattr(SparkWarehouse, "list_columns", remembering(SparkWarehouse.list_columns))
 
 
-@pytest.mark.usefixtures("asked_once")
+@pytest.mark.usefixtures("asked_once", "one_login", "rows_by_duckdb")
 @pytest.mark.parametrize(
     ("engine", "steps"),
     [
         on(engine, steps, id=name, gap=GAPS[engine].get(name))
-        for engine in NATIVE
+        for engine in (*NATIVE, *CLOUDS)
         for name, steps in SCENARIOS.items()
-        if name not in ABOUT_DUCKDB and (not name.startswith(OVER_MANY_RUNS) or name in ON_EVERY_ENGINE)
+        if name not in ABOUT_DUCKDB and not name.startswith("dbt:")
+        if not name.startswith(OVER_MANY_RUNS) or name in ON_EVERY_ENGINE or engine in CLOUDS
     ],
 )
 def test_scenario(engine, steps, store, site, inbox, monkeypatch):
@@ -85,7 +87,8 @@ def rounded(value):
     return round(value, 9) if isinstance(value, float) else value
 
 
-@on_each(*ENGINES)
+@pytest.mark.usefixtures("one_login", "rows_by_duckdb")
+@on_each(*ENGINES, *CLOUDS)
 def test_a_renamed_status_gives_the_findings_that_duckdb_gives(engine, store, site, tmp_path):
     def story(project):
         assert project.check().status == "pass"
@@ -100,7 +103,8 @@ def test_a_renamed_status_gives_the_findings_that_duckdb_gives(engine, store, si
     assert story(remote) == expected
 
 
-@on_each(*NATIVE)
+@pytest.mark.usefixtures("one_login")
+@on_each(*NATIVE, *CLOUDS)
 def test_faults_in_the_data_give_the_findings_that_duckdb_gives(engine, store, site, tmp_path):
     def story(project):
         project.sql("""update raw.orders set amount = amount * 100 where order_id >= 11900;

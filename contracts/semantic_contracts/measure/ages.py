@@ -18,6 +18,7 @@ from semantic_contracts.wording import counted
 from semantic_lineage.core.errors import EvaluationError
 
 CLOCK_SKEW = timedelta(minutes=5)
+_REPORT_LASTS = timedelta(hours=1)
 
 
 class LastLoad(NamedTuple):
@@ -41,10 +42,26 @@ class Age:
             catalog.facts_of(self.table).loaded_at_query
             or self._load_time
             or self.table in catalog.file_times
+            or self._from_metadata
         )
+
+    @cached_property
+    def _from_metadata(self) -> LastLoad | None:
+        """It needs no query, as in dbt. What dbt reported counts only while that is news."""
+        catalog, now = self.context.catalog, self.context.now
+        facts = catalog.facts_of(self.table)
+        if facts.loaded_at_query or self._load_time:
+            return None
+        if self.table in catalog.altered:
+            return LastLoad(min(catalog.altered[self.table], now), "by the table's metadata")
+        if facts.reported_load and abs(now - facts.reported_load[1]) <= _REPORT_LASTS:
+            return LastLoad(facts.reported_load[0], "by dbt's sources.json")
+        return None
 
     def needs(self) -> Sequence[Measurement[Any]]:
         catalog = self.context.catalog
+        if self._from_metadata:
+            return []
         if query := catalog.facts_of(self.table).loaded_at_query:
             return [OwnQuery(self.table, parse_query(query, self.table, catalog.dialect), first_value)]
         if not (load_time := self._load_time):
@@ -63,6 +80,8 @@ class Age:
         return [TableAggregate(self.table, aggregate, where, view=self.view) for aggregate in aggregates]
 
     def last_load(self, results: Results) -> LastLoad:
+        if self._from_metadata:
+            return self._from_metadata
         first, *times = results.all(self.needs())
         if self.context.catalog.facts_of(self.table).loaded_at_query:
             return self._queried(first)

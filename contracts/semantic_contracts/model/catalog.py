@@ -29,6 +29,8 @@ class TableFacts:
 
     loaded_at_field: str | None = None
     loaded_at_query: str | None = None
+    reported_load: tuple[datetime, datetime] | None = None
+    """The last load as `dbt source freshness` found it, and when it looked."""
     freshness_filter: str | None = None
     freshness_limits: Mapping[Status, timedelta] = field(default_factory=dict)
     freshness_exempt: bool = False
@@ -56,6 +58,8 @@ class Catalog:
     recomputed: frozenset[str] = frozenset()
     """The models that are usually built and are computed in this view, and those computed from them."""
     file_times: Mapping[str, datetime] = field(default_factory=dict)
+    altered: Mapping[str, datetime] = field(default_factory=dict)
+    """For sources that have no load time in their rows: when the engine says that they last changed."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
     addresses: Mapping[str, str] = field(default_factory=dict)
     """Where each table is, such as `analytics.orders`."""

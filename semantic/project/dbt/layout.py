@@ -22,12 +22,12 @@ from semantic.project.dbt.profiles import Target, dbt_setting, find_target
 from semantic.project.dbt.relations import Relations, by_default_rules
 from semantic.project.dbt.seeds import read_seed, seed_file
 from semantic.project.dbt.sources import (
-    add_catalog_columns,
     add_other_projects,
+    add_what_dbt_found,
     external_files,
     with_overrides,
 )
-from semantic.project.dbt.target_folder import read_manifest
+from semantic.project.dbt.target_folder import read_manifest, read_source_freshness
 from semantic.project.dbt.warehouses import warehouse_of
 from semantic.project.dbt.yaml_files import read_yaml_files
 from semantic.project.documents import Documents
@@ -108,7 +108,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
             _history(node, reading.config),
             relations.of_entry(in_production) if in_production else None,
         )
-    add_catalog_columns(tables, catalog)
+    add_what_dbt_found(tables, catalog, read_source_freshness(dbts.folder))
     if authority is None:
         read_osi_files(packages, tables, dialect, documents)
         if artifacts and not options.home:
@@ -127,6 +127,7 @@ def read_dbt_project(root: Path, settings: Settings, options: LoadOptions, docum
             files=files,
             seeds=seed_files if is_virtual else {},
             environment=packages.environment.from_file,
+            variables=settings.vars,
         ),
         is_virtual=settings.models == "virtual",
         name=settings.name or packages.project.name,

@@ -1,9 +1,12 @@
 """`profiles.yml`: which warehouse a dbt target means."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from semantic.io.files import read_file
 from semantic.io.yaml_reader import parse_mapping
@@ -70,12 +73,13 @@ def find_target(project: Package, options: LoadOptions, variables: Mapping[str, 
         file = _PROFILES_FILE if folder == project.root else str(folder / _PROFILES_FILE)
         profile = parse_mapping(read_file(folder / _PROFILES_FILE, file), file, [], as_dbt=True).get(name)
         if isinstance(profile, dict):
-            names = {"env_var": project.environment.secret, "var": var_reader(variables, {})}
+            names: dict[str, Any] = {"env_var": project.environment.secret, "var": var_reader(variables, {})}
+            names |= {"fromjson": json.loads, "tojson": json.dumps, "fromyaml": yaml.safe_load}
             return _target(name, profile, asked, folder, Location(file), names)
         absence = f"{file} has no profile `{name}`"
     if options.profiles_dir or options.target:
         raise invalid(absence)
-    return f"{absence}; pass --profiles-dir, or set `warehouse:` in semantic.yml"
+    return f"{absence}; write one for your warehouse, as for dbt Core, or pass --profiles-dir"
 
 
 def _target(

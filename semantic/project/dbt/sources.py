@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import TypeVar
 
 from semantic.formats.dbt_properties import Source, SourceTable
@@ -75,11 +76,15 @@ def add_other_projects(
         tables.by_name[name] = Table(places.get((project, model, version)) or Relation(None, project, table))
 
 
-def add_catalog_columns(tables: Tables, catalog: Mapping[str, Mapping[str, str]]) -> None:
-    for unique_id, columns in catalog.items():
+def add_what_dbt_found(
+    tables: Tables, catalog: Mapping[str, Mapping[str, str]], loads: Mapping[str, tuple[datetime, datetime]]
+) -> None:
+    for unique_id in {*catalog, *loads}:
         source, _, table = unique_id.lower().split(".", 2)[-1].partition(".")
         if unique_id.startswith("source.") and (name := tables.sources.get((source, table))):
-            tables.by_name[name] = replace(tables.by_name[name], columns=columns)
+            known = tables.by_name[name]
+            facts = replace(known.facts, reported_load=loads.get(unique_id))
+            tables.by_name[name] = replace(known, columns=catalog.get(unique_id, known.columns), facts=facts)
 
 
 def external_files(sources: Iterable[Source], tables: Tables) -> dict[str, FileTable]:

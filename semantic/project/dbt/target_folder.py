@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,21 @@ def read_catalog(folder: Path) -> dict[str, dict[str, str]]:
         ]
         catalog[id] = {c["name"]: c.get("type", "") for c in sorted(columns, key=lambda c: c.get("index", 0))}
     return catalog
+
+
+def read_source_freshness(folder: Path) -> dict[str, tuple[datetime, datetime]]:
+    """Each source's last load and when dbt looked, by unique id."""
+    loads = {}
+    for result in map(_mapping, _read(folder / "sources.json").get("results", ())):
+        with passed_over(KeyError, TypeError, ValueError):  # One whose query failed has no times.
+            loaded, seen = (
+                datetime.fromisoformat(result[key]) for key in ("max_loaded_at", "snapshotted_at")
+            )
+            loads[result["unique_id"]] = (
+                loaded.replace(tzinfo=loaded.tzinfo or UTC),
+                seen.replace(tzinfo=seen.tzinfo or UTC),
+            )
+    return loads
 
 
 def _with_defaults(id: str, entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """PostgreSQL as a warehouse."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,15 @@ from sqlglot import exp
 
 from semantic.warehouse.adapters.batches import paired_columns
 from semantic.warehouse.adapters.catalogs import Tables
-from semantic.warehouse.adapters.pool import TAG, Connection, DroppedError, about_a_value, timed_out
+from semantic.warehouse.adapters.pool import (
+    TAG,
+    Connection,
+    DroppedError,
+    Result,
+    about_a_value,
+    raised_by_a_function,
+    timed_out,
+)
 from semantic.warehouse.adapters.postgres_url import read_url
 from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation, Rows
@@ -100,21 +108,18 @@ class PostgresWarehouse(Server[PostgresConnection]):
     def replace_rows(self, target: Relation, batch: Relation, checksum: str) -> int:
         columns = self.describe([target, batch])
         own, landed = ((self.sql(self.table(each)), columns.get(each, {})) for each in (target, batch))
-        with self._writing() as connection:
-            return replace_rows(connection, own, landed, checksum)
+        return self._writing(lambda connection: replace_rows(connection, own, landed, checksum))
 
     def apply(self, statements: Sequence[exp.Expr]) -> None:
-        with self._writing() as connection:
-            for statement in statements:
-                connection.execute(self.sql(statement))
+        texts = list(map(self.sql, statements))
+        self._writing(lambda connection: list(map(connection.execute, texts)))
 
-    @contextmanager
-    def _writing(self) -> Iterator[psycopg.Connection[Any]]:
-        with (
-            self._pool.one() as connection,
-            connection.transaction(writes=self.settings.is_writable) as transaction,
-        ):
-            yield transaction
+    def _writing(self, write: Callable[[psycopg.Connection[Any]], Result]) -> Result:
+        def in_a_transaction(connection: PostgresConnection) -> Result:
+            with connection.transaction(writes=self.settings.is_writable) as transaction:
+                return write(transaction)
+
+        return self._pool.once(in_a_transaction)
 
 
 def _message(error: psycopg.Error) -> str:
@@ -122,9 +127,10 @@ def _message(error: psycopg.Error) -> str:
 
 
 def _translated(error: psycopg.Error) -> EvaluationError:
-    # Class P0 is raised by users' own functions, in their own words.
-    if isinstance(error, psycopg.DataError) or (error.sqlstate or "").startswith("P0"):
-        return about_a_value(_message(error), type(error).__name__)
+    if (error.sqlstate or "").startswith("P0"):
+        return raised_by_a_function(_message(error))
+    if isinstance(error, psycopg.DataError):
+        return about_a_value(_message(error))
     if isinstance(error, psycopg.errors.QueryCanceled) and "timeout" in _message(error):
         return timed_out()
     return EvaluationError(_message(error))

@@ -1,5 +1,6 @@
 """What every warehouse on a server does alike. Its adapter connects, lists columns, runs and cancels."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -8,8 +9,15 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from semantic.warehouse.adapters.catalogs import Tables, from_catalog
-from semantic.warehouse.adapters.pool import TAG, AnyConnection, ConnectionPool, DroppedError, Result
+from semantic.warehouse.adapters.catalogs import HIVE, Tables, from_catalog, modification_times
+from semantic.warehouse.adapters.pool import (
+    TAG,
+    AnyConnection,
+    Connection,
+    ConnectionPool,
+    DroppedError,
+    Result,
+)
 from semantic.warehouse.base import Relation, Rows, Warehouse
 from semantic.warehouse.dialects.engine import Engine
 from semantic.warehouse.dialects.names import exact_name
@@ -19,6 +27,7 @@ from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family
 
 _DEFAULT_THREADS = 4
+_IS_ABSENT = re.compile(r"(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND|does not match any table|Not found: Table")
 _RUN_CODE = {"reflect", "try_reflect", "java_method"}
 
 
@@ -40,13 +49,38 @@ class Server(Warehouse, Generic[AnyConnection]):
         self._pool = ConnectionPool(self.open, self.threads, settings.timeout)
         self._found: dict[Relation, Relation | None] = {}
         self._zoned: set[str] = set()
+        self._columns: dict[str, Mapping[str, str]] = {}
 
     @abstractmethod
     def open(self) -> AnyConnection: ...
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         """Of at least these tables, under their stored names, in a few calls however many they are."""
+        if (self.dialect, (catalog or HIVE).lower()) == ("databricks", HIVE):  # It has no information_schema.
+            return self.columns_one_by_one(relations)
         return from_catalog(self._fetch, self.dialect, catalog, relations)
+
+    def columns_one_by_one(self, relations: Sequence[Relation]) -> Tables:
+        tables = {}
+        for relation in relations:
+            table = exp.table_(relation.name, relation.schema, relation.catalog, quoted=True)
+            try:
+                tables[relation] = self._result_columns(exp.select("*").from_(table).sql(self.dialect))
+            except DroppedError:
+                raise
+            except EvaluationError as error:
+                if not _IS_ABSENT.search(str(error)):
+                    self.unreadable[relation] = str(error)
+        return tables
+
+    def altered_at(self, relations: Sequence[Relation]) -> dict[Relation, datetime]:
+        stored = {relation: found for relation in relations if (found := self._found.get(relation))}
+        times = self.last_modified(list(stored.values())) if stored else {}
+        return {relation: times[found] for relation, found in stored.items() if found in times}
+
+    def last_modified(self, relations: Sequence[Relation]) -> dict[Relation, datetime]:
+        """Of tables under their stored names."""
+        return modification_times(self._fetch, self.dialect, relations)
 
     def ask(self, question: Callable[[AnyConnection], Result]) -> Result:
         try:
@@ -59,7 +93,7 @@ class Server(Warehouse, Generic[AnyConnection]):
         wanted = {relation: self._in_full(relation) for relation in relations}
         tables: Tables = {}
         for catalog in dict.fromkeys(full.catalog for full in wanted.values()):
-            there = {relation: full for relation, full in wanted.items() if full.catalog == catalog}
+            there = {relation: _bare(full) for relation, full in wanted.items() if full.catalog == catalog}
             try:
                 tables |= self.list_columns(catalog, list(there.values()))
             except DroppedError:
@@ -69,12 +103,13 @@ class Server(Warehouse, Generic[AnyConnection]):
                     raise
                 self.unreadable |= dict.fromkeys(there, str(error))
         by_folded = {_folded(stored): stored for stored in tables}
-        for relation, full in wanted.items():
+        for relation, full in zip(wanted, map(_bare, wanted.values()), strict=True):
             # As unquoted SQL would find it, else as it is written, else in any case.
-            spellings = (self._unquoted(full), full, by_folded.get(_folded(full)))
+            spellings = (self._unquoted(wanted[relation]), full, by_folded.get(_folded(full)))
             self._found[relation] = next((each for each in spellings if each in tables), None)
             if full in self.unreadable:
                 self.unreadable[relation] = self.unreadable[full]
+        self._columns |= {stored.name: columns for stored, columns in tables.items()}
         self._zoned |= {stored.name for stored, columns in tables.items() if self._has_zoned_times(columns)}
         return {relation: tables[stored] for relation in wanted if (stored := self._found[relation])}
 
@@ -97,7 +132,9 @@ class Server(Warehouse, Generic[AnyConnection]):
         ):
             raise EvaluationError("SQL that runs a program or a Java method is refused")
         is_zoned = any(table.name in self._zoned for table in tree.find_all(exp.Table))
-        engine = Engine(self.dialect, self.settings.timezone, is_zoned, self._type_of)
+        read = (self._columns.get(table.name, {}) for table in tree.find_all(exp.Table))
+        columns = {name.lower(): kind for each in read for name, kind in each.items()}
+        engine = Engine(self.dialect, self.settings.timezone, is_zoned, self._type_of, columns)
         return super()._render(for_engine(tree, engine), pretty=pretty)
 
     def _fetch(self, sql: str) -> Rows:
@@ -121,13 +158,42 @@ class Server(Warehouse, Generic[AnyConnection]):
         return Relation(relation.catalog or self.catalog, relation.schema or self.schema, relation.name)
 
     def _unquoted(self, relation: Relation) -> Relation:
+        """A name that is written in quotes keeps its case."""
         if self.dialect == "bigquery":
-            return relation
-        fold = str.upper if self.dialect == "snowflake" else str.lower
-        return Relation(relation.catalog, relation.schema and fold(relation.schema), fold(relation.name))
+            return _bare(relation)
+
+        def fold(name: str) -> str:
+            return name if name[0] in '"`' else name.upper() if self.dialect == "snowflake" else name.lower()
+
+        return _bare(
+            Relation(relation.catalog, relation.schema and fold(relation.schema), fold(relation.name))
+        )
 
     def _has_zoned_times(self, columns: Mapping[str, str]) -> bool:
         return any(family(kind, self.dialect) == "timestamptz" for kind in columns.values())
+
+
+class Unconnected(Server[Connection]):
+    """Writes SQL for a warehouse that it does not reach, with each name as unquoted SQL would find it."""
+
+    def open(self) -> Connection:
+        raise EvaluationError("there is no connection to the warehouse")
+
+    def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
+        return {}
+
+    def _type_of(self, query: exp.Query) -> str:
+        return ""
+
+    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+        return (Warehouse if self.dialect == "duckdb" else Server)._render(self, tree, pretty=pretty)
+
+
+def _bare(relation: Relation) -> Relation:
+    """dbt passes a name on as it is written, so one that needs quotes is declared with them."""
+    return Relation(
+        relation.catalog, relation.schema and relation.schema.strip('"`'), relation.name.strip('"`')
+    )
 
 
 def _folded(relation: Relation) -> tuple[str, ...]:

@@ -94,4 +94,4 @@ def _translating_errors() -> Iterator[None]:
             raise EvaluationError(message) from None
         if _GONE.search(message):
             raise DroppedError(f"Spark cannot be reached: {message[:300]}") from None
-        raise about_a_value(message, error.getCondition() or type(error).__name__) from None
+        raise about_a_value(message) from None

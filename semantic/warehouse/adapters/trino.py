@@ -81,7 +81,7 @@ def _translating_errors() -> Iterator[None]:
         if name.startswith("SERVER_"):
             raise DroppedError(message) from None
         is_plain = name.endswith(_ABOUT_THE_QUERY) or error.error_type == "INSUFFICIENT_RESOURCES"
-        raise (EvaluationError(message) if is_plain else about_a_value(message, name)) from None
+        raise (EvaluationError(message) if is_plain else about_a_value(message)) from None
     except (exceptions.TrinoConnectionError, requests.RequestException) as error:
         raise DroppedError(f"Trino cannot be reached: {error}") from None
     except (exceptions.Error, exceptions.HttpError) as error:

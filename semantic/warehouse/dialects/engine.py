@@ -1,6 +1,7 @@
 """What a rewrite may know, and the pieces that it builds with."""
 
-from collections.abc import Callable
+from semantic_lineage.core.types import Family, family
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -20,10 +21,16 @@ class Engine:
     reads_zoned_times: bool
     type_of: Callable[[exp.Query], str]
     """Of a query's one column. It asks the engine, which reads no rows for it."""
+    columns: Mapping[str, str]
+    """The types of the columns of the tables that the query reads, by their names in lower case."""
 
     @property
     def family(self) -> str:
         return _FAMILIES.get(self.dialect, self.dialect)
+
+    def holds(self, value: exp.Expr, kind: Family) -> bool:
+        column = value.unnest()
+        return isinstance(column, exp.Column) and family(self.columns.get(column.name.lower(), ""), self.dialect) == kind
 
 
 def call(function: str, *arguments: exp.Expr | str | float) -> exp.Expr:

@@ -2,11 +2,13 @@
 
 from sqlglot import exp
 
-from semantic.warehouse.dialects.engine import Engine, call
+from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine, call
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family, parse_type
 
 _EXACT = (exp.PercentileCont, exp.PercentileDisc)
+_BY_ARRAYS = ("trino", "bigquery")
+"""They have no exact percentile as an aggregate."""
 _NOISE = 10_000
 """Keeps a float's error from costing a whole last place when it is cut."""
 
@@ -51,7 +53,9 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     else:
         return None
 
-    if engine.family == "bigquery" or isinstance(node.parent, exp.Window | exp.Filter):
+    if engine.family == "redshift" and isinstance(node.parent, exp.Window):
+        return None
+    if isinstance(node.parent, exp.Window | exp.Filter):
         raise EvaluationError(
             f"a percentile cannot be exact on {engine.dialect}; set `use_approximate_percentile`"
         )
@@ -60,18 +64,74 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     return _cut_to(_scale(value, engine), _continuous(value, fraction, engine), engine)
 
 
+def percentiles_as_windows(tree: exp.Expr) -> None:
+    """Unlike its windows, Redshift's aggregates can neither sort in two ways at once nor be discrete."""
+    for select in list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))[::-1]:
+        if not isinstance(select, exp.Select) or select.meta_get(AS_WRITTEN):
+            continue
+        clauses = [*select.expressions, *filter(None, [select.args.get("having")])]
+        calls = [
+            node
+            for clause in clauses
+            for node in clause.find_all(exp.Median, exp.WithinGroup, exp.ApproxQuantile, *_EXACT)
+            if node.parent_select is select and _is_a_percentile(node)
+        ]
+        if calls:
+            _move_into_windows(select, calls)
+
+
+def _is_a_percentile(node: exp.Expr) -> bool:
+    is_whole = isinstance(node.this, _EXACT) if isinstance(node, exp.WithinGroup) else True
+    return is_whole and not isinstance(node.parent, exp.WithinGroup | exp.Window)
+
+
+def _move_into_windows(select: exp.Select, calls: list[exp.Expr]) -> None:
+    """Its rows come from a subquery, in which each carries the percentiles of its group."""
+    keys = [
+        select.expressions[key.to_py() - 1].unalias() if key.is_int else key
+        for key in (select.args["group"].expressions if select.args.get("group") else ())
+    ]
+    outputs: dict[exp.Expr, str] = {}
+
+    def passed_up(value: exp.Expr) -> exp.Expr:
+        return exp.column(outputs.setdefault(value.copy(), f"value_{len(outputs)}"))
+
+    for node in calls:
+        whole = node.this if isinstance(node, exp.WithinGroup) else node
+        value = node.expression.expressions[0].this if whole is not node else node.this
+        fraction = whole.this if whole is not node else node.args.get("quantile") or node.expression or 0.5
+        name = "PERCENTILE_DISC" if isinstance(whole, exp.PercentileDisc) else "PERCENTILE_CONT"
+        order = exp.Order(expressions=[exp.Ordered(this=value.copy(), nulls_first=False)])
+        window = exp.Window(
+            this=exp.WithinGroup(this=call(name, fraction), expression=order),
+            partition_by=[key.copy() for key in keys],
+            over="OVER",
+        )
+        node.replace(exp.Min(this=exp.Var(this=passed_up(window).name)))
+    for clause in filter(None, (*select.expressions, *map(select.args.get, ("group", "having")))):
+        for column in [each for each in clause.find_all(exp.Column) if each.parent_select is select]:
+            column.replace(
+                passed_up(column).as_(column.this) if column.parent is select else passed_up(column)
+            )
+    rows = exp.select(*(value.as_(name) for value, name in outputs.items()))
+    for part in ("from_", "joins", "where"):
+        rows.set(part, select.args.get(part))
+        select.set(part, None)
+    select.from_(rows.subquery("ranked"), copy=False)
+
+
 def _discrete(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
-    if engine.family != "trino":
+    if engine.family not in _BY_ARRAYS:
         return _within_group("percentile_disc", value, fraction, engine)
-    return _ranked(value, call("greatest", call("ceil", call("count", value) * fraction), 1))
+    return _ranked(value, call("greatest", call("ceil", call("count", value) * fraction), 1), engine)
 
 
 def _continuous(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
-    if engine.family != "trino":
+    if engine.family not in _BY_ARRAYS:
         return _within_group("percentile_cont", value, fraction, engine)
     value, rank = exp.cast(value, "double"), (call("count", value) - 1) * fraction + 1
-    below, above = (_ranked(value, call(function, rank)) for function in ("floor", "ceil"))
-    return exp.paren(below + (above - below) * call("mod", rank, 1))
+    below, above = (_ranked(value, call(function, rank), engine) for function in ("floor", "ceil"))
+    return exp.paren(below + (above - below) * exp.paren(rank - call("floor", rank)))
 
 
 def _within_group(function: str, value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
@@ -79,8 +139,15 @@ def _within_group(function: str, value: exp.Expr, fraction: exp.Expr, engine: En
     return exp.WithinGroup(this=call(function, fraction), expression=exp.Order(expressions=[order]))
 
 
-def _ranked(value: exp.Expr, rank: exp.Expr) -> exp.Expr:
-    """NULL sorts last, so it takes no rank."""
+def _ranked(value: exp.Expr, rank: exp.Expr, engine: Engine) -> exp.Expr:
+    """NULL sorts last or is left out, so it takes no rank."""
+    if engine.family == "bigquery":
+        ordered = exp.Order(
+            this=exp.IgnoreNulls(this=value.copy()),
+            expressions=[exp.Ordered(this=value.copy(), nulls_first=True)],
+        )
+        place = [exp.cast(rank, "bigint")]
+        return exp.Bracket(this=call("ARRAY_AGG", ordered), expressions=place, offset=1, safe=True)
     values = call("array_sort", call("array_agg", value))
     return call("element_at", values, call("nullif", exp.cast(rank, "bigint"), 0))
 

@@ -8,7 +8,7 @@ from semantic.warehouse.dialects.engine import Engine, call
 from semantic_contracts.rules.columns.pattern import IS_RE2
 from semantic_lineage.core.errors import EvaluationError
 
-_TOKEN = re.compile(r"\\.|\[:\w+:\]|\[\^?\]?|\(\?P<\w+>|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\[:\w+:\]|\[\^?\]?|\(\?P<\w+>|\(\?:|.", re.DOTALL)
 _SETS = {
     r"\d": "0-9",
     r"\w": "0-9A-Za-z_",
@@ -24,6 +24,8 @@ _SETS = {
 """RE2 keeps these to ASCII. Other engines follow a locale, or lack them."""
 _JAVA = {"$": r"\z", ".": "[^\n]"}  # Its `$` also matches before a final line break.
 _POSIX = {r"\b": r"\y", r"\B": r"\Y", r"\z": r"\Z", ".": "[^\n]"}
+_PLAIN_POSIX = ("snowflake", "redshift")
+"""Their patterns have no flags, and no groups that capture nothing."""
 _SPELLINGS = {"trino": _JAVA, "spark": _JAVA, "postgres": _POSIX}
 
 
@@ -31,8 +33,12 @@ def same_matches(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     if not (isinstance(node, exp.RegexpLike) and node.meta_get(IS_RE2)) or engine.family == "bigquery":
         return None
     pattern = exp.Literal.string(_translated(node.expression.name, engine))
-    if engine.family == "snowflake":  # Its REGEXP_LIKE must match the whole text.
-        return exp.paren(call("REGEXP_INSTR", node.this, pattern) > 0)
+    if engine.family in _PLAIN_POSIX:  # Snowflake's REGEXP_LIKE must match the whole text.
+        text = pattern.name.removeprefix("(?i)")
+        if "(?" in re.sub(r"\\.|\[[^]]*]", "", text):
+            raise EvaluationError(f"on {engine.dialect}, (?i) can only start a pattern")
+        flags = (1, 1, 0, "i") if text != pattern.name else ()
+        return exp.paren(call("REGEXP_INSTR", node.this, text, *flags) > 0)
     return exp.RegexpLike(this=node.this.copy(), expression=pattern)
 
 
@@ -53,7 +59,7 @@ def _translated(pattern: str, engine: Engine) -> str:
             in_set = True
         elif token.lower() in _SETS:
             token = f"[^{_SETS[token.lower()]}]"
-        elif token.startswith("(?P"):
+        elif token.startswith("(?P") or (token == "(?:" and engine.family in _PLAIN_POSIX):
             token = "("
         else:
             token = spellings.get(token, token)

@@ -14,8 +14,10 @@ _REWRITES = (
     times.date_part,
     times.time_cast,
     times.time_beside_text,
+    times.comparable_times,
     times.moved_by_months,
     text.lenient_cast,
+    text.flag_as_text,
     text.hash_of_text,
     text.json_member,
     text.joined_text,
@@ -25,6 +27,8 @@ _REWRITES = (
 
 def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
     tree = tree.copy()
+    if engine.family == "redshift":
+        numbers.percentiles_as_windows(tree)
     nodes = list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))
     for node in reversed(nodes):  # Children first, so that a rewrite never sees its own output.
         for rewrite in _REWRITES:

@@ -15,6 +15,18 @@ def lenient_cast(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     return None
 
 
+def flag_as_text(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    """Redshift casts no boolean to text."""
+    if engine.family != "redshift" or not (
+        isinstance(node, exp.Cast) and node.is_type(*exp.DataType.TEXT_TYPES)
+    ):
+        return None
+    value = node.this.unnest()
+    if engine.holds(value, "boolean") or isinstance(value, exp.Predicate | exp.Connector | exp.Not | exp.Boolean):
+        return exp.case().when(value, exp.convert("true")).when(exp.not_(value), exp.convert("false"))
+    return None
+
+
 def hash_of_text(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     if not (isinstance(node, exp.SHA2) and node.meta_get(OF_TEXT)):
         return None

@@ -6,6 +6,8 @@ from semantic.warehouse.dialects.engine import Engine, call
 from semantic_metrics.resolve.definitions import IS_TIME
 
 _ISO_WEEKDAY = {"trino": "DOW", "spark": "DAYOFWEEK_ISO", "snowflake": "DAYOFWEEKISO"}
+_ZONELESS = (exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ)
+_KEEP_OFFSETS = ("trino", "snowflake")
 _SUNDAY_IS = {"bigquery": ("DAYOFWEEK", 1), "redshift": ("DOW", 0)}
 
 
@@ -21,6 +23,8 @@ def period_start(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     if engine.family == "trino":  # It cuts a date to no unit under a day, and no time to microseconds.
         moment = _local(node.this, engine)
         return moment if unit == "MICROSECOND" else call("DATE_TRUNC", unit, moment)
+    if engine.family == "snowflake" and engine.reads_zoned_times:
+        return call("DATE_TRUNC", unit, _local(node.this, engine))
     return None
 
 
@@ -28,7 +32,7 @@ def date_part(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     if not isinstance(node, exp.Extract):
         return None
     part, moment = node.name.upper(), node.expression.copy()
-    if engine.family == "trino" and engine.reads_zoned_times:
+    if engine.family in _KEEP_OFFSETS and engine.reads_zoned_times:
         moment = _local(moment, engine)
     if part == "ISODOW" and engine.family in _SUNDAY_IS:
         part, sunday = _SUNDAY_IS[engine.family]
@@ -43,13 +47,14 @@ def date_part(node: exp.Expr, engine: Engine) -> exp.Expr | None:
 
 
 def time_cast(node: exp.Expr, engine: Engine) -> exp.Expr | None:
-    if not isinstance(node, exp.Cast) or engine.family != "trino":
+    if not isinstance(node, exp.Cast) or engine.family not in _KEEP_OFFSETS:
         return None
     if node.to.is_type(exp.DType.DATE) and engine.reads_zoned_times and type(node) is exp.Cast:
         return None if node.this.is_string else exp.cast(_local(node.this, engine), "date")
     if (
         not node.to.is_type(exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.TIMESTAMPTZ)
         or node.to.expressions
+        or engine.family != "trino"
     ):
         return None
     value = node.this.copy()
@@ -68,6 +73,23 @@ def time_beside_text(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     return None
 
 
+def comparable_times(node: exp.Expr, engine: Engine) -> exp.Expr | None:
+    """BigQuery compares a TIMESTAMP with no DATE or DATETIME. Text becomes any of them, and still prunes."""
+    if engine.family != "bigquery" or not isinstance(node, exp.Predicate) or isinstance(node, exp.Is):
+        return None
+    sides: list[exp.Expr] = list(node.iter_expressions())
+    has_time = any(side.unnest().meta_get(IS_TIME) for side in sides)
+    is_zoned = any(engine.holds(side, "timestamptz") for side in sides)
+    constants = [side for side in sides if side.key == "cast" and side.this.is_string]
+    for constant in constants if len(constants) < len(sides) else ():
+        if constant.is_type(exp.DType.DATE) or ((has_time or is_zoned) and constant.is_type(*_ZONELESS)):
+            constant.replace(constant.this.copy())
+    if has_time and not constants and not any(side.is_string for side in sides):
+        for side in sides:
+            side.replace(_local(side, engine))
+    return None
+
+
 def moved_by_months(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     """BigQuery's operators take an interval, but only its function keeps to the month's last day."""
     if (
@@ -83,9 +105,12 @@ def moved_by_months(node: exp.Expr, engine: Engine) -> exp.Expr | None:
 
 
 def _local(moment: exp.Expr, engine: Engine) -> exp.Expr:
-    """As the project's clocks show it. Trino would cut a zoned time in the zone that it was stored with."""
+    """As the project's clocks show it. Trino and Snowflake would cut a zoned time in its own zone."""
     if engine.family == "bigquery":
         return exp.cast(moment, exp.DType.DATETIME)
+    if engine.family == "snowflake":
+        in_session = exp.Cast(this=moment.copy(), to=exp.DataType(this=exp.DType.TIMESTAMPLTZ))
+        return exp.Cast(this=in_session, to=exp.DataType(this=exp.DType.TIMESTAMPNTZ))
     if engine.reads_zoned_times:
         zoned = exp.Cast(this=moment.copy(), to=_in_microseconds(exp.DType.TIMESTAMPTZ))
         moment = call("AT_TIMEZONE", zoned, engine.zone)

@@ -11,10 +11,23 @@ import signal
 import sys
 import threading
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from multiprocessing import get_context
 from typing import Any
+
+_LOOKUPS_AT_ONCE = 8
+_LONGEST_GOODBYE_SECONDS = 10
+
+
+def enter_context() -> None:
+    """Each thread needs one. dbt 1.7 has none."""
+    with suppress(ImportError):
+        from dbt_common.context import set_invocation_context
+
+        set_invocation_context(os.environ)
 
 
 def load_adapter(request: dict[str, Any]) -> Any:
@@ -22,22 +35,51 @@ def load_adapter(request: dict[str, Any]) -> Any:
     from dbt.config.profile import Profile, read_profile
     from dbt.config.renderer import ProfileRenderer
     from dbt.flags import set_from_args
-    from dbt_common.context import set_invocation_context
 
     os.environ.update(request["environment"] | dict(os.environ))
-    set_invocation_context(os.environ)
+    enter_context()
     set_from_args(Namespace(profiles_dir=request["profiles_dir"], send_anonymous_usage_stats=False), {})
     profile = Profile.from_raw_profiles(
-        read_profile(request["profiles_dir"]), request["profile"], ProfileRenderer({}), request["target"]
+        read_profile(request["profiles_dir"]),
+        request["profile"],
+        ProfileRenderer(request["variables"]),
+        request["target"],
     )
     for name, value in request["credentials"].items():
         setattr(profile.credentials, name, value)
-    register_adapter(profile, get_context("spawn"))
+    takes_context = register_adapter.__code__.co_argcount > 1  # From dbt 1.8 on.
+    register_adapter(profile, *[get_context("spawn")] * takes_context)
     return get_adapter(profile)
 
 
 def rows(adapter: Any, sql: str) -> list[list[Any]]:
-    return [list(row) for row in adapter.execute(sql, auto_begin=False, fetch=True)[1].rows]
+    """As the driver gives them. dbt's own tables turn floats into decimals, and guess at text."""
+    connections = adapter.connections
+    if adapter.type() == "bigquery":
+        with connections.exception_handler(sql):
+            try:
+                return [list(row) for row in connections.raw_execute(sql)[1]]
+            finally:
+                getattr(connections, "jobs_by_thread", {}).clear()  # Else each is cancelled at the end.
+    cursor = connections.add_query(sql, auto_begin=False)[1]
+    return [list(row) for row in cursor.fetchall()] if cursor.description else []
+
+
+def tables(adapter: Any, names: list[str]) -> list[dict[str, Any]]:
+    """BigQuery's own descriptions, which unlike its INFORMATION_SCHEMA are not billed."""
+    client = adapter.connections.get_thread_connection().handle
+
+    def described(name: str) -> dict[str, Any]:
+        try:
+            return dict(client.get_table(name).to_api_repr())
+        except Exception as error:
+            refusal: Any = error
+            if getattr(refusal, "code", None) not in (400, 403, 404):
+                raise
+            return {"error": refusal.errors[0]["message"] if refusal.errors else refusal.message}
+
+    with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as pool:
+        return list(pool.map(described, names))
 
 
 def columns(adapter: Any, sql: str) -> dict[str, str]:
@@ -59,7 +101,7 @@ def tagged(value: object) -> dict[str, str]:
 def failure(error: BaseException) -> dict[str, Any]:
     driver = error.__cause__ or error.__context__ or error
     state = getattr(driver, "pgcode", None) or getattr(driver, "sqlstate", None)
-    return {"error": str(getattr(error, "msg", error)), "kind": type(driver).__name__, "sqlstate": state}
+    return {"error": str(getattr(error, "msg", error)), "sqlstate": state}
 
 
 def main() -> None:
@@ -74,27 +116,37 @@ def main() -> None:
         adapter = load_adapter(json.loads(sys.stdin.readline()))
     except Exception as error:
         return answer(**failure(error))
-    requests: queue.Queue[dict[str, str]] = queue.Queue()
+    requests: queue.Queue[dict[str, Any]] = queue.Queue()
+    is_busy = threading.Event()
 
     def serve() -> None:
-        from dbt_common.context import set_invocation_context
-
-        set_invocation_context(os.environ)
+        enter_context()
         with adapter.connection_named("metric-contracts"):
             while request := requests.get():
                 try:
-                    answer(result={"rows": rows, "columns": columns}[request["ask"]](adapter, request["sql"]))
+                    ask: Any = {"rows": rows, "columns": columns, "tables": tables}[request["ask"]]
+                    outcome = {"result": ask(adapter, request["of"])}
                 except Exception as error:
-                    answer(**failure(error))
+                    outcome = failure(error)
+                is_busy.clear()
+                answer(**outcome)
 
-    threading.Thread(target=serve, daemon=True).start()
+    server = threading.Thread(target=serve, daemon=True)
+    server.start()
     answer(result=None)
     for line in sys.stdin:
+        is_busy.set()
         requests.put(json.loads(line))
     # The input ends when the parent cancels, closes or dies.
+    ending = threading.Timer(_LONGEST_GOODBYE_SECONDS, os._exit, [0])
+    ending.start()
     try:
-        with adapter.connection_named("cancel"):
-            adapter.cancel_open_connections()
+        if is_busy.is_set():  # Cancelling takes a login of its own.
+            with adapter.connection_named("cancel"):
+                adapter.cancel_open_connections()
+        else:
+            requests.put({})
+            server.join()
     finally:
         os._exit(0)
 

@@ -1,0 +1,160 @@
+"""Google's ZetaSQL, the analyser and reference engine of BigQuery's SQL, over tables in memory."""
+
+import duckdb
+import ctypes
+import re
+import sys
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import wasmtime
+from zetasql.core.wasm_client import WasmClient
+from zetasql.types import LanguageOptions
+from zetasql.wasi import get_wasm_path
+from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as service
+from zetasql.wasi._pb2.zetasql.public import options_pb2, type_pb2
+
+_KINDS = {
+    name: getattr(type_pb2, f"TYPE_{'DOUBLE' if name == 'FLOAT64' else name}")
+    for name in (
+        "INT64",
+        "FLOAT64",
+        "STRING",
+        "BOOL",
+        "DATE",
+        "DATETIME",
+        "TIMESTAMP",
+        "NUMERIC",
+        "BIGNUMERIC",
+        "BYTES",
+    )
+}
+_NAMES = {kind: name for name, kind in _KINDS.items()}
+_EPOCH = date(1970, 1, 1)
+_SCALES = {"numeric_value": 9, "bignumeric_value": 38}
+_DATETIME_BITS = (
+    ("year", 26, 14),
+    ("month", 22, 4),
+    ("day", 17, 5),
+    ("hour", 12, 5),
+    ("minute", 6, 6),
+    ("second", 0, 6),
+)
+
+
+class _Client(WasmClient):
+    """The package copies each byte in Python, and compiles its module on each start."""
+
+    def __init__(self):
+        compiled, compile_module = Path(sys.prefix, "zetasql.compiled"), wasmtime.Module.from_file
+
+        def load(engine, path):
+            if not compiled.exists():
+                compiled.with_suffix(".part").write_bytes(compile_module(engine, path).serialize())
+                compiled.with_suffix(".part").replace(compiled)
+            return wasmtime.Module.deserialize_file(engine, str(compiled))
+
+        wasmtime.Module.from_file = load
+        super().__init__(get_wasm_path())
+
+    def write_bytes(self, pointer, data):
+        ctypes.memmove(self._address(pointer), data, len(data))
+
+    def read_bytes(self, pointer, size):
+        return ctypes.string_at(self._address(pointer), size)
+
+    def _address(self, pointer):
+        return ctypes.addressof(self.memory.data_ptr().contents) + (pointer & 0xFFFFFFFF)
+
+
+class Table:
+    def __init__(self, columns, files):
+        """`columns` has each name with its type, and `files` are Parquet."""
+        self.columns, self.files, self._contents = columns, files, {}
+
+    def content(self, names):
+        if names not in self._contents:
+            content = self._contents[names] = service.TableContent()
+            content.table_data.SetInParent()
+            places = [(at, kind) for at, (name, kind) in enumerate(self.columns.items()) if name in names]
+            for row in duckdb.read_parquet(self.files).fetchall() if self.files else ():
+                cells = content.table_data.row.add().cell
+                for at, kind in places:
+                    _put(cells.add(), kind, row[at])
+        return self._contents[names]
+
+
+class ZetaSql:
+    def __init__(self):
+        self._client = _Client()
+        self._language = LanguageOptions.maximum_features().to_proto()
+        self._language.product_mode = options_pb2.PRODUCT_EXTERNAL
+
+    def run(self, sql, tables, *, with_rows=True):
+        """The result's columns and rows. Raises the package's ServerError for SQL that it refuses."""
+        request = service.EvaluateQueryRequest(sql=sql)
+        request.options.language_options.CopyFrom(self._language)
+        request.options.default_timezone = "UTC"
+        request.simple_catalog.name = "project"
+        request.simple_catalog.builtin_function_options.language_options.CopyFrom(self._language)
+        words = set(re.findall(r"\w+", sql.lower()))
+        reads_all = bool(re.search(r"(SELECT|DISTINCT|[.,]) ?\*", sql, re.I))
+        for name, table in tables.items():
+            # The engine is slow to take in rows, so it gets no column that the query cannot read.
+            read = tuple(
+                each for each in table.columns if reads_all or {*re.findall(r"\w+", each.lower())} <= words
+            )
+            read = read or tuple(table.columns)[:1]
+            declared = request.simple_catalog.table.add(name=name)
+            for column in read:
+                declared.column.add(name=column).type.type_kind = _KINDS[table.columns[column]]
+            request.table_content[name].CopyFrom(
+                (table if with_rows else Table(table.columns, [])).content(read)
+            )
+        answer = self._client.call_grpc_func(
+            "ZetaSqlLocalService_EvaluateQuery", request, service.EvaluateQueryResponse
+        )
+        columns = [(each.name, _NAMES.get(each.type.type_kind, "STRING")) for each in answer.prepared.columns]
+        return columns, [list(map(_taken, row.cell)) for row in answer.content.table_data.row]
+
+
+def _put(cell, kind, value):
+    if value is None:
+        return
+    if kind == "DATE":
+        cell.date_value = value.toordinal() - _EPOCH.toordinal()
+    elif kind == "TIMESTAMP":
+        cell.timestamp_value.FromDatetime(value)
+    elif kind == "DATETIME":
+        packed = sum(getattr(value, part) << shift for part, shift, _ in _DATETIME_BITS)
+        cell.datetime_value.bit_field_datetime_seconds = packed
+        cell.datetime_value.nanos = value.microsecond * 1000
+    elif kind == "NUMERIC":
+        units = int(Decimal(value).scaleb(9))
+        cell.numeric_value = units.to_bytes(max(units, ~units).bit_length() // 8 + 1, "little", signed=True)
+    else:
+        field = {"FLOAT64": "double"}.get(kind, kind.lower())
+        setattr(cell, f"{field}_value", str(value) if kind == "STRING" else value)
+
+
+def _taken(cell):
+    if (field := cell.WhichOneof("value")) is None:
+        return None
+    value = getattr(cell, field)
+    if field in _SCALES:
+        return Decimal(f"{int.from_bytes(value, 'little', signed=True)}e-{_SCALES[field]}")
+    if field == "date_value":
+        return _EPOCH + timedelta(value)
+    if field == "timestamp_value":
+        return value.ToDatetime(UTC)
+    if field == "datetime_value":
+        packed = value.bit_field_datetime_seconds
+        return datetime(
+            *(packed >> shift & (1 << bits) - 1 for _, shift, bits in _DATETIME_BITS), value.nanos // 1000
+        )
+    return value
+
+
+if __name__ == "__main__":
+    ZetaSql()
