@@ -3,7 +3,7 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installs test-services test-engines lint bench reference
+.PHONY: demo test test-installs test-services test-engines test-clouds test-lowest lint bench reference
 
 demo: .venv/.installed
 	$(BIN)/semantic demo
@@ -23,6 +23,14 @@ test-services: .venv/.installed .venv-airflow/.installed .venv-dagster/.installe
 # The tests start and stop their own PostgreSQL, Trino and Spark, one to a worker. They need Java 17.
 test-engines: .venv-engines/.installed .venv-dbt/.installed .engines/trino
 	.venv-engines/bin/pytest -q -n 3 --dist loadgroup -m engine tests/engines
+
+# Real dbt adapters, on stand-ins. Where the machine allows it, they get a network that has only loopback.
+OFFLINE = $(shell unshare --net ip link set lo up 2>/dev/null && echo "unshare --net sh -c 'ip link set lo up && exec \"\$$@\"' -")
+test-clouds: .venv-clouds/.installed .venv-stand-ins/.installed
+	$(OFFLINE) .venv-clouds/bin/pytest -q -n 2 --dist loadgroup -m cloud tests/engines
+
+test-lowest: .venv-lowest/.installed
+	.venv-lowest/bin/pytest -q -n auto
 
 bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)
@@ -59,6 +67,26 @@ lint: .venv/.installed
 	$(PYTHON) -m venv .venv-engines
 	.venv-engines/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
 		--editable ".[postgres,trino]" "pyspark[connect]" pytest pytest-xdist
+	touch $@
+
+.venv-clouds/.installed: pyproject.toml tests/engines/cloud-constraints.txt
+	$(PYTHON) -m venv .venv-clouds
+	.venv-clouds/bin/pip install --quiet --disable-pip-version-check \
+		--constraint tests/engines/cloud-constraints.txt --editable ".[bigquery,snowflake]" pytest pytest-xdist
+	touch $@
+
+# fakesnow needs an older sqlglot. The last step compiles ZetaSQL, once.
+.venv-stand-ins/.installed: tests/engines/stand_ins/requirements.txt
+	$(PYTHON) -m venv .venv-stand-ins
+	.venv-stand-ins/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	.venv-stand-ins/bin/python tests/engines/stand_ins/zeta.py
+	touch $@
+
+.venv-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) tests/support/lowest_versions.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --disable-pip-version-check --constraint .venv-lowest/constraints.txt \
+		--editable ".[dev]"
 	touch $@
 
 .engines/trino:

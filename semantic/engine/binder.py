@@ -76,7 +76,9 @@ class Binder:
         taken |= {table.name.lower() for table, _, is_cte in references if not table.db and not is_cte}
         # BigQuery reads a dot as a path, even in quotes.
         spelt = {name: name.replace(".", "__") if dialect == "bigquery" else name for name in computed}
-        ctes = {name: exact_name(f"model_{own}" if own in taken else own, dialect) for name, own in spelt.items()}
+        ctes = {
+            name: exact_name(f"model_{own}" if own in taken else own, dialect) for name, own in spelt.items()
+        }
         stored = [
             (table, self.relation(name))
             for table, name, is_cte in references

@@ -15,6 +15,7 @@ PAGES = {
     "Webhook": ("`webhook`", "channels.md#webhook"),
     "PagerDuty": ("`pagerduty`", "channels.md#pagerduty"),
     "Smtp": ("`smtp`", "channels.md#e-mail"),
+    "OAuth": ("`oauth`", "channels.md#e-mail"),
     "Subscription": ("An entry of `subscriptions`", "notifications.md"),
     "MetricContract": ("A metric's `contracts`", "contracts.md"),
     "SourceColumn": ("An entry of `source_columns`", "contracts.md#source-columns"),

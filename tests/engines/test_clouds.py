@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from datetime import UTC, datetime
 
@@ -17,7 +18,7 @@ EVERY_RULE = """
     anomaly: {grain: day}
     restatement: {after: 3 days}
     source_columns:
-      - {table: raw.orders, column: amount, distribution: {mean: {min: 1, max: 2}}}
+      - {table: raw.orders, column: amount, distribution: {mean: 50%}}
       - {table: raw.orders, column: user_id, references: raw.users.user_id, required: true, window: 7 days}
 """
 
@@ -25,7 +26,10 @@ EVERY_RULE = """
 @pytest.mark.usefixtures("one_login", "rows_by_duckdb")
 @pytest.mark.parametrize(
     ("engine", "times"),
-    [*(on("bigquery", each, id=each) for each in ("TIMESTAMP", "DATETIME", "DATE")), on("snowflake", "TIMESTAMP")],
+    [
+        *(on("bigquery", each, id=each) for each in ("TIMESTAMP", "DATETIME", "DATE")),
+        on("snowflake", "TIMESTAMP"),
+    ],
 )
 def test_every_command_works_on_each_type_of_time(engine, times, store, site, monkeypatch):
     if times == "DATE":
@@ -42,11 +46,21 @@ def test_every_command_works_on_each_type_of_time(engine, times, store, site, mo
     )
     first = remote.check()
     remote.sql("""update raw.orders set amount = amount * 100 where order_id >= 11900;
-        update raw.orders set order_status = 'approved' where order_status = 'confirmed' and order_id < 900""")
+        update raw.orders set user_id = -user_id where order_id >= 11980;
+        update raw.orders set channel = 'Web' where order_id >= 11900 and channel = 'web';
+        update raw.orders set order_status = 'approved'
+            where order_status = 'confirmed' and order_id < 900""")
     second = remote.check(now="2026-03-31T13:00:00Z")
     assert [each.message for each in (*first.checks, *second.checks) if each.status == "error"] == []
-    assert {"data_fault", "distribution", "value_range", "value_set"} <= {each.kind for each in second.findings}
-    for command in (f"why revenue --now {NOW}", f"replay --days 2 --now {NOW}", "pii scan", f"init --now {NOW}"):
+    assert {"data_fault", "distribution", "value_range", "value_set"} <= {
+        each.kind for each in second.findings
+    }
+    for command in (
+        f"why revenue --now {NOW}",
+        f"replay --days 2 --now {NOW}",
+        "pii scan",
+        f"init --now {NOW}",
+    ):
         result = remote.run(command)
         assert result.exit_code in (0, 1), result.output
 
@@ -61,7 +75,7 @@ def test_an_error_keeps_its_own_words_and_loses_its_value(remote):
     )
     output = " ".join(remote.run("check raw.users --kind constraint").output.split())
     assert "(a value that is withheld)" in output and "@example.com" not in output
-    assert "no_such_function" in output.lower().rpartition("could not")[2]
+    assert re.search("(not found:|with name) no_such_function", output, re.IGNORECASE), output
 
 
 @on_each("snowflake")
@@ -78,7 +92,9 @@ def test_each_thread_logs_in_once_and_dbt_need_not_be_on_the_path(remote, site, 
 def test_a_quoted_name_keeps_its_case_and_a_zoned_time_is_cut_in_the_sessions_zone(remote, site):
     site.run("""create or replace table proj.raw."Order" as from proj.raw.orders;
         alter table proj.raw."Order" alter ordered_at type timestamptz""")
-    remote.edit("models/sources.yml", "- name: orders\n", """- name: orders\n        identifier: '"Order"'\n""")
+    remote.edit(
+        "models/sources.yml", "- name: orders\n", """- name: orders\n        identifier: '"Order"'\n"""
+    )
     remote.edit("metrics/metrics.yml", "raw.orders", "raw.order")
     explained = " ".join(remote.project().explain(["revenue"], kinds=["value_range"], now=NOW))
     assert '"RAW"."Order"' in explained and "AS TIMESTAMPLTZ" in explained
@@ -95,14 +111,20 @@ def test_freshness_comes_from_the_tables_metadata(engine, remote, site):
     [stale] = remote.check("stock_value", kinds=["freshness"]).findings
     assert (stale.subject, stale.level) == ("raw.inventory", "warn")
     assert "by the table's metadata" in json.dumps(stale.to_json()) and "1970" in json.dumps(stale.to_json())
-    assert remote.check("stock_value", kinds=["freshness"], now=datetime(1970, 1, 1, 1, tzinfo=UTC)).status == "pass"
+    assert (
+        remote.check("stock_value", kinds=["freshness"], now=datetime(1970, 1, 1, 1, tzinfo=UTC)).status
+        == "pass"
+    )
 
 
 @pytest.mark.usefixtures("one_login", "rows_by_duckdb")
 @on_each("bigquery")
 def test_a_dataset_that_is_missing_or_denied_is_an_error_for_its_tables_alone(remote, site):
     remote.sql("create schema stock; create table stock.inventory as from raw.inventory")
-    remote.write("models/fct_stock.sql", "select sku, 1 as stock_value, current_date as counted_on from stock.inventory")
+    remote.write(
+        "models/fct_stock.sql",
+        "select sku, 1 as stock_value, current_date as counted_on from stock.inventory",
+    )
     remote.write("contracts/other.yml", "dataset: absent.events\nowner: data\nschema: [{name: id}]")
     site.order(settings={"denied": ["stock"]})
     try:
@@ -123,7 +145,11 @@ def test_wildcards_and_required_partition_filters_work_and_no_finished_job_is_ca
     remote.edit("models/sources.yml", "- name: users\n", "- name: users\n        identifier: users_*\n")
     partitions = {"requirePartitionFilter": True, "timePartitioning": {"type": "DAY", "field": "ordered_at"}}
     site.order(describe=["raw", "orders"], **{"as": partitions})
-    remote.contract("raw.orders", "{name: amount, type: 'decimal(38,9)'}", "{name: user_id, references: raw.users.user_id}")
+    remote.contract(
+        "raw.orders",
+        "{name: amount, type: 'decimal(38,9)'}",
+        "{name: user_id, references: raw.users.user_id}",
+    )
     report = remote.check()
     assert (report.findings, report.metrics["revenue"].value) == ([], 3857)
     time.sleep(2)

@@ -1,10 +1,10 @@
 """Expressions that engines disagree on give DuckDB's answer on each."""
 
-import pytest
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import pytest
 from sqlglot import exp, parse_one
 
 from semantic.warehouse.base import Relation

@@ -148,3 +148,14 @@ scenarios:
     - {edit: metrics/metrics.yml, old: "owner: finance", new: 'owner: "finance\n::stop-commands::x"'}
     - {edit: metrics/metrics.yml, old: "min: 2000", new: "min: 5999"}
     - {run: check, exit: 1, says: [contracts/orders.yml is empty], never_says: ["\n::stop"]}
+
+  what dbt has just found of a source's freshness counts where nothing else tells it:
+    - *dbt
+    - {edit: models/sources.yml, old: "    loaded_at_field: _loaded_at\n", new: ""}
+    - sql: alter table raw.inventory drop _loaded_at
+    - write: target/sources.json
+      text: |
+        {"results": [{"unique_id": "source.store.raw.inventory", "max_loaded_at": "2026-03-20T00:00:00+00:00",
+          "snapshotted_at": "2026-03-31T11:50:00+00:00"}]}
+    - {run: check --select stock_value, has: {findings: [{kind: freshness, level: warn}]}, says: [sources.json]}
+    - {run: check --select stock_value, now: "2026-04-01T12:00:00Z", exit: 3}

@@ -54,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
                 return server.version(unquote(subject), version)
             case "POST", None, subject, None:
                 return {"id": server.register(unquote(subject), json.loads(content)["schema"])}
-            case "POST", "/compatibility", subject, version:
+            case "POST", "/compatibility", subject, version if version or server.checks_all_versions:
                 server.version(unquote(subject), version or "latest")
                 reasons = server.incompatibilities(unquote(subject), json.loads(content)["schema"])
                 is_verbose = parse_qs(address.query).get("verbose") == ["true"]
@@ -72,6 +72,8 @@ class RegistryServer(ThreadingHTTPServer):
         self.subjects = {}
         """The versions of each, oldest first."""
         self.compatibility = "BACKWARD"
+        self.checks_all_versions = True
+        """Karapace and Redpanda have no such route."""
         self.user_info = None
         """`user:password`, to demand it."""
         self.canned = None

@@ -16,13 +16,11 @@ from semantic.warehouse.base import Rows
 from semantic_lineage.core.errors import DataError, EvaluationError, LimitError
 
 TAG = "metric-contracts"
-_ERROR_CODE = re.compile(
-    r"(?:\d+ \(\w+\): (?:[0-9a-f-]{36}: )?|\[[A-Z_.]+\] |[A-Z][a-z]+ Error: )+"
-)
+_ERROR_CODE = re.compile(r"(?:\d+ \(\w+\): (?:[0-9a-f-]{36}: )?|\[[A-Z_.]+\] |[A-Z][a-z]+ Error: )+")
 _VALUE = re.compile(r"""(?<![A-Za-z])'|["`(\[{=]|(?<=:) |(?<!\S)\S*@|(?<![\w.])[-+]?\d""")
 _ENDING = re.compile(
-    r" (?:is not recognized|is out of range|to (?:an? )?(?:type )?(?i:u?int\w*|bigint|double|float\d*|numeric|decimal"
-    r"|bool\w*|date|timestamp|datetime|json))\.?$"
+    r" (?:is not recognized|is out of range"
+    r"|to (?:type )?(?i:u?int\w*|bigint|double|float\d*|numeric|decimal|bool\w*|date\w*|timestamp))\.?$"
 )
 _CANCEL_SECONDS = 5
 _LEAST_LOGIN_SECONDS = 30

@@ -1,10 +1,11 @@
 """What a rewrite may know, and the pieces that it builds with."""
 
-from semantic_lineage.core.types import Family, family
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sqlglot import exp
+
+from semantic_lineage.core.types import Family, family
 
 AS_WRITTEN = "as_written"
 """Marks a model in the engine's own dialect, which must give what building it would."""
@@ -30,7 +31,10 @@ class Engine:
 
     def holds(self, value: exp.Expr, kind: Family) -> bool:
         column = value.unnest()
-        return isinstance(column, exp.Column) and family(self.columns.get(column.name.lower(), ""), self.dialect) == kind
+        return (
+            isinstance(column, exp.Column)
+            and family(self.columns.get(column.name.lower(), ""), self.dialect) == kind
+        )
 
 
 def call(function: str, *arguments: exp.Expr | str | float) -> exp.Expr:

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine, call
+from semantic.warehouse.dialects.engine import Engine, call
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family, parse_type
 
@@ -46,15 +46,14 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
         value, fraction, function = node.this, node.expression, node
     elif isinstance(node, exp.Median):
         value, fraction, function = node.this, exp.Literal.number(0.5), node
-    elif isinstance(node, exp.ApproxQuantile) and engine.family == "postgres":  # It has only exact ones.
+    elif isinstance(node, exp.ApproxQuantile) and engine.family in ("postgres", "redshift"):
+        # One has only exact ones, and the other's approximate one is discrete.
         return _within_group("percentile_cont", node.this, node.args["quantile"], engine)
     elif isinstance(node, exp.ApproxQuantile) and engine.family == "trino":  # It takes no decimals.
         return call("approx_percentile", exp.cast(node.this, "double"), node.args["quantile"])
     else:
         return None
 
-    if engine.family == "redshift" and isinstance(node.parent, exp.Window):
-        return None
     if isinstance(node.parent, exp.Window | exp.Filter):
         raise EvaluationError(
             f"a percentile cannot be exact on {engine.dialect}; set `use_approximate_percentile`"
@@ -62,62 +61,6 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     if isinstance(function, exp.PercentileDisc):
         return _discrete(value, fraction, engine)
     return _cut_to(_scale(value, engine), _continuous(value, fraction, engine), engine)
-
-
-def percentiles_as_windows(tree: exp.Expr) -> None:
-    """Unlike its windows, Redshift's aggregates can neither sort in two ways at once nor be discrete."""
-    for select in list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))[::-1]:
-        if not isinstance(select, exp.Select) or select.meta_get(AS_WRITTEN):
-            continue
-        clauses = [*select.expressions, *filter(None, [select.args.get("having")])]
-        calls = [
-            node
-            for clause in clauses
-            for node in clause.find_all(exp.Median, exp.WithinGroup, exp.ApproxQuantile, *_EXACT)
-            if node.parent_select is select and _is_a_percentile(node)
-        ]
-        if calls:
-            _move_into_windows(select, calls)
-
-
-def _is_a_percentile(node: exp.Expr) -> bool:
-    is_whole = isinstance(node.this, _EXACT) if isinstance(node, exp.WithinGroup) else True
-    return is_whole and not isinstance(node.parent, exp.WithinGroup | exp.Window)
-
-
-def _move_into_windows(select: exp.Select, calls: list[exp.Expr]) -> None:
-    """Its rows come from a subquery, in which each carries the percentiles of its group."""
-    keys = [
-        select.expressions[key.to_py() - 1].unalias() if key.is_int else key
-        for key in (select.args["group"].expressions if select.args.get("group") else ())
-    ]
-    outputs: dict[exp.Expr, str] = {}
-
-    def passed_up(value: exp.Expr) -> exp.Expr:
-        return exp.column(outputs.setdefault(value.copy(), f"value_{len(outputs)}"))
-
-    for node in calls:
-        whole = node.this if isinstance(node, exp.WithinGroup) else node
-        value = node.expression.expressions[0].this if whole is not node else node.this
-        fraction = whole.this if whole is not node else node.args.get("quantile") or node.expression or 0.5
-        name = "PERCENTILE_DISC" if isinstance(whole, exp.PercentileDisc) else "PERCENTILE_CONT"
-        order = exp.Order(expressions=[exp.Ordered(this=value.copy(), nulls_first=False)])
-        window = exp.Window(
-            this=exp.WithinGroup(this=call(name, fraction), expression=order),
-            partition_by=[key.copy() for key in keys],
-            over="OVER",
-        )
-        node.replace(exp.Min(this=exp.Var(this=passed_up(window).name)))
-    for clause in filter(None, (*select.expressions, *map(select.args.get, ("group", "having")))):
-        for column in [each for each in clause.find_all(exp.Column) if each.parent_select is select]:
-            column.replace(
-                passed_up(column).as_(column.this) if column.parent is select else passed_up(column)
-            )
-    rows = exp.select(*(value.as_(name) for value, name in outputs.items()))
-    for part in ("from_", "joins", "where"):
-        rows.set(part, select.args.get(part))
-        select.set(part, None)
-    select.from_(rows.subquery("ranked"), copy=False)
 
 
 def _discrete(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:

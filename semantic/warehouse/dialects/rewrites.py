@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from semantic.warehouse.dialects import names, numbers, patterns, text, times
 from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine
+from semantic.warehouse.dialects.windows import percentiles_as_windows
 
 _REWRITES = (
     numbers.exact_percentile,
@@ -27,12 +28,12 @@ _REWRITES = (
 
 def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
     tree = tree.copy()
-    if engine.family == "redshift":
-        numbers.percentiles_as_windows(tree)
     nodes = list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))
     for node in reversed(nodes):  # Children first, so that a rewrite never sees its own output.
         for rewrite in _REWRITES:
             if (rewritten := rewrite(node, engine)) is not None:
                 node.replace(rewritten).meta.update(node.meta)
                 break
+    if engine.family == "redshift":
+        percentiles_as_windows(tree)
     return tree

@@ -22,7 +22,9 @@ def flag_as_text(node: exp.Expr, engine: Engine) -> exp.Expr | None:
     ):
         return None
     value = node.this.unnest()
-    if engine.holds(value, "boolean") or isinstance(value, exp.Predicate | exp.Connector | exp.Not | exp.Boolean):
+    if engine.holds(value, "boolean") or isinstance(
+        value, exp.Predicate | exp.Connector | exp.Not | exp.Boolean
+    ):
         return exp.case().when(value, exp.convert("true")).when(exp.not_(value), exp.convert("false"))
     return None
 

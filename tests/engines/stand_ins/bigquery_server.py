@@ -1,6 +1,5 @@
 """The routes of BigQuery's REST API that dbt-bigquery calls, on loopback, with ZetaSQL behind them."""
 
-import sqlglot
 import json
 import re
 import sys
@@ -13,13 +12,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import duckdb
+import sqlglot
 from zeta import Table, ZetaSql
 from zetasql.core.exceptions import ServerError
 
 _TABLE = re.compile(r"`proj`\.`([^`]+)`\.`([^`]+)`( AS )?")
 _API_TYPES = {"INT64": "INTEGER", "FLOAT64": "FLOAT", "BOOL": "BOOLEAN"}
 _DUCKDB_TYPES = {"INT64": "bigint", "FLOAT64": "double", "STRING": "text", "BOOL": "boolean", "DATE": "date"}
-_DUCKDB_TYPES |= {"DATETIME": "timestamp", "TIMESTAMP": "timestamptz", "NUMERIC": "decimal(28, 9)", "BIGNUMERIC": "decimal(28, 9)"}
+_DUCKDB_TYPES |= {
+    "DATETIME": "timestamp",
+    "TIMESTAMP": "timestamptz",
+    "NUMERIC": "decimal(28, 9)",
+    "BIGNUMERIC": "decimal(28, 9)",
+}
 _CODES = {"notFound": 404, "accessDenied": 403, "invalidQuery": 400}
 
 
@@ -66,7 +71,9 @@ class Project:
         if not parts:
             raise RefusedError("notFound", f"Not found: Table proj:{dataset}.{name}")
         return (
-            Table(parts[-1].columns, [file for part in parts for file in part.files]) if parts[1:] else parts[0]
+            Table(parts[-1].columns, [file for part in parts for file in part.files])
+            if parts[1:]
+            else parts[0]
         )
 
     def describe(self, dataset, name):
@@ -112,16 +119,23 @@ class Project:
         return job
 
     def _by_duckdb(self, sql, tables, kinds):
-        """ZetaSQL takes minutes to join thousands of rows. It has still typed the statement and its result."""
+        """ZetaSQL takes minutes to join thousands of rows, so it only types the statement."""
         for name, table in tables.items():
-            quoted = {sqlglot.to_identifier(column, True).sql(): kind for column, kind in table.columns.items()}
+            quoted = {
+                sqlglot.to_identifier(column, True).sql(): kind for column, kind in table.columns.items()
+            }
             casts = (f"{column}::{_DUCKDB_TYPES[kind]} as {column}" for column, kind in quoted.items())
-            self.duckdb.execute(f'create or replace view "{name}" as select {", ".join(casts)} from read_parquet({table.files})')
+            self.duckdb.execute(
+                f'create or replace view "{name}" as from read_parquet({table.files}) select '
+                + ", ".join(casts)
+            )
         names = [f"c{at}" for at in range(len(kinds))]
         typed = ", ".join(f"{name}::{_DUCKDB_TYPES[kind]}" for name, kind in zip(names, kinds, strict=True))
         [translated] = sqlglot.transpile(sql, "bigquery", "duckdb")
         try:
-            return self.duckdb.execute(f"select {typed} from ({translated}) as result({', '.join(names)})").fetchall()
+            return self.duckdb.execute(
+                f"select {typed} from ({translated}) as result({', '.join(names)})"
+            ).fetchall()
         except duckdb.Error as error:
             print(error, sql, translated, sep="\n", flush=True)
             raise RefusedError("invalidQuery", str(error)) from None

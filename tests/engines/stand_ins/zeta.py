@@ -1,6 +1,5 @@
 """Google's ZetaSQL, the analyser and reference engine of BigQuery's SQL, over tables in memory."""
 
-import duckdb
 import ctypes
 import re
 import sys
@@ -8,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import wasmtime
 from zetasql.core.wasm_client import WasmClient
 from zetasql.types import LanguageOptions

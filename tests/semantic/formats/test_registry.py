@@ -34,9 +34,20 @@ def test_publishing_is_repeatable_and_an_optional_field_is_compatible(server):
     assert registry.fetch("raw.orders-value", 3) is registry.fetch("other") is None
 
 
-def test_a_new_required_field_is_refused(server):
+def test_confluent_cloud_gets_its_cluster_and_pool_with_a_token(server, monkeypatch):
+    for name, value in {"TOKEN": "t", "LOGICAL_CLUSTER": "lsrc-1", "IDENTITY_POOL_ID": "pool-2"}.items():
+        monkeypatch.setenv(f"SCHEMA_REGISTRY_{name}", value)
+    Registry(server.url).publish(orders())
+    headers = server.requests[0][2]
+    assert (headers["target-sr-cluster"], headers["Confluent-Identity-Pool-Id"]) == ("lsrc-1", "pool-2")
+
+
+@pytest.mark.parametrize("is_confluents", [True, False])
+def test_a_new_required_field_is_refused(server, is_confluents):
+    server.checks_all_versions = is_confluents
     registry, stricter = Registry(server.url), orders({"name": "note", "type": "string", "required": True})
     registry.publish(orders())
+    assert registry.incompatibilities(orders()) == []
     [reason] = registry.incompatibilities(stricter)
     assert "note" in reason
     with pytest.raises(EvaluationError, match=r"HTTP 409.*note"):

@@ -1,5 +1,6 @@
 """Stand-ins on loopback that enforce what each service documents, and a real SMTP server."""
 
+import base64
 import json
 import socket
 import ssl
@@ -65,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
             {},
         )
         if status < 300:
-            service.accepted.append(json.loads(content))
+            service.accepted.append(json.loads(content) if content.startswith(b"{") else content)
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(text)}.items():
             self.send_header(name, value)
@@ -120,6 +121,10 @@ class Mailbox:
         if address not in self.replies:
             envelope.rcpt_tos.append(address)
         return self.replies.get(address, "250 OK")
+
+    async def auth_XOAUTH2(self, server, arguments):
+        proof = base64.b64decode(arguments[1]).decode()
+        return AuthResult(success=proof == f"user=alerts\x01auth=Bearer {PASSWORD}\x01\x01", handled=False)
 
     async def handle_DATA(self, server, session, envelope):
         self.mails.append(message_from_bytes(envelope.content, policy=policy.default))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import trustme
 
@@ -40,6 +42,15 @@ def test_certificates_are_verified(outbox, authority, security, fault):
     with mail_server(security, context) as mailbox:
         (message,) = tell(outbox, GROWTH, smtp=smtp(mailbox, security=security, **LOGIN))
     assert message.status == "waiting" and "certificate is not trusted" in message.error
+
+
+def test_a_token_takes_the_place_of_a_password(outbox, authority, serve):
+    issuer = serve(lambda *_: (200, json.dumps({"access_token": PASSWORD})))
+    oauth = {"token_url": issuer.url, "client_id": "app", "client_secret": "a&b"}
+    with mail_server("starttls", server_context(authority)) as mailbox:
+        (message,) = tell(outbox, GROWTH, smtp=smtp(mailbox, username="alerts", oauth=oauth))
+    assert (message.status, len(mailbox.mails)) == ("sent", 1)
+    assert b"grant_type=client_credentials&client_id=app&client_secret=a%26b" in issuer.accepted[0]
 
 
 def test_it_never_falls_back_to_plain_text(outbox, plain):

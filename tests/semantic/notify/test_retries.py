@@ -11,7 +11,8 @@ import httpx
 import pytest
 import trustme
 
-from semantic.project.owners import Smtp
+from semantic.notify.delivery import deliver
+from semantic.project.owners import Owner, Smtp
 from tests.semantic.notify import services
 from tests.semantic.notify.messages import again, finding, queue, tell
 from tests.support.workspace import NOW
@@ -63,6 +64,14 @@ def test_a_trickling_server_is_cut_off(outbox, scheme, opening):
         assert (message.status, message.error) == ("waiting", "it did not answer in time")
         assert hung_up.wait(60)
     assert outbox.claim(60)
+
+
+def test_a_receiver_that_takes_five_seconds_gets_its_message_once(outbox, serve):
+    slow = serve(services.webhook)
+    slow.on_request = lambda: time.sleep(5)
+    queue(outbox, ["webhook"], [finding()])
+    [message] = deliver(outbox, {"growth": Owner(webhook=slow.url)}, None)
+    assert (message.status, len(slow.requests)) == ("sent", 1)
 
 
 def test_no_channel_waits_for_another(outbox, serve, hook):

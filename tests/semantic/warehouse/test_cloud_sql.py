@@ -1,9 +1,11 @@
-"""Engines that no test can start: their SQL is generated, parsed again, and its names are resolved."""
+"""Clouds that have no stand-in: their SQL is parsed again, its names resolved, and held to their docs."""
 
+import json
+import re
 import shutil
 from contextlib import chdir
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -13,19 +15,22 @@ from sqlglot.optimizer.qualify import qualify
 
 from semantic import EvaluationError
 from semantic.engine import session
-from semantic.warehouse.adapters.catalogs import catalog_queries
+from semantic.warehouse.adapters.catalogs import catalog_query, modification_times
 from semantic.warehouse.adapters.dbt.adapter import credentials
+from semantic.warehouse.adapters.pool import about_a_value
 from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
+from semantic.warehouse.dialects.engine import Engine
+from semantic.warehouse.dialects.rewrites import for_engine
 from semantic.warehouse.settings import ConnectionSettings
 from tests.support.answers import CASES, SHOP
 from tests.support.workspace import NOW, Workspace
 
-CLOUDS = ["snowflake", "bigquery", "databricks", "redshift", "athena"]
+CLOUDS = ["databricks", "redshift", "athena"]
 
 
-class Unconnected(Server):
+class Mirror(Server):
     """Has a DuckDB file's tables, spelled as the engine would store them."""
 
     def __init__(self, connection, engine):
@@ -36,7 +41,7 @@ class Unconnected(Server):
         raise AssertionError("nothing may be run")
 
     def list_columns(self, catalog, relations):
-        fold, tables = str.upper if self.dialect == "snowflake" else str.lower, {}
+        fold, tables = str.lower, {}
         with connect(self.original) as duckdb:
             for relation, columns in duckdb.describe(relations).items():
                 kinds = {fold(name): exp.DataType.build(kind, "duckdb") for name, kind in columns.items()}
@@ -55,7 +60,7 @@ class Unconnected(Server):
 
 
 def generating(engine, monkeypatch):
-    monkeypatch.setattr(session, "connect", lambda connection: Unconnected(connection, engine))
+    monkeypatch.setattr(session, "connect", lambda connection: Mirror(connection, engine))
 
 
 @pytest.mark.parametrize("engine", CLOUDS)
@@ -68,28 +73,117 @@ def test_a_checks_queries(engine, store, monkeypatch):
     queries = store.project().explain(now=NOW)
     assert len(queries) > 8
     assert not [sql for sql in queries if "cannot be checked" in sql]
-    assert sqlglot.parse_one(catalog_queries(engine, "db", [Relation("db", "raw", "it's")])[0], engine)
+    assert sqlglot.parse_one(catalog_query(engine, "db", [Relation("db", "raw", "it's")]), engine)
 
 
-@pytest.mark.parametrize("engine", CLOUDS[:4])
+@pytest.mark.parametrize("engine", CLOUDS[:2])
 def test_the_shops_queries(engine, tmp_path, monkeypatch):
     shop = Workspace(shutil.copytree(SHOP, tmp_path / "shop"))
     with chdir(shop.root):
         shop.sql(shop.read("load.sql") + "create table raw.days (date_day date)")
     shop.write("models/marts/time_spine_daily.sql", "select date_day from raw.days")
     project = shop.project(virtual=True)
-    warehouse, refused = Unconnected(project._manifest.connection, engine), []
+    warehouse = Mirror(project._manifest.connection, engine)
     monkeypatch.setattr(session, "connect", lambda _: warehouse)
     for case in [case for case in CASES if not case.get("refused") and "group_by" in case]:
         options = {key: case[key] for key in ("group_by", "where", "start_time", "end_time") if key in case}
-        try:
-            sql = project.query_sql(case["metrics"], **options)
-        except EvaluationError as error:
-            refused.append(str(error))
-        else:
-            assert "ISODOW" not in sql and (engine != "bigquery" or ", WEEK)" not in sql)
-    assert all("percentile" in reason for reason in refused)
-    assert bool(refused) == (engine == "bigquery")
+        sql = project.query_sql(case["metrics"], **options)
+        assert "ISODOW" not in sql and '"warehouse"' in sql.replace("`", '"')
+        if engine == "redshift":
+            sorting = sqlglot.parse_one(sql, engine).find_all(exp.WithinGroup, exp.Median)
+            assert all(isinstance(each.parent, exp.Window) for each in sorting)
+
+
+def test_redshift_gets_percentiles_as_windows_and_no_cast_of_a_boolean(store):
+    """DuckDB then runs that SQL, with its own spelling of those windows."""
+    sql = """select country, cast(is_test as text) as flag, median(user_id), count(distinct email),
+        percentile_disc(0.9) within group (order by user_id) from raw.users as u
+        where user_id > 7 group by 1, 2"""
+    engine = Engine("redshift", "UTC", False, lambda _: "integer", {"is_test": "boolean"})
+    written = for_engine(sqlglot.parse_one(sql, "duckdb"), engine).sql("redshift")
+    assert "CAST(" not in written and written.count(") OVER (PARTITION BY country") == 2
+    as_duckdb = re.sub(
+        r"(?i)PERCENTILE_(\w+)\((.*?)\) WITHIN GROUP \(ORDER BY (\w+)\)", r"quantile_\1(\3, \2)", written
+    )
+    assert sorted(store.sql(as_duckdb)) == sorted(store.sql(sql))
+
+
+def test_redshift_is_asked_for_the_columns_of_any_database():
+    sql = catalog_query("redshift", "other", [Relation("other", "raw", "orders")])
+    assert "svv_all_columns" in sql and "database_name = lower('other')" in sql
+
+
+def test_the_hive_metastore_is_asked_table_by_table():
+    class Databricks(Server):
+        open = None
+
+        def _result_columns(self, sql):
+            if "orders" not in sql:
+                raise EvaluationError("[TABLE_OR_VIEW_NOT_FOUND] It cannot be found.")
+            return {"id": "bigint"}
+
+    orders = Relation(None, "raw", "orders")
+    warehouse = Databricks(ConnectionSettings(root=Path(), engine="databricks"))
+    assert warehouse.describe([orders, Relation(None, "raw", "absent")]) == {orders: {"id": "bigint"}}
+    assert warehouse.unreadable == {}
+
+
+@pytest.mark.parametrize(
+    ("engine", "catalog", "asked"),
+    [
+        ("redshift", "db", "sys_query_detail"),
+        ("databricks", "db", "last_altered"),
+        ("databricks", None, "describe history"),
+    ],
+)
+def test_a_tables_time_comes_from_where_dbt_takes_it(engine, catalog, asked):
+    def rows(sql):
+        assert asked in sql
+        return [("raw", "orders", datetime(2026, 3, 1))[-3 if catalog else -1 :]]
+
+    orders = Relation(catalog, "raw", "orders")
+    assert modification_times(rows, engine, [orders]) == {orders: datetime(2026, 3, 1, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "100038 (22018): Numeric value 'ann@example.com' is not recognized",
+            "100038 (22018): Numeric value @ is not recognized",
+        ),
+        ("Bad int64 value: Ann Smith", "Bad int64 value: @"),
+        ('invalid input syntax for type integer: "O\'Neil"', "invalid input syntax for type integer: @"),
+        ("Cannot cast 'it''s Ann' to INT", "Cannot cast @ to INT"),
+        ("[CAST_OVERFLOW] The value 4915112345678L of the type", "[CAST_OVERFLOW] The value @"),
+        ("division by zero", "division by zero"),
+    ],
+)
+def test_only_the_value_is_withheld_from_an_error(message, shown):
+    assert about_a_value(message).without_values == shown.replace("@", "(a value that is withheld)")
+
+
+@pytest.fixture
+def on_snowflake(store, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("LOGIN", '{"account": "acme-eu"}')
+    store.edit("semantic.yml", "duckdb:///warehouse.duckdb", "dbt")
+    output = {
+        "type": "snowflake",
+        "account": "{{ fromjson(env_var('LOGIN')).account }}",
+        "database": "dwh",
+        "schema": "marts",
+    }
+    store.write("profiles.yml", json.dumps({"default": {"target": "prod", "outputs": {"prod": output}}}))
+    return store
+
+
+def test_a_profile_without_its_adapter_is_pointed_out_and_still_gives_sql_and_names(on_snowflake):
+    said = " ".join(on_snowflake.run("validate").output.split())
+    assert "the warehouse cannot be used" in said and "install 'dbt-snowflake" in said
+    assert '"DWH"."RAW"."ORDERS"' in on_snowflake.run("query revenue --sql").stdout
+    events = map(json.loads, on_snowflake.run("lineage stg_orders --format openlineage").stdout.splitlines())
+    assert next(events)["inputs"] == [{"namespace": "snowflake://acme-eu", "name": "DWH.RAW.ORDERS"}]
 
 
 def test_bigquery_gets_the_lower_of_two_caps():
@@ -99,6 +193,8 @@ def test_bigquery_gets_the_lower_of_two_caps():
     assert credentials(connection, 60) == {"job_execution_timeout_seconds": 60, "maximum_bytes_billed": 5000}
     capped = replace(connection, login={"maximum_bytes_billed": "100"})
     assert credentials(capped, 60)["maximum_bytes_billed"] == 100
+    hurried = replace(connection, login={"timeout_seconds": "7"})
+    assert credentials(hurried, 60)["job_execution_timeout_seconds"] == 7
 
 
 def test_a_cap_that_the_engine_cannot_enforce_is_refused(store):

@@ -60,8 +60,8 @@ _GONE = re.compile(
 )
 _TOO_SLOW = re.compile(r"statement (or warehouse )?timeout|job timed out|designated timeout", re.I)
 _ABOUT_THE_QUERY = re.compile(
-    r"^(Access Denied|Not found|Unrecognized name|Syntax error|No matching signature|Quota exceeded"
-    r"|Exceeded rate limits|Resources exceeded|Cannot query over table|No active warehouse)"
+    r"^(Access Denied|Not found|Function not found|Unrecognized name|Syntax error|No matching signature"
+    r"|Quota exceeded|Exceeded rate limits|Resources exceeded|Cannot query over table|No active warehouse)"
     r"|^\d+ \(\w+\): (SQL compilation error|No active warehouse)"
 )
 """Errors that come before any row is read. They may quote names."""
