@@ -172,6 +172,19 @@ class _StandIn(Site):
             .json()
         )
 
+    def _file(self, source, original, columns, folder):
+        """Neither cloud has 32-bit floats, so a loader would write such a number as a double."""
+        values = (
+            f"{_quoted(name)}{'::text::double' * (kind == 'FLOAT')} as {_quoted(name)}"
+            for name, kind in columns
+        )
+        self._parquet(source, f"(select {', '.join(values)} from {original})", folder)
+        return f"{folder}/rows.parquet"
+
+
+def _quoted(name):
+    return exp.to_identifier(name, quoted=True).sql()
+
 
 class SnowflakeSite(_StandIn):
     dialect = "snowflake"
@@ -196,9 +209,10 @@ class SnowflakeSite(_StandIn):
         return self.order(sql=sql)["rows"]
 
     def _load(self, source, original, table, columns, folder):
-        self._parquet(source, original, folder)
-        names = ", ".join(f'"{name}" as "{name.upper()}"' for name, _ in columns)
-        self.run(f"create table {table} as select {names} from '{folder}/rows.parquet'")
+        file, names = self._file(source, original, columns, folder), (_quoted(name) for name, _ in columns)
+        self.run(
+            f"create table {table} as select {', '.join(f'{each} as {each.upper()}' for each in names)} from '{file}'"
+        )
 
 
 class BigQuerySite(_StandIn):
@@ -217,7 +231,6 @@ class BigQuerySite(_StandIn):
         self.order(table=table)
 
     def _load(self, source, original, table, columns, folder):
-        self._parquet(source, original, folder)
         kinds = {
             "integer": "INT64",
             "decimal": "NUMERIC",
@@ -227,4 +240,4 @@ class BigQuerySite(_StandIn):
         }
         kinds |= {"timestamp": self.times, "timestamptz": "TIMESTAMP"}
         typed = {name: kinds.get(family(kind, "duckdb"), "STRING") for name, kind in columns}
-        self.order(table=table, columns=typed, file=f"{folder}/rows.parquet")
+        self.order(table=table, columns=typed, file=self._file(source, original, columns, folder))
