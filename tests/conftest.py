@@ -24,6 +24,7 @@ ON_BOTH_BACK_ENDS = (
 WITH_THE_WATCH = (
     "tests/contracts/causes/",
     "tests/contracts/watch/",
+    "tests/engines/test_clouds.py::test_every_command",
     "tests/contracts/rules/test_periods.py",
     "tests/docs/",
     "tests/engines/test_same_verdicts.py",

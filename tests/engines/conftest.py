@@ -1,4 +1,5 @@
 import os
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -77,7 +78,9 @@ def rows_by_duckdb(engine, site):
         return
     site.order(settings={"rows_by": "duckdb"}, take=True)
     yield
-    assert site.order(settings={"rows_by": "zetasql"}, take=True)["refused"] == []
+    refused = site.order(settings={"rows_by": "zetasql"}, take=True)["refused"]
+    # Some scenarios take a column away.
+    assert [each for each in refused if not re.match(r"Name \w+ not found|Unrecognized name", each[0])] == []
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A database on each engine that mirrors a DuckDB file, so that tests can write DuckDB's SQL for all."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import duckdb
@@ -209,9 +210,9 @@ class SnowflakeSite(_StandIn):
         return self.order(sql=sql)["rows"]
 
     def _load(self, source, original, table, columns, folder):
-        file, names = self._file(source, original, columns, folder), (_quoted(name) for name, _ in columns)
+        names = ", ".join(f"{_quoted(name)} as {_quoted(name.upper())}" for name, _ in columns)
         self.run(
-            f"create table {table} as select {', '.join(f'{each} as {each.upper()}' for each in names)} from '{file}'"
+            f"create table {table} as select {names} from '{self._file(source, original, columns, folder)}'"
         )
 
 
@@ -240,4 +241,10 @@ class BigQuerySite(_StandIn):
         }
         kinds |= {"timestamp": self.times, "timestamptz": "TIMESTAMP"}
         typed = {name: kinds.get(family(kind, "duckdb"), "STRING") for name, kind in columns}
-        self.order(table=table, columns=typed, file=self._file(source, original, columns, folder))
+        declared = {name: re.findall(r"DECIMAL\((\d+),(\d+)\)", kind) for name, kind in columns}
+        digits = {
+            name: {"precision": each[0][0], "scale": each[0][1]} for name, each in declared.items() if each
+        }
+        self.order(
+            table=table, columns=typed, digits=digits, file=self._file(source, original, columns, folder)
+        )

@@ -46,7 +46,7 @@ def test_every_command_works_on_each_type_of_time(engine, times, store, site, mo
     )
     first = remote.check()
     remote.sql("""update raw.orders set amount = amount * 100 where order_id >= 11900;
-        update raw.orders set user_id = -user_id where order_id >= 11980;
+        update raw.orders set user_id = -user_id, discount = null where order_id >= 11950;
         update raw.orders set channel = 'Web' where order_id >= 11900 and channel = 'web';
         update raw.orders set order_status = 'approved'
             where order_status = 'confirmed' and order_id < 900""")
@@ -144,7 +144,7 @@ def test_wildcards_and_required_partition_filters_work_and_no_finished_job_is_ca
         update raw.orders set note = 'partitioned'""")
     remote.edit("models/sources.yml", "- name: users\n", "- name: users\n        identifier: users_*\n")
     partitions = {"requirePartitionFilter": True, "timePartitioning": {"type": "DAY", "field": "ordered_at"}}
-    site.order(describe=["raw", "orders"], **{"as": partitions})
+    site.order(plain_numerics=["raw", "orders"], describe=["raw", "orders"], **{"as": partitions})
     remote.contract(
         "raw.orders",
         "{name: amount, type: 'decimal(38,9)'}",

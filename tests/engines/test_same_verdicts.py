@@ -20,11 +20,12 @@ NO_TRANSACTIONS = {
     "personal: a new column is quarantined until it is classed": "`pii views --apply` needs a transaction",
     "pipelines: a bad batch is judged by its metrics and kept out": "`promote` needs a transaction",
 }
+NO_SESSION = {"inputs: the project's zone applies to zoneless timestamps": "`timezone` needs a session"}
 # These send much the same SQL as each other, and hundreds of queries each.
 OVER_MANY_RUNS = ("ledger:", "watch:")
 ON_EVERY_ENGINE = {"ledger: an accepted restatement stays in the history"}
 GAPS = {"postgres": {}, "trino": NO_TRANSACTIONS, "spark": NO_TRANSACTIONS}
-GAPS |= {"snowflake": NO_TRANSACTIONS, "bigquery": NO_TRANSACTIONS}
+GAPS |= {"snowflake": NO_TRANSACTIONS, "bigquery": NO_TRANSACTIONS | NO_SESSION}
 _ANSWERS = {}
 
 

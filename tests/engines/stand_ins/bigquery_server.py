@@ -25,6 +25,7 @@ _DUCKDB_TYPES |= {
     "NUMERIC": "decimal(28, 9)",
     "BIGNUMERIC": "decimal(28, 9)",
 }
+_FEW_ROWS = 100
 _CODES = {"notFound": 404, "accessDenied": 403, "invalidQuery": 400}
 
 
@@ -35,6 +36,7 @@ class RefusedError(Exception):
 class Project:
     def __init__(self):
         self.engine, self.tables, self.described, self.jobs = ZetaSql(), {}, {}, {}
+        self.digits = {}
         self.settings = {"denied": [], "rows_by": "zetasql"}
         self.duckdb = duckdb.connect(config={"threads": 1})
         self.duckdb.execute("set timezone = 'UTC'")
@@ -48,7 +50,10 @@ class Project:
             self.tables.pop(key, None)
             if "file" in order:
                 self.tables[key] = Table(order["columns"], [order["file"]])
+                self.digits[key] = order["digits"]
                 self.described[key] = {"type": "TABLE", "lastModifiedTime": str(time.time_ns() // 10**6)}
+        if "plain_numerics" in order:
+            self.digits[tuple(order["plain_numerics"])] = {}
         if "describe" in order:
             self.described[tuple(order["describe"])] |= order["as"]
         if order.get("take"):
@@ -61,7 +66,7 @@ class Project:
             raise RefusedError(
                 "accessDenied", f"Access Denied: Table proj:{dataset}.{name}: Permission denied"
             )
-        if not any(each == dataset for each, _ in self.tables):
+        if dataset != "main" and not any(each == dataset for each, _ in self.tables):
             raise RefusedError("notFound", f"Not found: Dataset proj:{dataset}")
         parts = [
             each
@@ -82,6 +87,8 @@ class Project:
             _, schema, rows = self.jobs[name.replace("_", "-")]
             return {"tableReference": reference, "schema": schema, "numRows": str(len(rows))}
         schema = _schema(self.table(dataset, name).columns.items())
+        for field in schema["fields"]:
+            field |= self.digits[dataset, name].get(field["name"], {})
         return {"tableReference": reference, "schema": schema, **self.described[dataset, name]}
 
     def start(self, job):
@@ -102,6 +109,8 @@ class Project:
 
         try:
             text, by = _TABLE.sub(flat, sql), None if sql.endswith("LIMIT 0") else self.settings["rows_by"]
+            if by == "duckdb" and sum(table.size for table in tables.values()) < _FEW_ROWS:
+                by = "zetasql"
             columns, rows = self.engine.run(text, tables, with_rows=by == "zetasql")
             if by == "duckdb":
                 rows = self._by_duckdb(text, tables, [kind for _, kind in columns])

@@ -5,6 +5,7 @@ import re
 import sys
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 
 import duckdb
@@ -72,6 +73,10 @@ class Table:
     def __init__(self, columns, files):
         """`columns` has each name with its type, and `files` are Parquet."""
         self.columns, self.files, self._contents = columns, files, {}
+
+    @cached_property
+    def size(self):
+        return duckdb.read_parquet(self.files).count("*").fetchone()[0]
 
     def content(self, names):
         if names not in self._contents:
