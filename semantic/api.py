@@ -71,7 +71,7 @@ class Project:
     def root(self) -> Path:
         return self._manifest.root
 
-    def dataset_name(self, table: str) -> tuple[str, str] | None:
+    def _dataset_name(self, table: str) -> tuple[str, str] | None:
         """A table's namespace and name in OpenLineage."""
         from semantic.warehouse.dataset_names import dataset_name
 

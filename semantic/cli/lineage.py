@@ -49,7 +49,7 @@ def lineage(
         case LineageFormat.OPENLINEAGE:
             from semantic.render.openlineage import lineage_events, with_warehouse_names
 
-            named = cache(project.dataset_name)
+            named = cache(project._dataset_name)
             for event in lineage_events(result, namespace, datetime.now(UTC)):
                 print(json.dumps(with_warehouse_names(event, named)))
 

@@ -24,6 +24,11 @@ FILES_CATALOG = "_files"
 LOCK_WAIT_SECONDS = 3.0
 
 _LOCKED = re.compile("could not set lock|file handle conflict|already open in|used by another process", re.I)
+_WRITES_A_FILE = re.compile(
+    r"""\b(enable_logging|enable_profiling|query|json_execute_serialized_sql)"?(?:\s|/\*.*?\*/)*\(""",
+    re.I | re.S,
+)
+"""DuckDB 1 lets the first two pass a locked configuration, and the others can spell them."""
 _ABOUT_VALUES = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
 
 
@@ -89,6 +94,8 @@ class DuckDBConnection:
             raise EvaluationError(_one_line(error)) from error
         if kinds != [duckdb.StatementType.SELECT]:
             raise EvaluationError("only a single SELECT can be run on the warehouse")
+        if duckdb.__version__.startswith("1.") and (call := _WRITES_A_FILE.search(sql)):
+            raise EvaluationError(f"`{call[1]}` could write a file, and is refused before DuckDB 2")
         watchdog = Timer(self._timeout.total_seconds(), self._duckdb.interrupt)
         watchdog.daemon = True
         watchdog.start()

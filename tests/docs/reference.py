@@ -49,8 +49,13 @@ def yaml_keys():
 def _value(option):
     if option.is_flag:
         return ""
-    choices = option.type_descriptor.annotation
-    is_a_choice = isinstance(choices, EnumType) and not option.metavar
+    # Typer's older versions keep the choices in click's type.
+    choices = (
+        option.type_descriptor.annotation
+        if hasattr(option, "type_descriptor")
+        else getattr(option.type, "choices", None)
+    )
+    is_a_choice = isinstance(choices, EnumType | list | tuple) and not option.metavar
     return " " + ("\\|".join(choices) if is_a_choice else option.metavar or "VALUE")
 
 

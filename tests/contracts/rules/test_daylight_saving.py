@@ -20,7 +20,7 @@ def around(store, zone, change, rule, kind="timestamptz"):
         "metrics/m.yml",
         f"metrics: [{{name: m, {ORDERS}, contracts: {{{rule}}}}}]",
     )
-    at = f"timestamptz '{change}' + to_minutes(10 * (order_id - 6000) + 5)"
+    at = f"timestamptz '{datetime.fromisoformat(change)}' + to_minutes(10 * (order_id - 6000) + 5)"
     at = at if kind == "timestamptz" else f"({at}) at time zone '{zone}'"
     store.sql(f"""alter table raw.orders alter ordered_at type {kind} using {at};
         update raw.users set is_test = false""")

@@ -180,7 +180,7 @@ def on_snowflake(store, monkeypatch):
 
 def test_a_profile_without_its_adapter_is_pointed_out_and_still_gives_sql_and_names(on_snowflake):
     said = " ".join(on_snowflake.run("validate").output.split())
-    assert "the warehouse cannot be used" in said and "install 'dbt-snowflake" in said
+    assert "the warehouse cannot be used" in said and "'dbt-snowflake" in said.partition("pip install")[2]
     assert '"DWH"."RAW"."ORDERS"' in on_snowflake.run("query revenue --sql").stdout
     events = map(json.loads, on_snowflake.run("lineage stg_orders --format openlineage").stdout.splitlines())
     assert next(events)["inputs"] == [{"namespace": "snowflake://acme-eu", "name": "DWH.RAW.ORDERS"}]
