@@ -7,6 +7,8 @@ from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family, parse_type
 
 _EXACT = (exp.PercentileCont, exp.PercentileDisc)
+_BY_ARRAYS = ("trino", "bigquery")
+"""They have no exact percentile as an aggregate."""
 _NOISE = 10_000
 """Keeps a float's error from costing a whole last place when it is cut."""
 
@@ -44,14 +46,15 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
         value, fraction, function = node.this, node.expression, node
     elif isinstance(node, exp.Median):
         value, fraction, function = node.this, exp.Literal.number(0.5), node
-    elif isinstance(node, exp.ApproxQuantile) and engine.family == "postgres":  # It has only exact ones.
+    elif isinstance(node, exp.ApproxQuantile) and engine.family in ("postgres", "redshift"):
+        # One has only exact ones, and the other's approximate one is discrete.
         return _within_group("percentile_cont", node.this, node.args["quantile"], engine)
     elif isinstance(node, exp.ApproxQuantile) and engine.family == "trino":  # It takes no decimals.
         return call("approx_percentile", exp.cast(node.this, "double"), node.args["quantile"])
     else:
         return None
 
-    if engine.family == "bigquery" or isinstance(node.parent, exp.Window | exp.Filter):
+    if isinstance(node.parent, exp.Window | exp.Filter):
         raise EvaluationError(
             f"a percentile cannot be exact on {engine.dialect}; set `use_approximate_percentile`"
         )
@@ -61,17 +64,17 @@ def exact_percentile(node: exp.Expr, engine: Engine) -> exp.Expr | None:
 
 
 def _discrete(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
-    if engine.family != "trino":
+    if engine.family not in _BY_ARRAYS:
         return _within_group("percentile_disc", value, fraction, engine)
-    return _ranked(value, call("greatest", call("ceil", call("count", value) * fraction), 1))
+    return _ranked(value, call("greatest", call("ceil", call("count", value) * fraction), 1), engine)
 
 
 def _continuous(value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
-    if engine.family != "trino":
+    if engine.family not in _BY_ARRAYS:
         return _within_group("percentile_cont", value, fraction, engine)
     value, rank = exp.cast(value, "double"), (call("count", value) - 1) * fraction + 1
-    below, above = (_ranked(value, call(function, rank)) for function in ("floor", "ceil"))
-    return exp.paren(below + (above - below) * call("mod", rank, 1))
+    below, above = (_ranked(value, call(function, rank), engine) for function in ("floor", "ceil"))
+    return exp.paren(below + (above - below) * exp.paren(rank - call("floor", rank)))
 
 
 def _within_group(function: str, value: exp.Expr, fraction: exp.Expr, engine: Engine) -> exp.Expr:
@@ -79,8 +82,15 @@ def _within_group(function: str, value: exp.Expr, fraction: exp.Expr, engine: En
     return exp.WithinGroup(this=call(function, fraction), expression=exp.Order(expressions=[order]))
 
 
-def _ranked(value: exp.Expr, rank: exp.Expr) -> exp.Expr:
-    """NULL sorts last, so it takes no rank."""
+def _ranked(value: exp.Expr, rank: exp.Expr, engine: Engine) -> exp.Expr:
+    """NULL sorts last or is left out, so it takes no rank."""
+    if engine.family == "bigquery":
+        ordered = exp.Order(
+            this=exp.IgnoreNulls(this=value.copy()),
+            expressions=[exp.Ordered(this=value.copy(), nulls_first=True)],
+        )
+        place = [exp.cast(rank, "bigint")]
+        return exp.Bracket(this=call("ARRAY_AGG", ordered), expressions=place, offset=1, safe=True)
     values = call("array_sort", call("array_agg", value))
     return call("element_at", values, call("nullif", exp.cast(rank, "bigint"), 0))
 

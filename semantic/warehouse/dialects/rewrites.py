@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from semantic.warehouse.dialects import names, numbers, patterns, text, times
 from semantic.warehouse.dialects.engine import AS_WRITTEN, Engine
+from semantic.warehouse.dialects.windows import percentiles_as_windows
 
 _REWRITES = (
     numbers.exact_percentile,
@@ -14,8 +15,10 @@ _REWRITES = (
     times.date_part,
     times.time_cast,
     times.time_beside_text,
+    times.comparable_times,
     times.moved_by_months,
     text.lenient_cast,
+    text.flag_as_text,
     text.hash_of_text,
     text.json_member,
     text.joined_text,
@@ -31,4 +34,6 @@ def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
             if (rewritten := rewrite(node, engine)) is not None:
                 node.replace(rewritten).meta.update(node.meta)
                 break
+    if engine.family == "redshift":
+        percentiles_as_windows(tree)
     return tree
