@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from tests.support.workspace import FIXTURES
+
 pytestmark = pytest.mark.installs
 REVENUE = "select sum(cents / 100 * if(country = 'NO', 2, 1)) from raw.payments where country <> 'XX'"
 
@@ -137,3 +139,21 @@ def test_a_pull_request_is_compared_with_artifacts_or_with_git(ledger):
     assert [found.id for found in ledger.project(compile=True).diff("HEAD").findings] == [
         f.id for f in report.findings
     ]
+
+
+def test_what_the_first_release_approved_stays_approved_though_more_is_compared(ledger):
+    """That release wrote both files on this project, after this edit and a build."""
+    more = "post_hook='delete from {{ this }} where id < 0', on_schema_change='fail'"
+    ledger.edit("models/fct_payments.sql", "alias='payments'", f"alias='payments', {more}")
+    ledger.dbt("build")
+    shutil.copy(FIXTURES / "states/format-1-dbt/semantic.lock", ledger.root)
+    assert ledger.findings() == {}
+
+    shutil.rmtree(ledger.root / ".semantic")
+    (ledger.root / ".semantic").mkdir()
+    (ledger.root / "semantic.lock").unlink()
+    shutil.copy(FIXTURES / "states/format-1-dbt/state.db", ledger.root / ".semantic")
+    report = ledger.check()
+    assert (report.run.baseline, report.findings) == (True, [])
+    ledger.edit("seeds/rates.csv", "DE,1", "DE,3")
+    assert list(ledger.findings()) == [("lineage_change", "rates")]
