@@ -46,7 +46,8 @@ def test_every_command_works_on_each_type_of_time(engine, times, store, site, mo
     )
     first = remote.check()
     remote.sql("""update raw.orders set amount = amount * 100 where order_id >= 11900;
-        update raw.orders set user_id = -user_id, discount = null where order_id >= 11950;
+        update raw.orders set user_id = -user_id where order_id >= 11980;
+        update raw.orders set discount = null where order_id between 11900 and 11949;
         update raw.orders set channel = 'Web' where order_id >= 11900 and channel = 'web';
         update raw.orders set order_status = 'approved'
             where order_status = 'confirmed' and order_id < 900""")

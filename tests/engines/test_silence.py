@@ -64,6 +64,7 @@ def test_sigterm_ends_a_wait_for_a_silent_server(remote, site, proxy, silent):
 def test_a_silent_state_leaves_the_verdict_and_lets_go_of_the_lock(store, site, monkeypatch):
     from semantic.state import postgres
 
+    patience = postgres.ANSWER_SECONDS
     monkeypatch.setattr(postgres, "ANSWER_SECONDS", 3)
     port = urlsplit(site.url).port
     with proxy_to(port) as proxy:
@@ -72,5 +73,6 @@ def test_a_silent_state_leaves_the_verdict_and_lets_go_of_the_lock(store, site, 
         report = store.check()
         assert (report.metrics["revenue"].status, report.run.recorded) == ("pass", False)
         assert "did not answer in time" in report.errors[0]
+        monkeypatch.setattr(postgres, "ANSWER_SECONDS", patience)
         store.edit("semantic.yml", str(proxy.port), str(port))
         assert store.check().run.recorded

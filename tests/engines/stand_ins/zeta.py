@@ -76,7 +76,7 @@ class Table:
 
     @cached_property
     def size(self):
-        return duckdb.read_parquet(self.files).count("*").fetchone()[0]
+        return duckdb.execute("select count(*) from read_parquet(?)", [self.files]).fetchall()[0][0]
 
     def content(self, names):
         if names not in self._contents:
