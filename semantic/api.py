@@ -250,17 +250,19 @@ class Project:
 
         return export_contract(self._manifest, dataset, to)
 
-    def approve(self, select: Names, *, by: str, lock: bool = False, removed: bool = False) -> list[Approval]:
+    def approve(
+        self, select: Names, *, by: str, lock: bool = False, removed: bool = False, _seen: str | None = None
+    ) -> list[Approval]:
         """Approve the lineage changes last reported or, with `lock`, the files as they are."""
         from semantic.commands.review import approve
 
-        return approve(self._manifest, as_tuple(select), by, lock=lock, removed=removed)
+        return approve(self._manifest, as_tuple(select), by, lock=lock, removed=removed, seen=_seen)
 
-    def accept(self, finding: str, *, by: str, reason: str) -> Finding:
+    def accept(self, finding: str, *, by: str, reason: str, _seen: str | None = None) -> Finding:
         """Take what a finding reports as real: its periods, a restatement or drifted values."""
         from semantic.commands.review import accept
 
-        return accept(self._manifest, finding, by, reason)
+        return accept(self._manifest, finding, by, reason, _seen)
 
     def status(
         self, select: Names = (), *, max_age: timedelta | str | None = None, now: Moment | None = None
@@ -302,10 +304,11 @@ class Project:
         self, output: str | PathLike[str] | None = None, *, owner: str | None = None, runs: int = 100
     ) -> Path:
         """Write the HTML report, and return where it is."""
-        from semantic.commands.report.dashboard import build_dashboard, write_report
-        from semantic.render.html.page import page
+        from semantic.commands.report.dashboard import read_dashboard, write_report
+        from semantic.render.html.page import whole_report
 
-        text = page(build_dashboard(self._manifest, owner, runs))
+        owners = () if owner is None else (self._manifest.owner_named(owner),)
+        text = whole_report(read_dashboard(self._manifest, owners, runs))
         return write_report(self._manifest, None if output is None else Path(output), text)
 
     def notify(
@@ -326,11 +329,15 @@ class Project:
 
         return subscribe(self._manifest, owner, as_tuple(select), sorted(parse_kinds(kinds)), digest)
 
-    def mute(self, finding: str, *, until: Moment, reason: str = "") -> Finding:
-        """Send nothing about an open finding until a time, or for a length such as `3 days`."""
+    def mute(
+        self, finding: str, *, until: Moment, reason: str = "", by: str = "", owner: str = ""
+    ) -> Finding:
+        """Send nothing about an open finding, to anyone or to `owner`, until a time or for `3 days`."""
         from semantic.commands.review import mute
 
-        return mute(self._manifest, finding, deadline(until, self._manifest.zone), reason)
+        manifest = self._manifest
+        owner = owner and manifest.owner_named(owner)
+        return mute(manifest, finding, deadline(until, manifest.zone), reason, by, owner)
 
     def pii_scan(self) -> list[Unclassified]:
         """The columns that have no class of personal data, each with a suggestion."""

@@ -17,7 +17,9 @@ ON_BOTH_BACK_ENDS = (
     "tests/semantic/engine/test_alerts.py",
     "tests/semantic/commands/test_lock.py",
     "tests/semantic/project/dbt/test_ledger_with_dbt.py",
-    "tests/semantic/notify/",
+    "tests/semantic/notify/test_delivery.py",
+    "tests/semantic/notify/test_retries.py",
+    "tests/semantic/server/test_server.py::test_a_subscription",
     "tests/scenarios/",
 )
 # The watch triples the time of a check, so it is on only in these. A scenario file can turn it off.

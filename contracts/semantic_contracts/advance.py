@@ -13,14 +13,15 @@ from semantic_contracts.model.state import Approval, CheckedMetric, RunState, Tr
 
 
 def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[RunState, list[Transition]]:
-    still_open, transitions = advance_findings(prior.open_findings, evaluation, policy)
+    muted = {key for key, mute in prior.mutes.items() if mute.until > evaluation.at}
+    still_open, transitions = advance_findings(prior.open_findings, evaluation, policy, muted)
     state = replace(
         _learned(prior, evaluation),
         has_runs=True,
         checked=checked_after(prior, evaluation),
         open_findings=still_open,
         # A problem that was resolved and comes back is news again.
-        mutes={id: mute for id, mute in prior.mutes.items() if id in still_open},
+        mutes={key: mute for key, mute in prior.mutes.items() if key.partition("\n")[0] in still_open},
     )
     if evaluation.definitions:
         state = _reviewed(state, evaluation, evaluation.definitions)

@@ -7,7 +7,18 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from semantic_contracts.findings import Check, Ending, Finding, Kind, RuleKey, Status, Subject, digest, worst
+from semantic_contracts.findings import (
+    Check,
+    Ending,
+    Finding,
+    JudgedValue,
+    Kind,
+    RuleKey,
+    Status,
+    Subject,
+    digest,
+    worst,
+)
 from semantic_contracts.measure.planner import Measurement, Planner, Progress, Results
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.catalog import AbsentError
@@ -40,6 +51,8 @@ class Evaluation:
     is_whole: bool = False
     """It had every rule of the project, so one that it lacks was deleted."""
     values: Mapping[str, float | None] = field(default_factory=dict)
+    judged_values: Mapping[str, tuple[JudgedValue, ...]] = field(default_factory=dict)
+    """Of each metric, one for each grain. `values` has the first."""
     baselines: Baselines = field(default_factory=Baselines)
     offers: Mapping[str, Baselines] = field(default_factory=dict)
     definitions: Definitions | None = None
@@ -115,8 +128,7 @@ def evaluate_rules(
     worst_last = sorted(
         zip((rule for rule, _ in verdicts), checks, strict=True), key=lambda pair: -pair[1].status.rank
     )
-    # A breached value matters more than a kept one, and the first rule more than later ones.
-    valued = sorted((pair for pair in verdicts if pair[1].values), key=lambda pair: not pair[1].findings)
+    values = _judged_values(verdicts)
     traces = list(context.metrics.traces(context.selected))
     return Evaluation(
         at=context.now,
@@ -125,7 +137,8 @@ def evaluate_rules(
         outcomes={_WAREHOUSE: Status.PASS} | {rule.key: check.status for rule, check in worst_last},
         raised_by={id: {rule.key for rule, _ in same} for id, same in raised.items()},
         selected=context.selected,
-        values={rule.metric: verdict.values[0] for rule, verdict in reversed(valued)},
+        values={metric: each[0].value for metric, each in values.items()},
+        judged_values=values,
         baselines=Baselines(loads=loads).updated(baselines, *faulty),
         offers={verdict.findings[0].id: verdict.offer for verdict in judged if verdict.offer},
         definitions=context.metrics.definitions,
@@ -155,6 +168,15 @@ def unreachable(reason: str, metrics: MetricGraph, selected: tuple[str, ...], at
     )
     outcomes, raised_by = {_WAREHOUSE: Status.ERROR}, {finding.id: {_WAREHOUSE}}
     return Evaluation(at, [finding], [Check.of(finding)], outcomes, raised_by, selected)
+
+
+def _judged_values(verdicts: Sequence[tuple[Rule, Verdict]]) -> dict[str, tuple[JudgedValue, ...]]:
+    """A breached value matters more than a kept one, and the first rule more than later ones."""
+    by_grain: dict[str, dict[str | None, JudgedValue]] = defaultdict(dict)
+    for rule, verdict in sorted(verdicts, key=lambda pair: not pair[1].findings):
+        for each in verdict.values:
+            by_grain[rule.metric].setdefault(each.grain, each)
+    return {metric: tuple(each.values()) for metric, each in by_grain.items()}
 
 
 def _approved(verdicts: Sequence[tuple[Rule, Verdict]], metrics: MetricGraph) -> list[Finding]:

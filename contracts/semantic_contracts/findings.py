@@ -197,6 +197,15 @@ class Evidence:
         return self.is_finding or not is_honest
 
 
+@dataclass(frozen=True)
+class JudgedValue:
+    """A metric's value as a rule saw it: in one period or, with no grain, over all data."""
+
+    value: int | float | None
+    grain: str | None = None
+    period: str | None = None
+
+
 class Outcome(StrEnum):
     """How a finding ended, where it was not simply mended."""
 

@@ -3,7 +3,7 @@
 Alerts and the history both read the transitions that are made here, so they cannot disagree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -19,7 +19,7 @@ from semantic_contracts.findings import (
     is_much_further,
     is_within,
 )
-from semantic_contracts.model.state import OpenFinding, Step, Transition
+from semantic_contracts.model.state import OpenFinding, Step, Transition, mute_key
 
 
 class Policy(Protocol):
@@ -29,10 +29,10 @@ class Policy(Protocol):
 
 
 def advance_findings(
-    before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy
+    before: Mapping[str, OpenFinding], evaluation: Evaluation, policy: Policy, muted: Set[str]
 ) -> tuple[dict[str, OpenFinding], list[Transition]]:
     """The findings that are open after a run, and how they came to be."""
-    run = _Lifecycle(evaluation, policy)
+    run = _Lifecycle(evaluation, policy, muted)
     after = {finding.id: run.raised(before.get(finding.id), finding) for finding in evaluation.findings}
     for id, known in before.items():
         if id not in after and (still_open := run.not_raised(known)):
@@ -44,6 +44,8 @@ def advance_findings(
 class _Lifecycle:
     evaluation: Evaluation
     policy: Policy
+    muted: Set[str]
+    """The keys of the mutes that are in force."""
     transitions: list[Transition] = field(default_factory=list)
 
     def raised(self, earlier: OpenFinding | None, finding: Finding) -> OpenFinding:
@@ -59,10 +61,11 @@ class _Lifecycle:
             told = {listener: marks | _cause(finding) for listener, marks in known.told.items()}
             known = replace(known, told=told, marks=known.marks | _cause(finding))
         marks, listeners, metrics = _marks(finding), self.policy.listeners(finding), _metrics(known)
+        muted = {each for each in (*known.told, *listeners) if self._is_muted(finding, each)}
         # A mute makes them forget, so that they are reminded when it ends.
-        told = dict.fromkeys(known.told, frozenset[str]()) if finding.muted_until else dict(known.told)
-        is_quiet = finding.muted_until or not finding.alert
-        to_tell = () if is_quiet else tuple(each for each in listeners if not marks <= told.get(each, set()))
+        told = {each: frozenset() if each in muted else heard for each, heard in known.told.items()}
+        hearing = [each for each in listeners if finding.alert and each not in muted]
+        to_tell = tuple(each for each in hearing if not marks <= told.get(each, set()))
         told |= {listener: _knowing(finding, told.get(listener, frozenset())) for listener in to_tell}
         if earlier is None:
             self.transitions.append(Transition(Step.OPENED, finding, finding.metrics, to_tell))
@@ -98,6 +101,9 @@ class _Lifecycle:
         step = Step.RESOLVED if has_passed else Step.RETIRED
         self.transitions.append(Transition(step, _ended(known, ending), _metrics(known), tuple(known.told)))
         return None
+
+    def _is_muted(self, finding: Finding, listener: str) -> bool:
+        return bool(finding.muted_until) or mute_key(finding.id, listener) in self.muted
 
     def _passes_to_resolve(self, finding: Finding) -> int:
         return 1 if finding.kind.traits.needs_approval else self.policy.passes_to_resolve(finding)

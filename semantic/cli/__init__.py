@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from semantic.cli import check, contract, demo, explain, init, lineage, notify, pii, query, report, run
+from semantic.cli import check, contract, demo, explain, init, lineage, notify, pii, query, report, run, serve
 from semantic.cli.output import prepare_stdout
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     explain.replay,
     report.history,
     report.report,
+    serve.serve,
     check.approve,
     check.accept,
     run.run,

@@ -61,8 +61,10 @@ def mute(
     finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
     until: Annotated[str, typer.Option(metavar="TIME", help="In ISO 8601, or a length such as '3 days'.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")] = "",
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who mutes it.")] = "",
+    owner: Annotated[str, typer.Option(metavar="NAME", help="Mute it only for this owner.")] = "",
 ) -> None:
     """Send no message about a known problem for a while. It is still reported, and still fails the check."""
-    muted = project.mute(finding, until=until, reason=reason)
+    muted = project.mute(finding, until=until, reason=reason, by=by, owner=owner)
     if muted.muted_until:
         say(f"Muted until {instant(muted.muted_until)}: {muted.message}")

@@ -46,6 +46,7 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
     # What was so at an earlier time must not open or resolve anything today.
     looks_back = bool(options.now and prior.latest_run and options.now < prior.latest_run)
     run = Run.at_time(view.as_of, prior.has_runs, session.queries, looks_back=looks_back)
+    run = replace(run, has_every_kind=options.selection.has_every_kind)
     report = Report.of(run, evaluation, manifest.owners, manifest.contacts, checked_after(prior, evaluation))
     report = replace(report, errors=errors, outcome=options.outcome, notes=manifest.documents.notes)
     if errors or looks_back or options.overrides or not options.record_if(report):
@@ -56,9 +57,8 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
             recorded = replace(report, run=replace(run, recorded=True))
             with store.transaction():
                 # The state is read again, since another run or an approval may have changed it meanwhile.
-                state, transitions = advance(store.load(), evaluation, Routing(manifest))
-                commit(store, manifest, recorded, state, transitions)
-                store.ledger.add(evaluation.entries, run.at)
+                state, transitions = advance(store.load(), evaluation, Routing.of(manifest, store))
+                commit(store, manifest, recorded, state, transitions, evaluation.entries)
             report = recorded
             sent = send_waiting(store, manifest) if options.notify else summaries(store.outbox.waiting())
     except EvaluationError as error:

@@ -2,17 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from semantic.engine.selection import select_metrics
 from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
-from semantic.results.report import Report, document
+from semantic.results.report import MetricResult, Report, document
 from semantic.state.store import Store, open_store
-from semantic_contracts.findings import Status, Subject, worst
-from semantic_contracts.json_codec import Instant, to_json
+from semantic_contracts.findings import Finding, JudgedValue, Status, Subject, worst
+from semantic_contracts.json_codec import NOT_IN_JSON, Instant, to_json
 from semantic_contracts.model.ledger import Revision
+from semantic_contracts.model.state import CheckedMetric, Edits
 from semantic_lineage.core.errors import invalid
 
 
@@ -22,7 +24,7 @@ class PastRun:
     at: Instant
     status: Status
     counts: Counter[Status]
-    """Of the metrics and contracted tables that it checked."""
+    """Of the metrics and contracted tables that it checked. A pass under only some rules is not counted."""
 
     @property
     def adherence(self) -> float | None:
@@ -34,14 +36,20 @@ class Reading:
     at: Instant
     status: Status
     value: int | float | None
+    values: tuple[JudgedValue, ...] = ()
+    is_partial: bool = False
+    """The run had only some of its rules."""
 
 
 @dataclass(frozen=True)
 class Event:
     at: Instant
     what: str
-    """A step in a finding's life, or `approved` or `accepted`."""
+    """A step in a finding's life, or what somebody did."""
     text: str
+    by: str | None = None
+    edits: Edits = ()
+    finding: Finding | None = field(default=None, metadata=NOT_IN_JSON)
 
 
 @dataclass(frozen=True)
@@ -80,43 +88,40 @@ def history(manifest: Manifest, select: Sequence[str], runs: int) -> History:
     if select:
         metrics = select_metrics(select, manifest, best_known_graph(manifest))
     with open_store(manifest) as store:
-        return read_history(store, manifest, metrics, () if select else manifest.datasets, runs)
+        tables = () if select else manifest.datasets
+        return read_history(store, manifest, store.load().checked, metrics, tables, runs)
 
 
 def read_history(
-    store: Store, manifest: Manifest, metrics: Collection[str], tables: Collection[str], most: int
+    store: Store,
+    manifest: Manifest,
+    checked: Mapping[str, CheckedMetric],
+    metrics: Collection[str],
+    tables: Collection[str],
+    most: int,
 ) -> History:
     if most < 1:
         raise invalid("--runs must be 1 or more")
-    stored, zone = store.last_runs(most), manifest.zone
-    checked = store.load().checked
+    reports, zone = store.last_runs(most), manifest.zone
     today = {old: name for name, each in checked.items() for old in each.formerly if old not in checked}
-    reports = [report for report, _ in stored]
     runs, readings = [], {name: list[Reading]() for name in (*metrics, *tables)}
     for report in reports:
         at = report.run.at.astimezone(zone)
-        seen = {
-            today.get(name, name): Reading(at, each.status, each.value)
-            for name, each in report.metrics.items()
-        }
+        seen = {today.get(name, name): _reading(report, each, at) for name, each in report.metrics.items()}
         seen |= {
             table: Reading(at, status, None) for table, status in _table_statuses(report, tables).items()
         }
         seen = {name: reading for name, reading in seen.items() if name in readings}
         for name, reading in seen.items():
             readings[name].append(reading)
-        counts = Counter(reading.status for reading in seen.values())
+        statuses = [each.status for each in seen.values()]
+        counts = Counter(each.status for each in seen.values() if not each.is_partial)
         is_whole = len(readings) == len(manifest.contracts) + len(manifest.datasets)
-        if counts or is_whole:
-            runs.append(PastRun(report.run.id, at, report.status if is_whole else worst(counts), counts))
+        if statuses or is_whole:
+            runs.append(PastRun(report.run.id, at, report.status if is_whole else worst(statuses), counts))
 
     events: dict[str, list[Event]] = {name: [] for name in metrics}
-    steps = (
-        (each.metrics, Event(report.run.at, each.step.value, each.finding.message))
-        for report, transitions in stored
-        for each in transitions
-    )
-    for affected, event in (*steps, *_decisions(store, reports)):
+    for affected, event in _events(store):
         for name in events.keys() & {today.get(name, name) for name in affected}:
             events[name].append(replace(event, at=event.at.astimezone(zone)))
     revisions = {
@@ -125,6 +130,11 @@ def read_history(
     }
     in_order = {name: sorted(each, key=lambda event: event.at) for name, each in events.items()}
     return History(runs, readings, in_order, revisions)
+
+
+def _reading(report: Report, result: MetricResult, at: datetime) -> Reading:
+    is_partial = not report.run.has_every_kind and result.status == Status.PASS
+    return Reading(at, result.status, result.value, result.values, is_partial)
 
 
 def table_of(subject: str, tables: Collection[str]) -> str | None:
@@ -142,9 +152,19 @@ def _table_statuses(report: Report, tables: Collection[str]) -> dict[str, Status
     return {table: worst(each) for table, each in statuses.items() if set(each) != {Status.SKIPPED}}
 
 
-def _decisions(store: Store, reports: Sequence[Report]) -> Iterator[tuple[Sequence[str], Event]]:
+def _events(store: Store) -> Iterator[tuple[Sequence[str], Event]]:
+    """Of all the runs that are kept, however few are asked for, so that an opening stays where it was."""
+    affected = {}
+    for at, each in store.transitions():
+        finding = each.finding
+        affected[finding.id] = finding.metrics
+        is_an_edit = "aspect" in finding.observed and not each.step.is_end
+        edits = [{"subject": finding.subject, **finding.observed}] if is_an_edit else []
+        yield each.metrics, Event(at, each.step.value, finding.message, None, edits, finding)
     for approval in store.approvals():
-        yield [approval.metric], Event(approval.at, "approved", f"{approval.by} approved {approval.what}")
-    affected = {finding.id: finding.metrics for report in reports for finding in report.findings}
-    for finding, subject, by, reason, at in store.acceptances():
-        yield affected.get(finding, ()), Event(at, "accepted", f"{by} took {subject} as normal: {reason}")
+        text = f"{approval.by} approved {approval.what}"
+        yield [approval.metric], Event(approval.at, "approved", text, approval.by, approval.changes)
+    for id, subject, by, reason, at in store.acceptances():
+        yield affected.get(id, ()), Event(at, "accepted", f"{by} took {subject} as normal: {reason}", by)
+    for action in store.actions.all():
+        yield action.metrics, Event(action.at, action.what, action.text, action.by)

@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 20  # Nothing waits on this command, as a pipeline does on `
 def notify(manifest: Manifest, now: datetime, *, retry: bool) -> list[Notification]:
     with open_store(manifest) as store:
         with store.transaction():
-            post(store, manifest, (), now)
+            post(store, manifest, store.load(), (), now)
             if retry:
                 store.outbox.requeue_refused()
         return send_waiting(store, manifest, seconds=_PATIENCE_SECONDS)

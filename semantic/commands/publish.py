@@ -100,7 +100,8 @@ def _record(
     with store.transaction():
         if (manifest.root / release_file(contract)).exists():  # Another run came first.
             return False
-        opened = Transition(Step.OPENED, news, listeners=tuple(Routing(manifest).listeners(news)))
-        post(store, manifest, [opened], now, pages=False)  # Nothing would ever resolve a pager's incident.
+        opened = Transition(Step.OPENED, news, listeners=tuple(Routing.of(manifest, store).listeners(news)))
+        # Nothing would ever resolve a pager's incident.
+        post(store, manifest, store.load(), [opened], now, pages=False)
         write_release(manifest.root, contract, now)
     return True

@@ -1,35 +1,63 @@
 """What people do with earlier runs: approve the changes that they reported, and accept or mute findings."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 
-from semantic.engine.selection import select_metrics, selector_words
-from semantic.engine.session import best_known_graph
+from semantic.engine.selection import metrics_matching, select_metrics, selector_words
+from semantic.engine.session import best_known_graph, metric_graph
 from semantic.project.lock_file import write_lock
 from semantic.project.manifest import Manifest
+from semantic.state.actions import Action
 from semantic.state.store import Acceptance, open_store
-from semantic_contracts.findings import Ending, Finding, Outcome
+from semantic_contracts.findings import Ending, Finding, Outcome, digest
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.locks import LockEntry
-from semantic_contracts.model.state import Approval, Mute, RunState
-from semantic_contracts.wording import listed
-from semantic_lineage.core.errors import EvaluationError, InvalidError, invalid
+from semantic_contracts.model.state import Approval, Mute, RunState, mute_key
+from semantic_contracts.wording import instant, listed
+from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem, invalid
 from semantic_lineage.core.names import find_name
 
 
+class OutdatedError(InvalidError):
+    """A later run has changed what somebody looked at."""
+
+
+def changes_version(state: RunState, metrics: Iterable[str]) -> str:
+    return digest(*(f"{name} {state.review_of(name).reported}" for name in sorted(metrics)))
+
+
+def finding_version(finding: Finding) -> str:
+    return digest(finding.message, *finding.periods, json.dumps(finding.observed, sort_keys=True))
+
+
+def _require_version(seen: str | None, version: str) -> None:
+    if seen is not None and seen != version:
+        raise OutdatedError(Problem("this has changed since you opened it, so nothing was done"))
+
+
 def approve(
-    manifest: Manifest, select: Sequence[str], by: str, *, lock: bool, removed: bool = False
+    manifest: Manifest,
+    select: Sequence[str],
+    by: str,
+    *,
+    lock: bool,
+    removed: bool = False,
+    seen: str | None = None,
 ) -> list[Approval]:
     if not select or not by.strip():
         needed = "the name of who gives it, after --by" if select else "the metrics that it covers"
         raise invalid(f"an approval needs {needed}")
-    metrics, now = best_known_graph(manifest), datetime.now(UTC)
+    words, now = selector_words(select), datetime.now(UTC)
     if lock:
-        return _lock(manifest, metrics, selector_words(select), by, now, removed)
+        return _lock(manifest, best_known_graph(manifest), words, by, now, removed)
+    # Only a table's name needs lineage, and so the warehouse.
+    has_tables = any(not metrics_matching(word, manifest, None) for word in words)
+    metrics = best_known_graph(manifest) if has_tables else metric_graph(manifest, {})
     with open_store(manifest) as store, store.transaction():
-        state, words = store.load(), selector_words(select)
+        state = store.load()
         gone = [
             name for name in state.checked if name not in manifest.contracts and name not in manifest.broken
         ]
@@ -37,6 +65,7 @@ def approve(
         named = {word: name for word in words if (name := find_name(word, gone))}
         others = [word for word in words if word not in named]
         selected = select_metrics(others, manifest, metrics) if others else ()
+        _require_version(seen, changes_version(state, [*selected, *named.values()]))
         state = state.approving(selected, by, now).approving_removal(set(named.values()), by, now)
         store.save(state)
     return list(state.new_approvals)
@@ -73,12 +102,13 @@ def _names_a_removed_metric(word: str, manifest: Manifest) -> bool:
     return word.isidentifier() and not get_close_matches(word.lower(), names, cutoff=0.8)
 
 
-def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
+def accept(manifest: Manifest, id: str, by: str, reason: str, seen: str | None = None) -> Finding:
     if not (by.strip() and reason.strip()):
         raise invalid("an acceptance needs the name of who gives it, and a reason")
     with open_store(manifest) as store, store.transaction():
         state = store.load()
         finding = _find_open(state, id)
+        _require_version(seen, finding_version(finding))
         if id not in state.offers:
             hint = (
                 "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
@@ -94,12 +124,16 @@ def accept(manifest: Manifest, id: str, by: str, reason: str) -> Finding:
     return finding
 
 
-def mute(manifest: Manifest, id: str, until: datetime, reason: str) -> Finding:
+def mute(manifest: Manifest, id: str, until: datetime, reason: str, by: str, owner: str = "") -> Finding:
+    until = until.astimezone(manifest.zone)
     with open_store(manifest) as store, store.transaction():
         state = store.load()
         finding = _find_open(state, id)
-        store.save(replace(state, mutes={**state.mutes, id: Mute(until, reason)}))
-    return replace(finding, muted_until=until.astimezone(manifest.zone))
+        store.save(replace(state, mutes={**state.mutes, mute_key(id, owner): Mute(until, reason)}))
+        text = f"{by or 'Somebody'} muted {finding.subject}{owner and f' for {owner}'} until {instant(until)}"
+        text += reason and f": {reason}"
+        store.actions.add(Action(datetime.now(UTC), by, "muted", id, owner, text, finding.metrics))
+    return replace(finding, muted_until=until)
 
 
 def _find_open(state: RunState, id: str) -> Finding:

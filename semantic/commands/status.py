@@ -10,8 +10,8 @@ from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic.results.report import MetricResult, Report, findings_by_metric
 from semantic.state.store import open_store
-from semantic_contracts.findings import Outcome, Status, worst
-from semantic_contracts.model.state import CheckedMetric, OpenFinding
+from semantic_contracts.findings import Status, worst
+from semantic_contracts.model.state import CheckedMetric
 from semantic_contracts.wording import instant, span
 
 
@@ -40,7 +40,7 @@ def standing(
     findings = [
         replace(known.finding, metrics=known.metrics or known.finding.metrics)
         for known in state.open_findings.values()
-        if not (_is_accepted(known) or set(selected).isdisjoint(known.metrics or known.finding.metrics))
+        if not (known.is_accepted or set(selected).isdisjoint(known.metrics or known.finding.metrics))
     ]
     findings.sort(key=lambda finding: finding.order)
     affected, metrics, errors = findings_by_metric(findings), {}, []
@@ -71,8 +71,3 @@ def _selected(manifest: Manifest, select: Sequence[str]) -> Sequence[str]:
     if named and all(named):
         return [metric for metric in manifest.contracts if any(metric in each for each in named)]
     return select_metrics(select, manifest, best_known_graph(manifest))
-
-
-def _is_accepted(known: OpenFinding) -> bool:
-    """Accepted periods are real from then on. Of other findings, only the next run can tell."""
-    return bool(known.finding.periods and known.ending and known.ending.outcome == Outcome.ACCEPTED)

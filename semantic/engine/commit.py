@@ -1,6 +1,6 @@
 """The last stages of a run: its record and its messages are stored together, and then delivered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from semantic.engine.routing import post
@@ -10,12 +10,18 @@ from semantic.results.report import Notification, Report
 from semantic.state.outbox import QueuedMessage
 from semantic.state.store import Store
 from semantic_contracts.findings import Finding
+from semantic_contracts.model.ledger import Entry
 from semantic_contracts.model.state import RunState, Transition
 from semantic_lineage.core.names import did_you_mean
 
 
 def commit(
-    store: Store, manifest: Manifest, report: Report, state: RunState, transitions: Sequence[Transition]
+    store: Store,
+    manifest: Manifest,
+    report: Report,
+    state: RunState,
+    transitions: Sequence[Transition],
+    entries: Mapping[str, Entry],
 ) -> None:
     """Call it in the transaction that loaded the prior state, so that no alert is lost and none invented."""
     # A mistyped future `--now` must not empty the history, delay a digest or make later runs look back.
@@ -25,8 +31,9 @@ def commit(
     if not is_ahead:
         store.forget_runs_before(report.run.at - manifest.settings.keep_history)
     store.save(state)
+    store.ledger.add(entries, report.run.at)
     store.outbox.forget_sent()
-    post(store, manifest, transitions, min(report.run.at, real_time))
+    post(store, manifest, state, transitions, min(report.run.at, real_time))
 
 
 def send_waiting(store: Store, manifest: Manifest, **patience: float) -> list[Notification]:

@@ -4,8 +4,9 @@ import warnings
 from typing import Any
 
 from semantic.formats.avro_writer import LOGICAL_TYPES, PRIMITIVES, usual_logical_type
-from semantic.formats.drafts import Reader, needing_extra, snake_case
+from semantic.formats.drafts import Reader, snake_case
 from semantic.formats.json_reader import parse_json
+from semantic.io.extras import needing_extra
 from semantic_contracts.spec.serialize import Document, as_written
 from semantic_lineage.core.errors import Location, invalid
 

@@ -1,8 +1,6 @@
 """What the readers share. A draft is a contract's YAML before it is validated."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -89,12 +87,3 @@ def identifier(name: str) -> str:
 def snake_case(name: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
     return re.sub(r"[^\w.]+", "_", words).strip("_").lower()
-
-
-@contextmanager
-def needing_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        hint = f"pip install 'metric-contracts[{extra}]'"
-        raise invalid(f"this format needs `{error.name or extra}`", hint=hint) from error

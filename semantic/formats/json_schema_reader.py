@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
-from semantic.formats.drafts import Reader, SchemaFile, identifier, needing_extra, snake_case
+from semantic.formats.drafts import Reader, SchemaFile, identifier, snake_case
 from semantic.formats.json_schema_writer import BOUNDS, LENGTHS
+from semantic.io.extras import needing_extra
 from semantic_contracts.spec.fields import FieldRules, Format
 from semantic_contracts.spec.serialize import Document, as_written
 from semantic_lineage.core.errors import invalid

@@ -9,7 +9,8 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from semantic.formats.drafts import SchemaFile, needing_extra
+from semantic.formats.drafts import SchemaFile
+from semantic.io.extras import needing_extra
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Location, Problem, invalid
 
 if TYPE_CHECKING:

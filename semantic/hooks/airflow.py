@@ -5,13 +5,14 @@ from typing import Any
 
 from semantic.arguments import Moment, Names
 from semantic.hooks.gate import FailOn, Folder, as_text, headline, known_level, load_on_worker, summary
+from semantic.io.extras import install_command
 from semantic_lineage.core.errors import EvaluationError, InvalidError
 
 try:
     from airflow.sdk import BaseOperator
     from airflow.sdk.exceptions import AirflowFailException
 except ImportError as error:
-    raise ImportError("this needs Airflow 3.2 or later: pip install 'metric-contracts[airflow]'") from error
+    raise ImportError(f"this needs Airflow 3.2 or later; run `{install_command('airflow')}`") from error
 
 __all__ = ["SemanticCheckOperator"]
 

@@ -2,13 +2,14 @@
 
 from semantic.arguments import Moment, Names
 from semantic.hooks.gate import FailOn, Folder, as_text, headline, known_level, load_on_worker, summary
+from semantic.io.extras import install_command
 from semantic_contracts.findings import Status
 from semantic_lineage.core.errors import InvalidError
 
 try:
     import dagster as dg
 except ImportError as error:
-    raise ImportError("this needs Dagster: pip install 'metric-contracts[dagster]'") from error
+    raise ImportError(f"this needs Dagster; run `{install_command('dagster')}`") from error
 
 __all__ = ["semantic_check"]
 

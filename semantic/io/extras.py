@@ -3,7 +3,11 @@
 import re
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+
+from semantic_lineage.core.errors import invalid
 
 
 def install_command(extra: str) -> str:
@@ -20,3 +24,14 @@ def install_command(extra: str) -> str:
         else ["uv", "pip", "install", "--python", sys.executable]
     )
     return shlex.join([*pip, *packages])
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str = "this format") -> Iterator[None]:
+    """Around the imports of an extra's packages."""
+    try:
+        yield
+    except ImportError as error:
+        raise invalid(
+            f"{purpose} needs the extra `{extra}`", hint=f"run `{install_command(extra)}`"
+        ) from error

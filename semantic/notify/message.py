@@ -1,47 +1,68 @@
 """What a message tells people, in any channel, shortened until it fits. All of its text is inert."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from semantic.notify.links import link_in
 from semantic.results.details import details_in
-from semantic.results.incidents import Incident, incidents
-from semantic_contracts.findings import Finding, Kind, Status, worst
+from semantic.results.incidents import incidents
+from semantic.results.labels import Labels
+from semantic.results.summaries import Circumstances, Summary, ending_of, summarise
+from semantic_contracts.findings import Finding, Kind, Status
+from semantic_contracts.json_codec import from_json, to_json
 from semantic_contracts.wording import clip, counted, listed
 
 Rendered = TypeVar("Rendered")
 BREAK = "\u200b"
 """Invisible, but no client sees a link or a mention across it."""
 HEADINGS = {
-    Status.FAIL: "Failed",
+    Status.FAIL: "Do not rely on this",
     Status.ERROR: "Not checked",
     Status.WARN: "Warning",
     Status.PASS: "Resolved",
 }
 _LINK_OR_MENTION = re.compile(r":(?=//)|\bwww(?=\.)|\bmailto(?=:)|@", re.IGNORECASE)
 _LONGEST_ADVICE = 2000
+_MOST_FINDINGS = 3
+_MOST_ENDINGS = 5
 
 
 class Entry(NamedTuple):
+    """A finding, for whoever mends it."""
+
     label: str
     message: str
     details: Sequence[tuple[str, str]] = ()
 
 
-class Section(NamedTuple):
+class Link(NamedTuple):
+    text: str
+    url: str
+    """Empty for a dashboard that has none."""
+
+
+@dataclass(frozen=True)
+class Section:
     level: Status
     title: str
-    entries: Sequence[Entry]
+    lines: Sequence[tuple[str, str]] = ()
+    """Each with its label, if any."""
+    dashboards: Sequence[Link] = ()
+    link: Link | None = None
+    entries: Sequence[Entry] = ()
 
 
 @dataclass(frozen=True)
 class Message:
     title: str
-    level: Status
+    needs_title: bool
+    """A digest and a test do. Any other title repeats the first section's."""
     sections: Sequence[Section]
     left_out: str
+    link: Link | None
+    """To the whole report, where no section links to its own page."""
     footer: str
 
 
@@ -49,30 +70,26 @@ class SizeLimits(NamedTuple):
     characters: int
     """Of one sentence."""
     names: int
-    """Of one list of metrics or paths."""
+    """Of one list of paths or details."""
 
 
-AMPLE, _TIGHT, _LEAST = SizeLimits(1500, 50), SizeLimits(400, 10), SizeLimits(100, 3)
+AMPLE, _TIGHT, _LEAST = SizeLimits(1500, 10), SizeLimits(400, 5), SizeLimits(100, 1)
 
 
 def fitted(
     body: Mapping[str, Any],
     render: Callable[[Message], Rendered],
     fits: Callable[[Rendered], bool],
-    most_findings: int,
+    most_incidents: int,
 ) -> Rendered:
-    """The fullest rendering that fits. Long texts give way first, then the least severe findings."""
+    """The fullest rendering that fits. Long texts give way first, then the least severe incidents."""
     news = _News(body)
-    most = min(news.count, most_findings)
-    if fits(whole := render(news.message(most, AMPLE))):
-        return whole
-
-    def overflows(count: int) -> bool:
-        return not fits(render(news.message(count, _TIGHT)))
-
-    if count := bisect_left(range(1, most + 1), True, key=overflows):
-        return render(news.message(count, _TIGHT))
-    return one if fits(one := render(news.message(1, _LEAST))) else render(news.message(0, _LEAST))
+    most = min(len(news.incidents), most_incidents)
+    attempts = [(most, AMPLE), *((count, _TIGHT) for count in range(most, 0, -1)), (1, _LEAST), (0, _LEAST)]
+    for count, limits in attempts:
+        if fits(rendered := render(news.message(count, limits))):
+            break
+    return rendered
 
 
 def inert(text: str, length: int) -> str:
@@ -91,8 +108,10 @@ def entry(finding: Finding, details: Sequence[tuple[str, str]], limits: SizeLimi
             paths.append(("path", f"and to {counted(further, 'more metric')}"))
         closing = [detail for detail in details if detail[0] in ("at", "next")]
         details = [*(d for d in details if d[0] != "path" and d not in closing), *paths, *closing]
+    if sql := finding.observed.get("sql"):
+        details = [("rows", sql), *details]
     return Entry(
-        _spoken(finding.kind),
+        f"{_spoken(finding.kind)} ({finding.id})",
         inert(finding.message, limits.characters),
         # Half a command is of no use, so advice has a higher limit.
         [
@@ -102,76 +121,94 @@ def entry(finding: Finding, details: Sequence[tuple[str, str]], limits: SizeLimi
     )
 
 
-def _ending(finding: Finding) -> str:
-    return finding.message if finding.outcome else f"No longer so: {finding.message}"
+def incidents_in(body: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A retry may have lost some findings, and an earlier release queued no incidents."""
+    if "incidents" in body:
+        ids = {finding["id"] for finding in body["opened"]}
+        return [each for each in body["incidents"] if not ids.isdisjoint(each["findings"])]
+    return [
+        each.to_json()
+        | {"summary": to_json(summarise(each, Labels(), Circumstances())), "is_technical": True}
+        for each in incidents(list(map(Finding.from_json, body["opened"])))
+    ]
 
 
 def _spoken(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def _concerned(findings: Sequence[Finding], most: int) -> str:
-    names = dict.fromkeys(name for finding in findings for name in finding.metrics or (finding.subject,))
-    return listed((clip(name, 100) for name in names), most)
-
-
 class _News:
     def __init__(self, body: Mapping[str, Any]) -> None:
         self._body = body
-        self._opened = [Finding.from_json(finding) for finding in body["opened"]]
-        self._resolved = [Finding.from_json(finding) for finding in body["resolved"]]
-        self._incidents = incidents(self._opened)
-        self._told = [finding for incident in self._incidents for finding in incident.findings]
-        self.count = len(self._told) + len(self._resolved)
+        self._opened = {finding["id"]: finding for finding in body["opened"]}
+        self.incidents = incidents_in(body)
+        endings = (
+            body.get("endings", {}).get(each["id"]) or ending_of(Finding.from_json(each), Labels())
+            for each in body["resolved"]
+        )
+        self._endings = list(dict.fromkeys(endings))
 
     def message(self, count: int, limits: SizeLimits) -> Message:
-        level = worst(finding.level for finding in self._told)
+        sections = [self._section(each, limits) for each in self.incidents[:count]]
+        if endings := [inert(each, limits.characters) for each in self._endings[:_MOST_ENDINGS]]:
+            sections.append(Section(Status.PASS, endings[0], [("", each) for each in endings[1:]]))
+        rests = (self.incidents[count:], "more incident"), (self._endings[_MOST_ENDINGS:], "more resolution")
+        left_out = " and ".join(counted(len(rest), noun) for rest, noun in rests if rest)
+        url = link_in(self._body) if left_out or not self.incidents else ""
+        where = "The report" if url else "`semantic status`"
         origin = f" from {self._body['source']}" if self._body.get("source") else ""
         return Message(
-            title=inert(self._title(level), 500),
-            level=level,
-            sections=list(self._sections(count, limits)),
-            left_out=self._left_out(count),
+            title=inert(self._title(), 500),
+            needs_title=bool(self._body.get("digest") or self._body.get("test")),
+            sections=sections,
+            left_out=left_out and f"Left out for length: {left_out}. {where} shows all that is open.",
+            link=Link("Open the report", url) if url else None,
             footer=inert(f"For {self._body['owner']}{origin}, by metric-contracts", 300),
         )
 
-    def _title(self, level: Status) -> str:
+    def _title(self) -> str:
         prefix = f"[{self._body['source']}] " if self._body.get("source") else ""
-        resolved = f"{len(self._resolved):,} resolved"
+        resolved = f"{len(self._endings):,} resolved"
         if self._body.get("test"):
             return f"{prefix}Test message"
         if cadence := self._body.get("digest"):
-            return f"{prefix}{_spoken(cadence)} digest: {len(self._told):,} opened, {resolved}"
-        title = f"{prefix}{HEADINGS[level]}: {_concerned(self._told or self._resolved, 3)}"
-        return f"{title}; {resolved}" if self._told and self._resolved else title
+            return f"{prefix}{_spoken(cadence)} digest: {len(self.incidents):,} opened, {resolved}"
+        if not self.incidents:
+            return f"{prefix}Resolved: {listed((clip(each, 150) for each in self._endings), most=1)}"
+        title = prefix + listed((clip(each["summary"]["headline"], 300) for each in self.incidents), most=1)
+        return f"{title}; {resolved}" if self._endings else title
 
-    def _sections(self, count: int, limits: SizeLimits) -> Iterator[Section]:
-        for incident in self._incidents:
-            if count <= 0:
-                return
-            yield self._section(incident, count, limits)
-            count -= len(incident.findings)
-        if shown := self._resolved[: max(count, 0)]:
-            entries = [
-                Entry(_spoken(finding.kind), inert(_ending(finding), limits.characters)) for finding in shown
-            ]
-            yield Section(Status.PASS, inert(_concerned(shown, limits.names), limits.characters), entries)
-
-    def _section(self, incident: Incident, count: int, limits: SizeLimits) -> Section:
-        entries = (
-            [Entry("Cause", inert(incident.shared_cause, limits.characters))] if incident.shared_cause else []
-        )
-        for finding in incident.findings[:count]:
-            entries.append(entry(finding, details_in(incident, finding, self._opened), limits))
+    def _section(self, incident: Mapping[str, Any], limits: SizeLimits) -> Section:
+        summary = from_json(Summary, incident["summary"])
+        ids = [id for id in incident["findings"] if id in self._opened]
+        entries = list(self._entries(ids, limits)) if incident["is_technical"] else []
+        lines = [
+            *(("", impact) for impact in summary.impacts),
+            ("Since", summary.since),
+            ("Why", summary.why),
+            ("Who", summary.who),
+            ("Reference", "" if entries else listed(ids, most=3)),
+        ]
+        dashboards = [
+            Link(inert(f"{each.name} ({each.owner})" if each.owner else each.name, 100), each.url)
+            for each in summary.dashboards[: limits.names]
+        ]
+        more = summary.more_dashboards + len(summary.dashboards[limits.names :])
+        url = link_in(self._body, f"incidents/{incident['id']}")
         return Section(
-            incident.level, inert(_concerned(incident.findings, limits.names), limits.characters), entries
+            summary.level,
+            inert(summary.headline, limits.characters),
+            [(label, inert(text, limits.characters)) for label, text in lines if text],
+            dashboards + [Link(f"and {more:,} more", "")] * bool(more),
+            Link("Open this incident", url) if url else None,
+            entries,
         )
 
-    def _left_out(self, shown: int) -> str:
-        opened = max(len(self._told) - shown, 0)
-        resolved = self.count - shown - opened
-        if parts := [
-            counted(n, noun) for n, noun in ((opened, "finding"), (resolved, "resolution")) if n > 0
-        ]:
-            return f"Left out for length: {' and '.join(parts)}. `semantic status` shows all that is open."
-        return ""
+    def _entries(self, ids: Sequence[str], limits: SizeLimits) -> Iterator[Entry]:
+        findings = [Finding.from_json(self._opened[id]) for id in ids]
+        told = [(each, finding) for each in incidents(findings) for finding in each.findings]
+        most = min(limits.names, _MOST_FINDINGS)
+        for incident, finding in told[:most]:
+            yield entry(finding, details_in(incident, finding, findings), limits)
+        if rest := [finding.id for _, finding in told[most:]]:
+            yield Entry(counted(len(rest), "more finding"), listed(rest, most=3))

@@ -1,10 +1,10 @@
-"""A Slack incoming webhook. Every text object is `plain_text`, in which Slack reads no markup."""
+"""A Slack incoming webhook. Its texts are `plain_text` or `rich_text`, in which Slack reads no markup."""
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from semantic.notify.message import HEADINGS, Message, fitted
+from semantic.notify.message import Link, Message, Section, fitted
 from semantic.notify.posting import encoded, post
 from semantic.state.outbox import QueuedMessage
 from semantic_contracts.findings import Status
@@ -14,7 +14,7 @@ _HEADER_LENGTH = 150
 _TEXT_LENGTH = 3000
 # Slack also refuses blocks that are too long together, at a size that it does not publish.
 _MOST_BYTES = 12_000
-_MOST_FINDINGS = 20
+_MOST_INCIDENTS = 5
 _MARKS = {Status.FAIL: "🔴", Status.ERROR: "🟣", Status.WARN: "🟡", Status.PASS: "🟢"}
 _ERRORS = (
     "action_prohibited",
@@ -31,7 +31,7 @@ _ERRORS = (
 
 
 def send(message: QueuedMessage, url: str, deadline: float) -> None:
-    payload = fitted(message.body, _payload, _fits, _MOST_FINDINGS)
+    payload = fitted(message.body, _payload, _fits, _MOST_INCIDENTS)
     post(url, encoded(payload), deadline, known_errors=_ERRORS)
 
 
@@ -50,17 +50,40 @@ def _payload(message: Message) -> dict[str, Any]:
 
 
 def _blocks(message: Message) -> Iterator[dict[str, Any]]:
-    yield {"type": "header", "text": _text(_shortened(_escaped(message.title), _HEADER_LENGTH))}
-    for section in message.sections:
-        if len(message.sections) > 1:
-            yield {"type": "divider"}
-        yield from _paragraphs([f"{_MARKS[section.level]} {HEADINGS[section.level]}: {section.title}"])
-        for entry in section.entries:
-            details = (f"    • {label}: {text}" for label, text in entry.details)
-            yield from _paragraphs([f"{entry.label}: {entry.message}", *details])
+    yield from _paragraphs([message.title] * message.needs_title)
+    for place, section in enumerate(message.sections):
+        yield from [{"type": "divider"}] if place else ()
+        yield from _section(section)
     if message.left_out:
         yield from _paragraphs([message.left_out])
+    if message.link:
+        yield _links("", [message.link])
     yield {"type": "context", "elements": [_text(_escaped(message.footer))]}
+
+
+def _section(section: Section) -> Iterator[dict[str, Any]]:
+    title = _escaped(f"{_MARKS[section.level]} {section.title}")
+    lines = [f"{label}: {text}" if label else text for label, text in section.lines]
+    if _length(title) <= _HEADER_LENGTH:
+        yield {"type": "header", "text": _text(title)}
+    else:
+        lines.insert(0, f"{_MARKS[section.level]} {section.title}")
+    yield from _paragraphs(lines)
+    if section.dashboards:
+        yield _links("Dashboards: ", section.dashboards)
+    if section.link:
+        yield _links("", [section.link])
+    for entry in section.entries:
+        details = (f"    • {label}: {text}" for label, text in entry.details)
+        yield from _paragraphs([f"{entry.label}: {entry.message}", *details])
+
+
+def _links(lead: str, links: Sequence[Link]) -> dict[str, Any]:
+    parts: list[dict[str, str]] = []
+    for place, (text, url) in enumerate(links):
+        parts += [{"type": "text", "text": ", " if place else lead}] if place or lead else []
+        parts.append({"type": "link", "text": text, "url": url} if url else {"type": "text", "text": text})
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": parts}]}
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

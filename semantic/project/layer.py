@@ -116,5 +116,10 @@ def find_exposures(layout: Layout) -> list[Exposure]:
         calls = [called_name(call) for call in spec.depends_on]
         metrics = {name for function, name in calls if function == "metric"}
         tables = {layout.tables.name_of(name) for function, name in calls if name and function != "metric"}
-        exposures.append(Exposure(spec.name, frozenset(metrics), frozenset(tables)))
+        # Any other kind of address could run as a script in the report.
+        url = spec.url if spec.url and re.fullmatch(r"https?://\S{1,1000}", spec.url) else ""
+        owner = str(spec.owner.get("name") or spec.owner.get("email") or "")
+        exposures.append(
+            Exposure(spec.name, frozenset(metrics), frozenset(tables), spec.label or spec.name, url, owner)
+        )
     return exposures

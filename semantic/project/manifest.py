@@ -17,7 +17,9 @@ from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.pii_tags import PiiTag
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_contracts.spec.metric import MetricContract
+from semantic_lineage.core.errors import invalid
 from semantic_lineage.core.models import Model, Models
+from semantic_lineage.core.names import did_you_mean, find_name
 from semantic_metrics.layer import SemanticLayer
 
 
@@ -74,6 +76,26 @@ class Manifest(Layout):
         return contacts
 
     @cached_property
+    def owner_names(self) -> set[str]:
+        """Everyone whom the project names, with or without a channel."""
+        groups = [
+            self.settings.owners,
+            self.settings.default_owner,
+            *self.owners.values(),
+            *self.responders.values(),
+            *(each.owners for each in self.broken.values()),
+            *(dataset.owner for dataset in self.datasets.values()),
+            *(field.owner for dataset in self.datasets.values() for _, field in dataset.all_fields()),
+            (subscription.owner for subscription in self.settings.subscriptions),
+        ]
+        return {name for group in groups for name in group}
+
+    def owner_named(self, typed: str) -> str:
+        if owner := find_name(typed, self.owner_names):
+            return owner
+        raise invalid(f"there is no owner `{typed}`", hint=did_you_mean(typed, self.owner_names))
+
+    @cached_property
     def responders(self) -> dict[str, tuple[str, ...]]:
         """By source. Under the empty name are those for any other."""
         sources = ((name, self.tables.by_name[name].owners) for name in self.tables.sources.values())
@@ -83,16 +105,8 @@ class Manifest(Layout):
     def recipients(self) -> dict[str, Owner]:
         """Everyone who can be told."""
         addresses = {group.name: group.owner.get("email") for group in self.documents.groups}
-        named = {owner for owners in self.owners.values() for owner in owners} | {
-            *self.settings.default_owner
-        }
-        named |= {owner for each in self.broken.values() for owner in each.owners}
-        named |= {owner for dataset in self.datasets.values() for owner in dataset.owner}
-        named |= {owner for owners in self.responders.values() for owner in owners}
-        named |= {subscription.owner for subscription in self.settings.subscriptions}
-        return find_recipients(
-            self.settings.owners, self.settings.smtp, {name: addresses.get(name) for name in named}
-        )
+        named = {name: addresses.get(name) for name in sorted(self.owner_names)}
+        return find_recipients(self.settings.owners, self.settings.smtp, named)
 
     @cached_property
     def table_names(self) -> set[str]:

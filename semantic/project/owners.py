@@ -59,6 +59,8 @@ class Owner(Spec):
     teams: WebAddress | None = None
     pagerduty: PagerDuty | None = None
     webhook: Webhook | None = None
+    members: OneOrMany[str] = ()
+    """Who may act for it in `semantic serve`, as a sign-in proxy names them."""
 
     @property
     def channels(self) -> tuple[str, ...]:

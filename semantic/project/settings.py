@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError
 
 from semantic.project.holidays import known_holidays
-from semantic.project.owners import Owner, Smtp
+from semantic.project.owners import Owner, Smtp, WebAddress
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import DEFAULT_TIMEOUT, ConnectionSettings
 from semantic.warehouse.urls import parse_url
@@ -85,6 +85,8 @@ class Settings(Spec):
     keep_history: Duration = timedelta(days=400)
     watch: bool = True
     responder: OneOrMany[str] = ()
+    report_url: WebAddress | None = None
+    full_scan_every: Duration | None = None
     holidays: OneOrMany[Annotated[str, BeforeValidator(str), AfterValidator(known_holidays)]] = ()
     files: dict[str, FileTable] = Field(default_factory=dict)
     vars: dict[str, object] = Field(default_factory=dict)

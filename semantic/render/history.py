@@ -23,13 +23,13 @@ def history_lines(history: History, width: int, *, with_events: bool) -> Iterato
         )
     yield from table(rows, frozenset({2, 3}))
 
-    rows = [["metric or table", "value", "trend", "checks"]]
+    rows = [["metric or table", "value", "of", "trend", "checks"]]
     for name, every in history.readings.items():
-        if readings := every[-_LONGEST_TREND:]:
-            value = "" if readings[-1].value is None else number(readings[-1].value)
-            rows.append(
-                [name, value, _sparkline(readings), "".join(_MARKS[each.status] for each in readings)]
-            )
+        readings = every[-_LONGEST_TREND:]
+        marks = "".join(_MARKS[each.status] for each in readings)
+        for place, (of, values) in enumerate(_series(readings).items()):
+            last = next((number(value) for value in reversed(values) if value is not None), "")
+            rows.append(["" if place else name, last, of, _sparkline(values), "" if place else marks])
     yield from [BLANK, *table(rows, frozenset({1}))]
     yield [Span("Oldest first: . passed, w warned, F failed, E could not be checked.", "dim")]
 
@@ -47,11 +47,23 @@ def history_lines(history: History, width: int, *, with_events: bool) -> Iterato
             yield [Span(f"  `--format json` also has {counted(earlier, 'earlier revision')}.", "dim")]
 
 
-def _sparkline(readings: Sequence[Reading]) -> str:
-    values = [each.value for each in readings if each.value is not None] or [0.0]
-    low, span = min(values), max(values) - min(values)
+def _series(readings: Sequence[Reading]) -> dict[str, list[float | None]]:
+    """One for each grain, since a day's value and that of all data are no trend."""
+    by_grain = [{each.grain: each.value for each in reading.values} for reading in readings]
+    grains = dict.fromkeys(grain for values in by_grain for grain in values)
+    if readings and not grains:
+        return {"": [each.value for each in readings]}
+    return {
+        f"the last {grain}" if grain else "all data": [each.get(grain) for each in by_grain]
+        for grain in grains
+    }
+
+
+def _sparkline(values: Sequence[float | None]) -> str:
+    known = [value for value in values if value is not None] or [0.0]
+    low, span = min(known), max(known) - min(known)
 
     def bar(value: float) -> str:
         return _BARS[round((value - low) / span * (len(_BARS) - 1)) if span else len(_BARS) // 2]
 
-    return "".join(" " if each.value is None else bar(each.value) for each in readings)
+    return "".join(" " if value is None else bar(value) for value in values)

@@ -8,8 +8,8 @@ from semantic.render.lines import BLANK, Line, Span, table, wrapped
 from semantic.results.details import details_in, finding_details
 from semantic.results.incidents import Incident
 from semantic.results.report import Notification, Report
-from semantic_contracts.findings import Finding, Kind, Status, worst
-from semantic_contracts.wording import counted, instant, listed, number
+from semantic_contracts.findings import Finding, Status, worst
+from semantic_contracts.wording import counted, instant, listed
 
 STYLES = {
     Status.FAIL: "bold red",
@@ -168,11 +168,8 @@ def _outcome(report: Report) -> str:
 
 def _every_check(report: Report, width: int) -> Iterator[Line]:
     for check in report.checks:
-        result = report.metrics.get(check.subject)
-        value = result.value if result and check.kind == Kind.VALUE_RANGE else None
-        note = check.message or ("" if value is None else number(value))
         lead = [Span(f"{check.status:<8}", STYLES[check.status]), Span(f"{check.kind:<17}")]
-        yield from wrapped(lead, check.subject + (f": {note}" if note else ""), width)
+        yield from wrapped(lead, check.subject + (f": {check.message}" if check.message else ""), width)
     yield BLANK
 
 

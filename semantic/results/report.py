@@ -3,13 +3,13 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semantic.results.incidents import Incident, incidents
-from semantic_contracts.findings import Check, Finding, Kind, Status, worst
+from semantic_contracts.findings import Check, Finding, JudgedValue, Kind, Status, worst
 from semantic_contracts.json_codec import Instant, from_json, to_json
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Run:
     """Its clock was set before that of the latest recorded run."""
     full_scan: bool = True
     """It read whole tables."""
+    has_every_kind: bool = True
+    """It had all the rules of the metrics that it selected."""
 
     @classmethod
     def at_time(cls, at: datetime, baseline: bool, queries: int = 0, *, looks_back: bool = False) -> Self:
@@ -47,6 +49,8 @@ class MetricResult:
     owners: tuple[str, ...]
     checked_at: Instant | None = field(default=None, kw_only=True)
     """When all its rules last gave a verdict."""
+    values: tuple[JudgedValue, ...] = field(default=(), kw_only=True)
+    """All that its contracts judged, one for each grain."""
 
     @classmethod
     def of(
@@ -112,7 +116,10 @@ class Report:
         affected, values = findings_by_metric(evaluation.findings), evaluation.values
         times = {name: each.at for name, each in (checked or {}).items()}
         metrics = {
-            name: MetricResult.of(affected[name], values.get(name), owners[name], times.get(name))
+            name: replace(
+                MetricResult.of(affected[name], values.get(name), owners[name], times.get(name)),
+                values=evaluation.judged_values.get(name, ()),
+            )
             for name in evaluation.selected
         }
         for name, broken in evaluation.broken.items():

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from semantic.io.extras import install_command
 from semantic.project.manifest import Manifest
 from semantic.project.settings import UnsetVariableError, expand
 from semantic.state.database import Database
@@ -32,7 +33,7 @@ def connect(manifest: Manifest) -> Database:
         from semantic.state.postgres import PostgresDatabase
     except ImportError as error:
         raise EvaluationError(
-            "state in PostgreSQL needs its driver: pip install 'metric-contracts[postgres]'"
+            f"state in PostgreSQL needs its driver; run `{install_command('postgres')}`"
         ) from error
     return PostgresDatabase(address)
 

@@ -148,5 +148,11 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
         _add_periods,
         _add_loads,
     ),
+    (
+        """create table actions (
+            number {counter}, scope text not null, at text not null, actor text not null,
+            action text not null, subject text not null, owner text not null, text text not null,
+            metrics text not null)""",
+    ),
 )
 FORMAT_VERSION = len(MIGRATIONS)

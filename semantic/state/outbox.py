@@ -90,7 +90,7 @@ class Outbox(Scoped):
                 "update outbox set status = ?, body = ? where scope = ? and id = ? and channel = ?",
                 [
                     "sent" if is_overtaken else "waiting",
-                    json.dumps({**message.body, **left}),
+                    json.dumps({**message.body, **left, "parts_sent": 0}),
                     *(self._scope, message.id, message.channel),
                 ],
             )

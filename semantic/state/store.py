@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
+from semantic.state.actions import Actions
 from semantic.state.address import connect, is_inside_project
 from semantic.state.database import Database
 from semantic.state.digests import Digests
@@ -36,7 +37,7 @@ class Store(RunStateTables):
         super().__init__(database, scope)
         self.transaction = database.transaction
         self.digests, self.outbox = Digests(database, scope), Outbox(database, scope)
-        self.ledger = Ledger(database, scope)
+        self.ledger, self.actions = Ledger(database, scope), Actions(database, scope)
         self._layer = layer
 
     def load(self) -> RunState:
@@ -49,22 +50,30 @@ class Store(RunStateTables):
             self.ledger.rename(old, new)
 
     def last_run(self) -> Report | None:
-        return next((report for report, _ in self.last_runs(1)), None)
+        return next(iter(self.last_runs(1)), None)
 
-    def last_runs(self, most: int) -> list[tuple[Report, list[Transition]]]:
+    def last_run_id(self) -> str | None:
+        rows = self._execute("select id from runs where scope = ? order by number desc limit 1")
+        return rows[0][0] if rows else None
+
+    def last_runs(self, most: int) -> list[Report]:
         """Oldest first."""
         rows = self._execute(
-            """select report, packed_report, transitions from runs where scope = ?
-            order by number desc limit ?""",
-            most,
+            "select report, packed_report from runs where scope = ? order by number desc limit ?", most
+        )
+        # Format 1 kept a report as plain text, which takes twenty times the room.
+        texts = (zlib.decompress(packed) if packed else text for text, packed in reversed(rows))
+        return [Report.from_json(json.loads(text)) for text in texts]
+
+    def transitions(self) -> list[tuple[datetime, Transition]]:
+        """Of every run that is kept, oldest first."""
+        rows = self._execute(
+            "select at, transitions from runs where scope = ? and transitions <> '[]' order by number"
         )
         return [
-            (
-                # Format 1 kept a report as plain text, which takes twenty times the room.
-                Report.from_json(json.loads(zlib.decompress(packed) if packed else text)),
-                from_json(list[Transition], json.loads(transitions)),
-            )
-            for text, packed, transitions in reversed(rows)
+            (datetime.fromisoformat(at), transition)
+            for at, text in rows
+            for transition in from_json(list[Transition], json.loads(text))
         ]
 
     def add_run(self, report: Report, transitions: Sequence[Transition], *, is_ahead: bool = False) -> None:

@@ -29,6 +29,9 @@ class Exposure:
     name: str
     metrics: frozenset[str]
     tables: frozenset[str]
+    label: str = ""
+    url: str = ""
+    owner: str = ""
 
 
 class BrokenMetric(NamedTuple):

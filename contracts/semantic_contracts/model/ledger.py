@@ -6,6 +6,7 @@ A run loads only the records, which hold the months and the latest days. It adds
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from statistics import median
 from typing import NamedTuple
 
 from semantic_contracts.findings import Evidence
@@ -24,6 +25,10 @@ def month_of(period: str) -> str:
 
 def is_month(period: str) -> bool:
     return len(period) == len("2026-02")
+
+
+def typical_month(values: Values) -> float:
+    return median([abs(value) for period, value in values.items() if value and is_month(period)] or [0])
 
 
 class Load(NamedTuple):
@@ -53,8 +58,8 @@ class MetricRecord:
     """What the SQL gave after its last edit, where the built models still gave something else."""
     edit: str = ""
     """What that edit was."""
-    effect: str = ""
-    """What it does to the closed months."""
+    moved: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+    """The latest whole months that it moves: each as it was under the approved SQL, and as it is."""
     loads: Sequence[Load] = ()
     reported_loads: Sequence[Load] = ()
     """Those that restated a month. They say what is usual only once an owner has accepted them."""

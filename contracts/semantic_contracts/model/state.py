@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from semantic_contracts.findings import Ending, Finding, RuleKey
+from semantic_contracts.findings import Ending, Finding, Kind, Outcome, RuleKey
 from semantic_contracts.json_codec import Instant
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
@@ -78,6 +78,11 @@ class OpenFinding:
     ending: Ending | None = None
     """What will be said when it ends, where it has been accepted or has yet to pass often enough."""
 
+    @property
+    def is_accepted(self) -> bool:
+        """Accepted periods are real from then on. Of other findings, only the next run can tell."""
+        return bool(self.finding.periods and self.ending and self.ending.outcome == Outcome.ACCEPTED)
+
 
 class Step(StrEnum):
     OPENED = "opened"
@@ -108,6 +113,11 @@ class Mute(NamedTuple):
     reason: str
 
 
+def mute_key(finding: str, listener: str = "") -> str:
+    """For one owner, in a digest too, or else for everyone."""
+    return "\n".join([finding, *listener.splitlines()[:1]])
+
+
 @dataclass(frozen=True)
 class RunState:
     has_runs: bool = False
@@ -122,6 +132,7 @@ class RunState:
     """By finding: the baselines that accepting it would set."""
     open_findings: Mapping[str, OpenFinding] = field(default_factory=dict)
     mutes: Mapping[str, Mute] = field(default_factory=dict)
+    """By `mute_key`."""
     new_approvals: Sequence[Approval] = ()
     """Those given since it was loaded. Saving adds them to the log."""
     checked: Mapping[str, CheckedMetric] = field(default_factory=dict)
@@ -143,6 +154,20 @@ class RunState:
 
     def review_of(self, metric: str) -> Review:
         return self.reviews.get(metric) or Review()
+
+    def standing_findings(self) -> list[Finding]:
+        """The open ones, worst first, without what was approved or accepted since the last run."""
+        awaiting, findings = self.awaiting_review, []
+        for known in self.open_findings.values():
+            finding, metrics = known.finding, known.metrics or known.finding.metrics
+            if finding.is_edit:
+                metrics = tuple(name for name in metrics if name in awaiting or name not in self.reviews)
+            is_approved = (finding.is_edit and not metrics) or (
+                finding.kind == Kind.CONTRACT_CHANGE and finding.subject not in self.checked
+            )
+            if not (is_approved or known.is_accepted):
+                findings.append(replace(finding, metrics=metrics))
+        return sorted(findings, key=lambda finding: finding.order)
 
     def approving(self, metrics: Sequence[str], by: str, at: datetime) -> Self:
         """Approves what was last reported, not what is on disk: nobody has seen a later edit."""

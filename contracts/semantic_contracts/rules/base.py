@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 from semantic_contracts.findings import (
     Ending,
     Finding,
+    JudgedValue,
     Kind,
     Notice,
     RuleKey,
@@ -22,7 +23,7 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.model.ledger import Entry
 from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.state import Edits
-from semantic_contracts.time.periods import Periods
+from semantic_contracts.time.periods import Period, Periods
 from semantic_lineage.core.errors import Location
 from semantic_lineage.core.names import ColumnName
 
@@ -32,6 +33,10 @@ class Move(NamedTuple):
     """The one period that was judged, or None for all data."""
     value: float | None
     expected: float | None
+
+
+def judged(value: float | None, period: Period | None) -> tuple[JudgedValue]:
+    return (JudgedValue(value, period.grain.value, period.iso) if period else JudgedValue(value),)
 
 
 class LineageOutcome(NamedTuple):
@@ -64,7 +69,7 @@ class Verdict:
     if_faulty: Baselines = field(default_factory=Baselines)
     """What they should compare with if a fault in the data turns out to be behind the finding."""
     ending: Ending | None = None
-    values: tuple[float | None, ...] = ()
+    values: tuple[JudgedValue, ...] = ()
     """The metric's value, where the rule judged one for the metric as a whole."""
     lineage: LineageOutcome | None = None
     entry: Entry | None = None

@@ -1,12 +1,13 @@
 """One fact is one finding: what the watch or the ledger shows joins a rule that reports the same."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from semantic_contracts.findings import Detail, Finding, Kind, Status, Symptom, is_within
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.ledger import MetricRecord
 from semantic_contracts.rules.base import Verdict
+from semantic_contracts.wording import change_phrase, listed
 
 _MOST_METRICS_TOLD = 3
 _UNASKED = (Kind.DATA_FAULT, Kind.RESTATEMENT)
@@ -43,16 +44,16 @@ def one_finding_for_each_fact(verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 def with_effects(findings: Mapping[str, Finding], records: Mapping[str, MetricRecord]) -> dict[str, Finding]:
     """The edits among them, each with what it does to its metrics' past."""
-    return {
-        id: replace(finding, details=(*finding.details, *_effects(finding.metrics, records)))
-        for id, finding in findings.items()
-        if finding.is_edit
-    }
+    return {id: _with_effect(finding, records) for id, finding in findings.items() if finding.is_edit}
 
 
-def _effects(metrics: Iterable[str], records: Mapping[str, MetricRecord]) -> list[Detail]:
-    moved = [metric for metric in metrics if metric in records and records[metric].effect]
-    return [Detail("effect", f"{name}: {records[name].effect}") for name in moved[:_MOST_METRICS_TOLD]]
+def _with_effect(finding: Finding, records: Mapping[str, MetricRecord]) -> Finding:
+    moved = {name: records[name].moved for name in finding.metrics if name in records and records[name].moved}
+    details = []
+    for name, months in list(moved.items())[:_MOST_METRICS_TOLD]:
+        phrases = (f"{month} went {change_phrase(*months[month])}" for month in reversed(list(months)))
+        details.append(Detail("effect", f"{name}: {listed(phrases, most=2)}"))
+    return replace(finding, details=(*finding.details, *details))
 
 
 def _put_down_to(finding: Finding, faults: Sequence[Finding]) -> Finding:
@@ -120,6 +121,7 @@ def _with_fault(finding: Finding, fault: Finding) -> Finding:
         metrics=tuple(dict.fromkeys((*finding.metrics, *fault.metrics))),
         paths={**fault.paths, **finding.paths},
         evidence=(*finding.evidence, *fault.evidence),
+        observed={**finding.observed, "fault": fault.observed},
         details=finding.details
         if is_said
         else (*finding.details, Detail("fault", fault.message), *fault.details),

@@ -66,6 +66,7 @@ class Restatement(RuleSpec):
 
 class MetricContract(RuleSpec):
     owner: OneOrMany[str] = ()
+    shown_as: Literal["percent", "number"] | None = None
     source_columns: tuple[SourceColumn, ...] = ()
     value_range: OneOrMany[ValueRange] = ()
     max_change: OneOrMany[MaxChange] = ()

@@ -1,71 +1,60 @@
-"""The lineage as the report draws it: a card for each table and metric, holding the columns that matter."""
+"""The lineage as data for graph.js, which lays out only the neighbourhood that is looked at."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
-from fast_sugiyama import from_edges
-
-from semantic_contracts.findings import Finding, Status, worst
+from semantic.results.labels import Labels
 from semantic_lineage.analysis.graph import build_graph
 from semantic_lineage.resolve.nodes import VALUE_KINDS, Place
 from semantic_lineage.trace.trace import Trace
 
 
-def lineage_cards(
-    traces: Iterable[Trace], findings: Sequence[Finding], labels: Mapping[str, str], states: Mapping[str, str]
+def lineage_data(
+    traces: Sequence[Trace],
+    labels: Labels,
+    states: Mapping[str, str],
+    problems: Mapping[str, tuple[str, str, str]],
 ) -> dict[str, Any]:
-    """Nodes are numbered. A card's first is its metric, or its table, to which a filter or a join leads."""
+    """Nodes are numbered. A filter or a join leads to a table, which is the `card` of its columns.
+
+    `problems` has, by subject, its health and its incident's id and headline.
+    """
     graph = build_graph(traces)
-    levels: dict[str, Status] = {}
-    for finding in findings:
-        subject = finding.subject.lower()
-        levels[subject] = worst([finding.level, levels.get(subject, Status.PASS)])
+    numbers = {key: place for place, key in enumerate(graph)}
     heads = {node["table"]: key for key, node in graph.nodes.items() if node["role"].endswith("_table")}
-    head_of = {key: heads.get(node.get("table"), key) for key, node in graph.nodes.items()}
-    card_of = {head: at for at, head in enumerate(dict.fromkeys(head_of.values()))}
-    numbers = {
-        key: at for at, key in enumerate(dict.fromkeys(k for key in graph for k in (head_of[key], key)))
-    }
-    cards = [{"role": graph.nodes[head]["role"].removesuffix("_table"), "nodes": []} for head in card_of]
-    nodes: list[dict[str, Any]] = []
-    for key, number in numbers.items():
-        table, column = graph.nodes[key].get("table"), graph.nodes[key].get("column")
-        name = str(Place(table, column)) if table else key
-        state = levels.get(name.lower()) if table else states[name]
-        node = {"name": name, "label": column or table or labels[name], "card": card_of[head_of[key]]}
-        nodes.append(node | ({"state": state} if state else {}))
-        cards[card_of[head_of[key]]]["nodes"].append(number)
+    by_place, nodes = dict[str, int](), []
+    for key, node in graph.nodes.items():
+        table, column = node.get("table"), node.get("column")
+        made = {
+            "key": key,
+            "label": column or table or labels.label(key),
+            "card": numbers[heads.get(table, key)],
+        }
+        made |= {} if column else {"role": node["role"].removesuffix("_table")}
+        if table is None:
+            made["state"] = states[key]
+        elif problem := problems.get(str(Place(table, column)).lower()):
+            made |= dict(zip(("state", "incident", "headline"), problem, strict=True))
+        by_place |= {str(Place(table, column)): numbers[key]} if table else {}
+        nodes.append(made)
     edges = [
-        [
-            numbers[start],
-            numbers[end],
-            int("column" in graph.nodes[start] and bool(edge["kinds"] & VALUE_KINDS)),
-        ]
-        for end in graph
+        [numbers[start], numbers[end], int(bool(edge["kinds"] & VALUE_KINDS))]
+        for end, node in graph.nodes.items()
         for start, edge in graph.pred[end].items()
-        if start != head_of[end]  # The card itself shows that a column belongs to its table.
+        if start != heads.get(node.get("table"))  # The card itself shows that a column belongs to its table.
     ]
-    between = {(nodes[start]["card"], nodes[end]["card"]) for start, end, _ in edges}
-    for card, (layer, order) in zip(cards, _layout(len(cards), between), strict=True):
-        card |= {"layer": layer, "order": order}
-    return {"nodes": nodes, "cards": cards, "edges": edges}
+    return {
+        "nodes": nodes,
+        "edges": edges,
+        "steps": {numbers[each.name]: _steps(each, by_place) for each in traces},
+    }
 
 
-def _layout(count: int, edges: Iterable[tuple[int, int]]) -> list[tuple[int, float]]:
-    """Each card's layer and its place in it. The page stacks the cards that it shows in that order."""
-    placed, offset = [(0, -1.0)] * count, 0.0
-    pairs = sorted((start, end) for start, end in edges if start != end)
-    # Its default ranking and transposing take minutes on a large project.
-    parts = (
-        from_edges(pairs, vertex_spacing=1, ranking_type="up", transpose=False, check_layout=False)
-        if pairs
-        else []
-    )
-    for positions, *_ in parts:
-        heights = sorted({y for _, (_, y) in positions}, reverse=True)
-        across = [x for _, (x, _) in positions]
-        for card, (x, y) in positions:
-            if isinstance(card, int) and card < count:
-                placed[card] = heights.index(y), offset + x - min(across)
-        offset += max(across) - min(across) + 1
-    return placed
+def _steps(trace: Trace, numbers: Mapping[str, int]) -> dict[int, int]:
+    """Each node's next on its way to the metric, as `impact` gives it. The last has none, and gets -1."""
+    steps: dict[int, int] = {}
+    for name in (str(node.place) for node in trace.boundaries):
+        if numbers[name] not in steps:
+            steps |= pairwise([*(numbers[each] for each in trace.path(name)[:-1]), -1])
+    return steps

@@ -10,6 +10,7 @@ from semantic.formats.odcs.properties import read_properties
 from semantic.formats.odcs.quality import read_quality
 from semantic.formats.odcs.relationships import read_relationships
 from semantic.formats.odcs.service_levels import read_service_levels
+from semantic.io.extras import install_command
 from semantic.io.validation import validate
 from semantic_contracts.findings import Kind
 from semantic_contracts.spec.dataset import DatasetContract
@@ -32,7 +33,7 @@ _LIBRARIES = ("open_data_contract_standard", "jsonschema")
 
 def read_odcs(document: LocatedDict, problems: list[Problem]) -> list[DatasetContract]:
     if not all(find_spec(name) for name in _LIBRARIES):
-        hint = "pip install 'metric-contracts[odcs]'"
+        hint = f"run `{install_command('odcs')}`"
         problems.append(
             Problem("reading an ODCS file needs the `odcs` extra", document.origin.location, hint)
         )

@@ -1,77 +1,61 @@
-// The theme, the list of metrics and the charts' readouts.
+// The theme, the lists and, in the file, which page is shown.
 
-const byId = (id) => document.getElementById(id);
 const root = document.documentElement;
 root.classList.add("has-script");
 
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+function storedTheme(chosen) {
+  try {
+    if (chosen) localStorage.setItem("semantic-theme", chosen);
+    return localStorage.getItem("semantic-theme");
+  } catch {
+    return chosen; // A mail client's preview has no storage.
+  }
 }
 
-byId("theme").addEventListener("click", () => {
+if (storedTheme()) root.dataset.theme = storedTheme();
+document.getElementById("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  root.dataset.theme = storedTheme((root.dataset.theme ?? system) === "dark" ? "light" : "dark");
 });
 
-const METRICS_AT_FIRST = 20;
-const metricRows = [...document.querySelectorAll(".metric")];
+const pages = new Map([...document.querySelectorAll(".page")].map((page) => [page.id.slice(1), page]));
+const prepared = new Set();
 
-function listMetrics(most = METRICS_AT_FIRST) {
-  const words = byId("metric-search").value.toLowerCase().split(/\s+/);
-  const health = byId("metric-health").value;
-  const matching = metricRows.filter(
-    (row) => words.every((word) => row.dataset.words.includes(word)) && row.dataset.health.includes(health),
-  );
-  const shown = new Set(matching.slice(0, most));
-  for (const row of metricRows) row.hidden = !shown.has(row);
-  byId("no-metric").hidden = shown.size > 0;
-  byId("more-metrics").hidden = shown.size === matching.length;
-  byId("more-metrics").textContent = `Show all ${matching.length}`;
+function prepare(page) {
+  prepared.add(page);
+  for (const list of page.querySelectorAll("[data-first]")) {
+    const show = shorten(list);
+    const filter = list.matches(".rows") && page.querySelector("[data-filter]");
+    if (filter) filter.addEventListener("input", () => show((row) => filter.value.toLowerCase().split(/\s+/).every((word) => row.dataset.words.includes(word))));
+  }
+  // The file may be opened long after it was written.
+  for (const note of page.querySelectorAll("[data-ago]")) {
+    const days = Math.floor((Date.now() - Date.parse(note.dataset.ago)) / DAY);
+    if (days > 1) filled(note, { class: "old" }, [`, ${counted(days, "day")} ago`]);
+  }
+  page.querySelectorAll(".chart").forEach(drawChart);
 }
 
-function resetMetrics(health, most) {
-  byId("metric-search").value = "";
-  byId("metric-health").value = health;
-  listMetrics(most);
+// An alert's link names its page in the query. `#metric-NAME` is how the first release linked to a metric.
+function wantedPage() {
+  if (!IS_FILE) return [...pages.keys()][0];
+  if (!location.hash) return new URLSearchParams(location.search).get("page") ?? "";
+  return decodeURIComponent(location.hash.replace(/^#metric-/, "#/metrics/").replace(/^#\/?/, ""));
 }
 
-function revealMetric(hash) {
-  const row = metricRows.find((each) => `#${each.id}` === hash);
-  if (!row) return;
-  if (row.hidden) resetMetrics("", Infinity);
-  row.open = true;
-  row.scrollIntoView();
+function showPage(event) {
+  const wanted = wantedPage();
+  const [kind, ...rest] = wanted.split("/");
+  const shown = pages.get(wanted) ?? pages.get({ lineage: "lineage", incidents: "incidents/" }[kind] ?? "");
+  for (const page of pages.values()) page.hidden = page !== shown;
+  if (!prepared.has(shown)) prepare(shown);
+  if (kind === "lineage") showLineage(rest.join("/"));
+  for (const link of document.querySelectorAll("nav [data-kind]")) link.ariaCurrent = link.dataset.kind === kind ? "page" : null;
+  const heading = shown.querySelector("h1");
+  document.title = `${heading.textContent.trim()} · ${document.querySelector(".brand").textContent}`;
+  if (IS_FILE) requestAnimationFrame(() => scrollTo(0, 0));
+  if (event) Object.assign(heading, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-byId("metric-search").addEventListener("input", () => listMetrics());
-byId("metric-health").addEventListener("change", () => listMetrics());
-byId("more-metrics").addEventListener("click", () => listMetrics(Infinity));
-addEventListener("beforeprint", () => listMetrics(Infinity));
-document.addEventListener("click", ({ target }) => {
-  const link = target.closest("a");
-  if (link?.dataset.show) resetMetrics(link.dataset.show);
-  else if (link) revealMetric(link.hash);
-});
-listMetrics();
-revealMetric(location.hash);
-
-for (const chart of document.querySelectorAll(".chart")) {
-  const readouts = chart.dataset.readouts.split("|");
-  const output = chart.querySelector("output");
-  const last = readouts.length - 1;
-  let place = last;
-  const read = (wanted) => {
-    place = Math.min(Math.max(Math.round(wanted), 0), last);
-    output.style.setProperty("--at", `${last ? (100 * place) / last : 50}%`);
-    output.replaceChildren(element("span", {}, readouts[place]));
-  };
-  chart.addEventListener("pointermove", ({ clientX }) => {
-    const { left, width } = chart.getBoundingClientRect();
-    read(((clientX - left) / width) * last);
-  });
-  chart.addEventListener("focus", () => read(place));
-  chart.addEventListener("keydown", ({ key }) => read(place + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0)));
-  for (const leaving of ["pointerleave", "blur"]) chart.addEventListener(leaving, () => output.replaceChildren());
-}
+addEventListener("hashchange", showPage);
+showPage();

@@ -4,15 +4,14 @@ import re
 
 import pytest
 
-from semantic.commands.report.trends import Sample
-from semantic.render.html.charts import Chart
+from tests.support.workspace import NOW
 
 EMPTY_DAY = "delete from raw.orders where ordered_at >= '2026-03-30'"
 
 
 def headline(store, **options):
     return " ".join(
-        re.search("<h1>(.*)</h1>", store.project().report(**options).read_text(), re.DOTALL)[1].split()
+        re.search("<h1>(.*?)</h1>", store.project().report(**options).read_text(), re.DOTALL)[1].split()
     )
 
 
@@ -31,7 +30,7 @@ def test_history_follows_a_metric_through_its_runs(store):
         *[("opened", "11:20")] * 2,  # Its range, and its closed months.
         *[("resolved", "11:40")] * 2,
     ]
-    assert re.search(r"revenue +3,857 +▁█▁ +\.F\.", store.run("history").output)
+    assert re.search(r"revenue +3,857 +the last day +▁█▁ +\.F\.", store.run("history").output)
     assert len(store.json("history --runs 2")["runs"]) == 2
 
 
@@ -54,9 +53,10 @@ def test_a_partial_run_hides_no_open_finding(store):
 
 def test_it_is_written_without_the_warehouse(store):
     store.check()
+    with_it = store.project().report().read_text()
     (store.root / "warehouse.duckdb").unlink()
     assert store.run("report --output out/page.html").exit_code == 0
-    assert "The warehouse could not be read" in store.read("out/page.html")
+    assert store.read("out/page.html") == with_it and "<b>3,857</b>" in with_it
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,7 @@ def test_it_is_written_without_the_warehouse(store):
     [
         (False, "", 2, "nothing has been checked yet"),
         (True, "--owner finanse", 2, "did you mean `finance`"),
+        (True, "--owner ''", 2, "there is no owner"),
         (True, "--output semantic.yml/page.html", 3, "cannot be written"),
     ],
 )
@@ -74,13 +75,21 @@ def test_refusals(store, is_checked, options, status, message):
     assert (result.exit_code, message in result.output) == (status, True)
 
 
-@pytest.mark.parametrize(
-    "values", [[0, 0], [5], [-3, None, 2e15], [1e-9, 2e-9], [0.1, 0.1 + 1e-17], [None, None]]
-)
-def test_every_value_is_inside_its_chart(values):
-    chart = Chart.of([Sample("", value, 0, None) for value in values])
-    assert all(chart.bottom <= value <= chart.top for value in values if value is not None)
-    assert len({label for _, label in chart.ticks}) == len(chart.ticks) >= 2
+def test_a_days_value_never_takes_the_place_of_that_over_all_data(store):
+    store.edit("metrics/metrics.yml", "      freshness_sla_hours: 4", "      max_change: {percent: 50}")
+    store.check(now="2026-03-31T11:30:00Z")
+    store.sql("update raw.orders set order_status = 'pending' where ordered_at >= '2026-03-30'")
+    assert re.search(
+        r"value_range +order_confirmation_rate: 0.59\d+ over all", store.run(f"check -v --now {NOW}").output
+    )
+    assert re.search(r"rate +0.59\d+ +all data.*\n +0 +the last day", store.run("history").output)
+
+
+def test_a_check_of_one_kind_counts_for_no_adherence_and_hides_no_value(store):
+    store.check(now="2026-03-31T11:30:00Z")
+    store.check(kinds="freshness")
+    assert [run["adherence"] for run in store.json("history")["runs"]] == [1, None]
+    assert re.search("revenue +3,857", store.run("history").output)
 
 
 def events(store, metric):

@@ -5,6 +5,8 @@ import sys
 import fastavro
 import pytest
 
+from semantic.io.extras import install_command
+
 AVRO = '{"type": "record", "name": "orders", "fields": [{"name": "id", "type": "long"}]}'
 CONTRACT = """
 dataset: raw.order-lines
@@ -46,7 +48,7 @@ def test_a_file_that_is_missing_or_of_no_known_format_is_refused(converter):
 )
 def test_a_missing_library_gives_its_install_command(converter, monkeypatch, extra, module):
     monkeypatch.setitem(sys.modules, module, None)
-    assert f"pip install 'metric-contracts[{extra}]'" in converter.refusal("s", AVRO, f"--from {extra}")
+    assert install_command(extra) in " ".join(converter.refusal("s", AVRO, f"--from {extra}").split())
 
 
 def test_no_library_is_imported_before_it_is_needed():

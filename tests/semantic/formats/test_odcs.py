@@ -177,7 +177,7 @@ def test_a_mistake_is_reported_once_with_its_line(api, line, message):
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr(reader, "find_spec", lambda name: None)
-    assert "pip install 'metric-contracts[odcs]'" in read(document())[1][0]
+    assert "pip install 'jsonschema<5,>=4.18' 'open-data-contract-standard>=" in read(document())[1][0]
 
 
 def _places(value):

@@ -22,6 +22,13 @@ def slack(service, content):
         return 400, "no_text"
     limits = {"header": 150, "section": 3000, "context": 3000}
     for block in payload["blocks"]:
+        if block["type"] == "rich_text":
+            parts = [part for section in block["elements"] for part in section["elements"]]
+            if not all(
+                part["text"] and (part["type"] == "text" or len(part["url"]) <= 3000) for part in parts
+            ):
+                return 400, "invalid_blocks"
+            continue
         for text in [block["text"]] if "text" in block else block.get("elements", []):
             if not 0 < len(text["text"]) <= limits[block["type"]]:
                 return 400, "invalid_blocks"
@@ -155,3 +162,19 @@ def mail_server(security, context=None):
         yield mailbox
     finally:
         controller.stop()
+
+
+def slack_lines(payload):
+    """As a reader sees them."""
+    lines = []
+    for block in payload["blocks"]:
+        if block["type"] == "rich_text":
+            lines.append("".join(part["text"] for part in block["elements"][0]["elements"]))
+        elif "text" in block:
+            lines += block["text"]["text"].split("\n")
+    return lines
+
+
+def slack_links(payload):
+    sections = (block["elements"][0] for block in payload["blocks"] if block["type"] == "rich_text")
+    return {part["text"]: part["url"] for each in sections for part in each["elements"] if "url" in part}

@@ -37,7 +37,7 @@ def test_the_cause_comes_before_the_metric_that_it_broke(store, chat, channel):
     store.sql("update raw.orders set order_status = 'approved' where order_status = 'confirmed'")
     store.run("check --now 2026-03-31T12:00:00Z", HOOK_URL=chat.url)
     text = next(text for text in map(json.dumps, chat.accepted) if "For growth" in text)
-    assert text.index("Value set") < text.index("'approved'") < text.index("Value range")
+    assert text.index("Value set") < text.rindex("'approved'") < text.index("Value range")
 
 
 @chats
@@ -56,7 +56,7 @@ def test_any_amount_of_news_fits_and_says_what_is_left_out(outbox, chat, channel
     (message,) = tell(outbox, {channel: chat.url}, opened, [finding(n) for n in range(300, 307)])
     assert message.status == "sent"
     told = shown(chat).count("Value set")
-    assert told and f"Left out for length: {300 - told} findings and 7 resolutions" in shown(chat)
+    assert told and f"Left out for length: {300 - told} more incidents and 2 more resolutions" in shown(chat)
 
 
 @chats
@@ -69,7 +69,7 @@ def test_values_stay_text(outbox, chat, channel):
 @chats
 def test_digests_and_resolutions_are_named(outbox, chat, channel):
     tell(outbox, {channel: chat.url}, [], [finding()])
-    assert "[shop:prod] Resolved: metric_0" in shown(chat)
+    assert "The problem with raw.orders.column_0 is mended" in shown(chat)
     tell(outbox, {channel: chat.url}, digest="weekly")
     assert "Weekly digest: 1 opened, 0 resolved" in shown(chat)
 
@@ -129,3 +129,16 @@ def test_a_webhook_without_its_secret_waits_rather_than_go_unsigned(outbox, serv
     results = tell(outbox, {"slack": slack.url, "webhook": {"url": hook.url, "secret": secret}})
     assert [message.status for message in results] == ["sent", "waiting"]
     assert not hook.requests and "hunter2" not in results[1].error
+
+
+def test_a_webhook_gets_every_finding_in_bodies_of_a_bounded_size_and_none_twice(outbox, serve):
+    hook = serve(services.webhook)
+    hook.script = [None, (500, "", {}), (500, "", {}), (500, "", {})]
+    assert tell(outbox, {"webhook": hook.url}, [finding(n) for n in range(2000)])[0].status == "waiting"
+    assert again(outbox, {"webhook": hook.url})[0].status == "sent"
+    assert max(len(content) for _, content in hook.requests) < 210_000
+    assert [each["part"] for each in hook.accepted] == list(range(1, hook.accepted[0]["parts"] + 1))
+    assert len({each["id"] for each in hook.accepted}) == len(hook.accepted)
+    for key in ("opened", "incidents"):
+        ids = [entry["id"] for each in hook.accepted for entry in each[key]]
+        assert len(ids) == len(set(ids)) == 2000

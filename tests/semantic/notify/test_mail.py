@@ -31,7 +31,10 @@ def test_mail_goes_encrypted_as_text_and_html(outbox, authority, security):
     with mail_server(security, server_context(authority)) as mailbox:
         (message,) = tell(outbox, GROWTH, smtp=smtp(mailbox, security=security, **LOGIN))
     (mail,) = mailbox.mails
-    assert mail["Subject"] == "[shop:prod] Warning: metric_0" and message.id in mail["Message-ID"]
+    assert (
+        mail["Subject"] == "[shop:prod] The data behind metric_0 has a problem"
+        and message.id in mail["Message-ID"]
+    )
     assert all("column_0 holds" in mail.get_body(kind).get_content() for kind in (["plain"], ["html"]))
 
 

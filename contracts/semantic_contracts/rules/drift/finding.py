@@ -43,9 +43,16 @@ class Drift:
     @property
     def hurt(self) -> list[tuple[str, Comparison]]:
         """The comparisons that lost their rows. If none did, all of them may be missing a new value."""
-        lost = {*self.shift.collapsed, *self.shift.renamed} if self.shift else set()
-        matches = self.baseline.matches if self.baseline else self.counts.matches
-        marks = [mark for mark in self.makers if mark in self.unmatched or lost & matches.get(mark, set())]
+        renamed = self.shift.renamed if self.shift else {}
+        lost = set(self.shift.collapsed if self.shift else ()) - renamed.keys()
+        before, now = self.baseline.matches if self.baseline else self.counts.matches, self.counts.matches
+
+        def is_hurt(mark: str) -> bool:
+            """One such as `<> 'cancelled'` treats a new name as it did the old one."""
+            met, meets = before.get(mark, set()), now.get(mark, set())
+            return bool(lost & met) or any((old in met) != (new in meets) for old, new in renamed.items())
+
+        marks = [mark for mark in self.makers if mark in self.unmatched or is_hurt(mark)]
         return [maker for mark in marks or self.makers for maker in self.makers[mark]]
 
     def name(self, value: Label) -> str:
@@ -73,7 +80,9 @@ def drift_finding(rule: Rule, drift: Drift, results: Results) -> Finding:
             )
         )
         observed["estimates"] = {
-            cost.metric: {"value": cost.value, "without_rename": cost.without_rename} for cost in costs
+            cost.metric: {"value": cost.value, "without_rename": cost.without_rename}
+            | ({"period": at.iso(at.last), "grain": at.grain.value} if (at := cost.period) else {})
+            for cost in costs
         }
         details += [Detail("cost", str(cost)) for cost in costs[:_MOST_LINES]]
     lines = lines_to_edit(context.metrics, drift.hurt)

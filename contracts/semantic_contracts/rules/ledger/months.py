@@ -5,7 +5,6 @@ from calendar import monthrange
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from statistics import median
 
 from semantic_contracts.model.ledger import Load, MetricRecord, Values, is_month, month_of
 from semantic_contracts.wording import change_phrase
@@ -91,10 +90,6 @@ def _adds_up(values: Values) -> bool:
             sums.setdefault(month_of(period), []).append(value)
     both = [(values[month] or 0, days) for month, days in sums.items() if month in values and days[1:]]
     return bool(both) and all(math.isclose(month, sum(days), rel_tol=1e-6) for month, days in both)
-
-
-def typical_month(values: Values) -> float:
-    return median([abs(value) for period, value in values.items() if value and is_month(period)] or [0])
 
 
 def usual_revision(loads: Sequence[Load]) -> Load:

@@ -6,14 +6,13 @@ from datetime import datetime
 from functools import cached_property
 
 from semantic_contracts.findings import Evidence
-from semantic_contracts.model.ledger import Load, MetricRecord, Revision, Values, month_of
+from semantic_contracts.model.ledger import Load, MetricRecord, Revision, Values, month_of, typical_month
 from semantic_contracts.rules.ledger.months import (
     DEFAULT_SHARE,
     LOADS_KEPT,
     Month,
     comparable_months,
     is_same,
-    typical_month,
     usual_revision,
 )
 from semantic_contracts.spec.metric import Restatement

@@ -28,6 +28,7 @@ from semantic_metrics.spec.grains import Grain
 
 _MONTHS_READ = 50 * 12
 _DAYS_FIRST_READ = timedelta(days=800)
+_MOVED_MONTHS_KEPT = 12
 _DEFAULT_TERMS = Restatement()
 
 
@@ -140,13 +141,27 @@ class RestatementRule(Rule):
         if before is None:
             return today
         if not today.is_edited_since(before):
-            return replace(today, awaited=before.awaited, edit=before.edit, effect=before.effect)
+            return replace(today, awaited=before.awaited, edit=before.edit, moved=before.moved)
         awaited = self._awaited(today.values, results)
         edited = {**today.values, **awaited}
         months = comparable_months(before, edited, self._first_open)
-        moved = [each for each in months if not each.through and each.move(before.values, edited)]
-        effect = listed((month.phrase(before.values, edited) for month in reversed(moved)), most=2)
-        return replace(today, awaited=awaited, edit=self._edit(before, today), effect=effect)
+        # Several edits may await one approval, which is for their effect together.
+        was = dict(before.values)
+        if self._was_unapproved(before):
+            was |= {month: figures[0] for month, figures in before.moved.items()}
+        moved = {
+            each.name: (each.figure(was), each.figure(edited))
+            for each in months
+            if not each.through and each.move(was, edited)
+        }
+        latest = dict(list(moved.items())[-_MOVED_MONTHS_KEPT:])
+        return replace(today, awaited=awaited, edit=self._edit(before, today), moved=latest)
+
+    def _was_unapproved(self, before: MetricRecord) -> bool:
+        with passed_over(EvaluationError):
+            if before.moved and (approved := self.context.approved.get(self.metric)):
+                return approved.trace(self.metric).fingerprint != before.logic.split()[0]
+        return False
 
     def _awaited(self, values: Values, results: Results) -> Values:
         """An edit reaches a built model with its next build, which may come long after this run."""

@@ -8,7 +8,7 @@ from semantic_contracts.findings import Kind
 from semantic_contracts.measure.aggregates import figure
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.baselines import Baselines, PastValues
-from semantic_contracts.rules.base import Move, Verdict
+from semantic_contracts.rules.base import Move, Verdict, judged
 from semantic_contracts.rules.metrics.over_time import OverTimeRule
 from semantic_contracts.spec.metric import Anomaly, MetricContract
 from semantic_contracts.stats.forecast import (
@@ -59,7 +59,7 @@ class AnomalyRule(OverTimeRule[Anomaly]):
         limits = f"{number(band.low)} to {number(band.high)}"
         seen = "no value" if value is None else number(value)
         if may_count_nothing(history, band) if value is None else band.holds(value):
-            return Verdict(note=f"{seen} {when}, expected {limits}", values=(value,))
+            return Verdict(note=f"{seen} {when}, expected {limits}", values=judged(value, period))
         if value is None:
             message = f"has no value {when}, where about {number(band.expected)} was expected"
         else:
@@ -124,4 +124,4 @@ def _judge_past(rule: OverTimeRule[Anomaly], results: Results) -> Verdict:
         substance=frozenset({"restated"}),
     )
     move = Move(None, 1 + change, 1)
-    return Verdict((finding,), move=move, offer=today, remedy=finding.hint, values=(series[-1],))
+    return Verdict((finding,), move=move, offer=today, remedy=finding.hint, values=judged(series[-1], last))

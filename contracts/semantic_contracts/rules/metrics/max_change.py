@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from semantic_contracts.findings import Kind
 from semantic_contracts.measure.planner import Results
-from semantic_contracts.rules.base import Verdict
+from semantic_contracts.rules.base import Verdict, judged
 from semantic_contracts.rules.metrics.over_time import OverTimeRule
 from semantic_contracts.spec.metric import MaxChange, MetricContract
 from semantic_contracts.stats.forecast import usually_has_value
@@ -28,12 +28,17 @@ class MaxChangeRule(OverTimeRule[MaxChange]):
         if value is None or previous is None:
             return Verdict(note=f"the {grain} before has no value to compare with", skipped=True)
         if self._is_near(value, previous):
-            return Verdict(note=f"{number(value)} {period.phrase}, after {number(previous)}", values=(value,))
+            return Verdict(
+                note=f"{number(value)} {period.phrase}, after {number(previous)}",
+                values=judged(value, period),
+            )
         # The way back from one odd period is no second move.
         usual = self.value(period.previous.previous, within, results)
         is_back = usual is not None and self._is_near(value, usual) and not self._is_near(previous, usual)
         if is_back and self.is_known(period.previous):
-            return Verdict(note=f"{number(value)} {period.phrase}, back to normal", values=(value,))
+            return Verdict(
+                note=f"{number(value)} {period.phrase}, back to normal", values=judged(value, period)
+            )
 
         change = Decimal(str(value)) - Decimal(str(previous))
         percent = float(change / abs(Decimal(str(previous))) * 100) if previous else None

@@ -9,7 +9,7 @@ from semantic_contracts.findings import Subject
 from semantic_contracts.measure.aggregates import MetricValues, figure
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Move, Verdict
+from semantic_contracts.rules.base import Move, Verdict, judged
 from semantic_contracts.rules.metrics.by_period import ByPeriodRule
 from semantic_contracts.spec.metric import MetricContract, OverTime
 from semantic_contracts.stats.forecast import rhythm_of
@@ -71,7 +71,7 @@ class OverTimeRule(ByPeriodRule, Generic[Terms]):
         return replace(verdict, findings=(replace(finding, message=message),), values=latest.values)
 
     def is_back(self, odd: Period, results: Results) -> bool:
-        move, [value] = self._verdicts[odd].move, self._verdicts[self.last].values
+        move, value = self._verdicts[odd].move, self._verdicts[self.last].values[0].value
         if not move or move.expected is None:
             return True
         return abs((value or 0) - move.expected) < abs((value or 0) - (move.value or 0))
@@ -106,10 +106,10 @@ class OverTimeRule(ByPeriodRule, Generic[Terms]):
         figures: dict[str, Any],
         **details: Any,
     ) -> Verdict:
-        observed = {"value": value, **figures, "period": period.iso}
+        observed = {"value": value, **figures, "period": period.iso, "grain": period.grain.value}
         distance = None if usual is None else (value or 0) - usual
         finding = self.finding(f"{self.metric} {message}", observed=observed, distance=distance, **details)
-        return Verdict((finding,), move=Move(period.alone, value, usual), values=(value,))
+        return Verdict((finding,), move=Move(period.alone, value, usual), values=judged(value, period))
 
     def compared(self, period: Period) -> list[Period]:
         """The periods that must be ordinary for this one to be judged."""

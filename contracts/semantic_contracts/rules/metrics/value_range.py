@@ -13,7 +13,7 @@ from semantic_contracts.measure.aggregates import MetricValues, Point, figure
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.baselines import Baselines, VanishedGroups
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Move, Rule, Verdict
+from semantic_contracts.rules.base import Move, Rule, Verdict, judged
 from semantic_contracts.rules.metrics.by_period import ByPeriodRule
 from semantic_contracts.rules.metrics.vanished_groups import LOOK_BACK, find_vanished
 from semantic_contracts.spec.metric import ValueRange
@@ -43,9 +43,12 @@ class RangeRule(Rule):
         points = sorted(points, key=lambda point: repr(point.group)) or [Point(None, (), empty)]
         return [Breach(period, point) for point in points if not self._holds(point.value)]
 
-    def values(self, points: list[Point]) -> tuple[float | None, ...]:
-        value = points[0].value if points else self.context.layer.empty_value(self.metric)
-        return () if self.bounds.group_by else (figure(value),)
+    def kept(self, period: Period | None, points: list[Point]) -> Verdict:
+        if self.bounds.group_by:
+            return Verdict()
+        value = figure(points[0].value if points else self.context.layer.empty_value(self.metric))
+        when = period.phrase if period else "over all data"
+        return Verdict(note="" if value is None else f"{number(value)} {when}", values=judged(value, period))
 
     def breached(self, breaches: list[Breach], usual: float | None = None) -> Verdict:
         """The first breach is the one that is told and explained."""
@@ -60,14 +63,20 @@ class RangeRule(Rule):
             observed["periods"] = entries
         others = f" (and {len(breaches) - 1:,} more)" if breaches[1:] else ""
         groups = {digest(repr(breach.point.group)) for breach in breaches}
-        bounds = [bound for bound in (self.bounds.min, self.bounds.max) if bound is not None]
+        low, high = self.bounds.min, self.bounds.max
+        bounds = [bound for bound in (low, high) if bound is not None]
         value, usual = figure(first.point.value), float(mean(bounds)) if usual is None else usual
         latest = (figure(each.point.value) for each in breaches if each.period == first.period)
         finding = self.finding(
             f"{self.metric} {self._headline(first)}{others}",
             expected=self.bounds.phrase,
             seen=listed(f"{self._value(breach.point)}{self._where(breach)}" for breach in breaches),
-            observed=observed,
+            observed=observed
+            | {
+                "grain": self.bounds.grain and self.bounds.grain.value,
+                "min": figure(low),
+                "max": figure(high),
+            },
             hint="Look at what changed upstream. If such values are normal, move the range.",
             alert=self.bounds.alert_on_breach,
             substance=frozenset(groups if len(groups) <= MAX_VALUES else {"many groups"}),
@@ -76,7 +85,7 @@ class RangeRule(Rule):
         move = Move(
             first.period.alone if first.period else None, value, None if self.bounds.group_by else usual
         )
-        return Verdict((finding,), move=move, values=self.values([first.point]))
+        return Verdict((finding,), move=move, values=self.kept(first.period, [first.point]).values)
 
     def _holds(self, value: object) -> bool:
         if figure(value) is None:
@@ -133,7 +142,7 @@ class OverallRangeRule(RangeRule):
     def judge(self, results: Results) -> Verdict:
         points = results[self.needs()[0]]
         breaches = self.outside(None, points)
-        return self.breached(breaches) if breaches else Verdict(values=self.values(points))
+        return self.breached(breaches) if breaches else self.kept(None, points)
 
 
 class PeriodRangeRule(RangeRule, ByPeriodRule):
@@ -161,7 +170,7 @@ class PeriodRangeRule(RangeRule, ByPeriodRule):
             for breach in self.outside(period, self._points(period, within, results) or [])
         ]
         points = self._points(self.last, self.stretches[0], results)
-        verdict = self.untold(self.last) if points is None else Verdict(values=self.values(points))
+        verdict = self.untold(self.last) if points is None else self.kept(self.last, points)
         if breaches:
             breached = self.breached(breaches, self._usual(min(broken), results))
             verdict = (

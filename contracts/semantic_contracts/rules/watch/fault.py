@@ -111,6 +111,7 @@ class DataFaultRule(PeriodicRule):
         observed: dict[str, Any] = {"period": last.iso} if is_of_a_day else {}
         observed |= {"segment": str(mark.segment)} if mark.segment else {}
         observed["effects"] = {name: each._asdict() for name, each in moved.items() if each and mark.edit}
+        observed |= {"effects_on": last.iso} if when and observed["effects"] else {}
         return self.breach(
             mark.text + more,
             metrics=tuple(metric for metric in self.metrics if metric in moving),

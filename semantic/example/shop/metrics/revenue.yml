@@ -28,3 +28,10 @@ metrics:
     label: Units Sold
     type_params: {measure: units}
     config: {meta: {owner: supply}}
+
+exposures:
+  - name: weekly_review
+    label: Weekly business review
+    url: https://bi.example.com/weekly-review
+    owner: {name: finance}
+    depends_on: ["metric('revenue')", "metric('order_confirmation_rate')"]

@@ -1,0 +1,1 @@
+"""`semantic serve`: the report, live, where owners can act."""
