@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from semantic.commands.replay import Replay
     from semantic.commands.validate import Validation
     from semantic.commands.why import Explanation
+    from semantic.engine.evaluate import Plan
     from semantic.project.manifest import Manifest
     from semantic.results.report import Notification, Report
     from semantic_contracts.findings import Finding
@@ -102,6 +103,7 @@ class Project:
         notify: bool = True,
         require_baseline: bool = False,
         schema_only: bool = False,
+        full_scan: bool = False,
         stand_ins: Mapping[str, str] | None = None,
         progress: Callable[[int, int, str], None] | None = None,
     ) -> Report:
@@ -118,6 +120,7 @@ class Project:
             overrides=stand_ins or {},
             notify=notify,
             require_baseline=require_baseline,
+            full_scan=full_scan,
             progress=progress,
         )
         return check(self._manifest, options)
@@ -129,14 +132,17 @@ class Project:
         kinds: Names = (),
         now: Moment | None = None,
         schema_only: bool = False,
+        full_scan: bool = False,
         stand_ins: Mapping[str, str] | None = None,
-    ) -> list[str]:
+    ) -> Plan:
         """The SQL that `check` would send, before any query for a breach's examples and causes."""
         from semantic.commands.check import CheckOptions, explain
         from semantic.engine.selection import Selection
 
         selection = Selection(as_tuple(select), parse_kinds(kinds), schema_only)
-        options = CheckOptions(selection=selection, now=self._set_time(now), overrides=stand_ins or {})
+        options = CheckOptions(
+            selection=selection, now=self._set_time(now), overrides=stand_ins or {}, full_scan=full_scan
+        )
         return explain(self._manifest, options)
 
     def run(

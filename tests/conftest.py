@@ -20,6 +20,7 @@ ON_BOTH_BACK_ENDS = (
     "tests/semantic/notify/test_delivery.py",
     "tests/semantic/notify/test_retries.py",
     "tests/semantic/server/test_server.py::test_a_subscription",
+    "tests/contracts/incremental/test_between_full_scans.py::test_no_personal",
     "tests/scenarios/",
 )
 # The watch triples the time of a check, so it is on only in these. A scenario file can turn it off.

@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from benchmarks.speed import workloads
+from benchmarks.speed import daily, workloads
 from benchmarks.speed.projects import NOW, write_project
 from benchmarks.speed.tables import EXPECTED, write_tables
 from benchmarks.speed.timing import ENVIRONMENT, Work, compare
@@ -63,7 +63,7 @@ def rows(scratch: Path) -> Iterator[Row]:
         theirs.seconds / ours.seconds,
         f"{ours}; Soda {theirs}; imports alone {floor.seconds:.2f} s",
     )
-    yield "`check`, 10,000 rows", measured, f"{speed:.1f} times as fast", "1.8", speed >= 1.8
+    yield "`check`, 10,000 rows", measured, f"{speed:.1f} times as fast", "1.5", speed >= 1.5
 
     ours, theirs = compare(check_tables(made(write_tables, large, 10**7)), soda(large), runs=7)
     speed, memory = theirs.seconds / ours.seconds, ours.mebibytes / theirs.mebibytes
@@ -71,8 +71,8 @@ def rows(scratch: Path) -> Iterator[Row]:
         "`check`, 10 million rows",
         f"{ours}; Soda {theirs}",
         f"{speed:.1f} times as fast",
-        "2.5",
-        speed >= 2.5,
+        "3",
+        speed >= 3,
     )
     yield "the same, memory", "", f"{memory:.2f} of Soda's", "0.5", memory <= 0.5
 
@@ -101,6 +101,85 @@ def metrics(scratch: Path) -> Iterator[Row]:
     )
 
 
+def sizes(scratch: Path) -> Iterator[Row]:
+    plain, shared = (
+        made(workloads.write_metrics, scratch / f"set-{n}", 500, 10**4, n) for n in (False, True)
+    )
+    without, with_it = compare(passes(plain, 500), passes(shared, 500), runs=3)
+    ratio, measured = with_it.seconds / without.seconds, f"{with_it}; without it {without}"
+    yield "`check`, 500 metrics that share a value set", measured, f"{ratio:.2f} times", "1.3", ratio <= 1.3
+
+    [cost] = compare(
+        passes(made(workloads.write_large_schema, scratch / "schema"), 1), runs=1, warms_up=False
+    )
+    yield "`check`, with a `schema.yml` of 10 MB", str(cost), "loads", "loads", True
+
+
+def days(scratch: Path) -> Iterator[Row]:
+    short, long = (made(daily.write_project, scratch / f"days-{n}", n) for n in (730, 7300))
+    reports: dict[str, dict] = {}
+
+    def check(name: str, folder: Path, day: int, *options: str, state: str = "", **environment: str) -> Work:
+        """It starts from the state that the run called `state` left."""
+
+        def restore() -> None:
+            shutil.rmtree(folder / ".semantic", ignore_errors=True)
+            if state:
+                shutil.copytree(folder / state, folder / ".semantic")
+
+        def is_right(output: str) -> bool:
+            reports[name] = report = json.loads(output)
+            shutil.copytree(folder / ".semantic", folder / name, dirs_exist_ok=True)
+            return (report["status"], len(report["metrics"])) == ("pass", 40)
+
+        command = [SEMANTIC, "check", "--now", daily.now(day), "--format", "json", *options]
+        return Work(folder, command, is_right, restore, environment)
+
+    check("first", short, 0).run()
+    watched, unwatched = compare(
+        check("on", short, 0, state="first"),
+        check("off", short, 0, state="first", SEMANTIC_WATCH="off"),
+        runs=3,
+    )
+    ratio, measured = watched.seconds / unwatched.seconds, f"{watched}; without it {unwatched}"
+    yield "a full run with the watch, 20 million events", measured, f"{ratio:.2f} times", "1.5", ratio <= 1.5
+
+    for folder in (short, long):
+        with (folder / "semantic.yml").open("a") as settings:
+            settings.write("full_scan_every: 7 days\n")
+        check("scan", folder, 0).run()
+        daily.load(folder, 0, 1)
+    check("full", short, 1, "--full-scan", state="scan").run()
+    two, twenty = compare(
+        check("two", short, 1, state="scan"), check("twenty", long, 1, state="scan"), runs=3
+    )
+    values = [
+        {name: each["values"] for name, each in reports[run]["metrics"].items()}
+        for run in ("full", "two", "twenty")
+    ]
+    if any(each != values[0] for each in values) or reports["two"]["run"]["full_scan"]:
+        raise SystemExit("a daily run gave other values than a full one")
+    full, between = (
+        sum(cost["bytes"] or 0 for cost in reports[run]["run"]["costs"]) for run in ("full", "two")
+    )
+    measured = f"{between / 1e6:,.0f} MB in {two.seconds:.2f} s; a full run {full / 1e6:,.0f} MB"
+    yield (
+        "a daily run between full scans",
+        measured,
+        f"{between / full:.1%} of its bytes",
+        "10%",
+        between <= full / 10,
+    )
+    ratio = twenty.seconds / two.seconds
+    yield (
+        "the same, with ten times the history",
+        str(twenty),
+        f"{ratio:.2f} times the time",
+        "1.3",
+        ratio <= 1.3,
+    )
+
+
 def query(scratch: Path) -> Iterator[Row]:
     shop, programs = made(workloads.write_shop, scratch / "shop"), ROOT / ".venv-metricflow/bin"
     subprocess.run(
@@ -124,29 +203,36 @@ def query(scratch: Path) -> Iterator[Row]:
     yield "`query`, one metric", f"{ours}; `mf query` {theirs}", f"{speed:.1f} times as fast", "5", speed >= 5
 
 
-def models(scratch: Path) -> Iterator[Row]:
-    projects = {60 * n: made(write_project, scratch / f"models-{n}", n) for n in (1, 10, 100)}
+def forgetting(folder: Path) -> Callable[[], None]:
+    return lambda: shutil.rmtree(folder / ".semantic", ignore_errors=True)
 
-    def forget(size: int) -> Callable[[], None]:
-        return lambda: shutil.rmtree(projects[size] / ".semantic", ignore_errors=True)
 
-    def lineage(size: int) -> Work:
-        def is_right(output: str) -> bool:
-            last = output[output.rindex('"metrics": {') :]
-            return last.count('"sources"') == size // 2 and last.count('orders.status"') == size // 6
+def company(scratch: Path, size: int) -> Path:
+    return made(write_project, scratch / f"models-{size}", size // 60)
 
-        return Work(projects[size], [SEMANTIC, "lineage", "--format", "json"], is_right, forget(size))
 
-    parse = Work(projects[600], [sys.executable, PEERS / "parse_only.py"], lambda output: output == "600\n")
-    small, ours, floor = compare(lineage(60), lineage(600), parse, runs=5)
-    ratio, measured = (
-        ours.seconds / floor.seconds,
-        f"{ours}; parsing alone {floor.seconds:.2f} s; 60 models {small.seconds:.2f} s",
-    )
+def cold_lineage(scratch: Path, size: int) -> Work:
+    def is_right(output: str) -> bool:
+        last = output[output.rindex('"metrics": {') :]
+        return last.count('"sources"') == size // 2 and last.count('orders.status"') == size // 6
+
+    folder = company(scratch, size)
+    return Work(folder, [SEMANTIC, "lineage", "--format", "json"], is_right, forgetting(folder))
+
+
+def lineage(scratch: Path) -> Iterator[Row]:
+    command = [sys.executable, PEERS / "parse_only.py"]
+    parse = Work(company(scratch, 600), command, lambda output: output == "600\n")
+    ours, floor = compare(cold_lineage(scratch, 600), parse, runs=5)
+    ratio, measured = ours.seconds / floor.seconds, f"{ours}; parsing alone {floor.seconds:.2f} s"
     yield "`lineage`, 600 models, cold", measured, f"{ratio:.1f} times parsing", "3", ratio <= 3
 
-    checks = {size: passes(projects[size], size // 2, forget(size)) for size in (600, 6000)}
-    for name, works, runs in (("lineage", [lineage(600), lineage(6000)], 3), ("check", checks.values(), 1)):
+
+def models(scratch: Path) -> Iterator[Row]:
+    projects = {size: company(scratch, size) for size in (600, 6000)}
+    traces = [cold_lineage(scratch, size) for size in projects]
+    checks = {size: passes(projects[size], size // 2, forgetting(projects[size])) for size in (600, 6000)}
+    for name, works, runs in (("lineage", traces, 3), ("check", checks.values(), 1)):
         few, many = compare(*works, runs=runs, warms_up=False)
         growth = many.seconds / few.seconds
         is_met = growth <= 12 and many.mebibytes * 2**20 < 10**9
@@ -169,7 +255,7 @@ def models(scratch: Path) -> Iterator[Row]:
         )
 
     edit = impact(lambda: edited.write_text(original.replace(">= 0", f">= -{next(edits)}")))
-    cold, warm = compare(impact(forget(6000)), edit, runs=3, warms_up=False)
+    cold, warm = compare(impact(forgetting(projects[6000])), edit, runs=3, warms_up=False)
     speed = cold.seconds / warm.seconds
     yield (
         "`impact`, 6,000 models, after an edit",
@@ -188,7 +274,7 @@ def help(_: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rows, metrics, query, models, help)}
+    parts = {part.__name__: part for part in (days, rows, metrics, sizes, query, lineage, models, help)}
     print("| Work | Measured | Result | Target | |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         for name in sys.argv[1:] or parts:

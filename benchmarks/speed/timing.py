@@ -4,8 +4,8 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -34,13 +34,17 @@ class Work:
     command: Sequence[object]
     is_right: Callable[[str], bool]
     prepare: Callable[[], object] = lambda: None
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     def run(self) -> Cost:
         self.prepare()
         with tempfile.TemporaryFile("w+") as output:
             start = time.perf_counter()
             process = subprocess.Popen(
-                list(map(str, self.command)), cwd=self.folder, env=ENVIRONMENT, stdout=output
+                list(map(str, self.command)),
+                cwd=self.folder,
+                env={**ENVIRONMENT, **self.environment},
+                stdout=output,
             )
             _, process.returncode, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start

@@ -1,7 +1,7 @@
 """Plan, measure, judge: from a context to findings. It writes nothing, and queries only through a planner."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -26,12 +26,14 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_contracts.model.ledger import Entry
+from semantic_contracts.model.scans import Scans
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.drift.finding import joined_with_value_sets
 from semantic_contracts.rules.joining import one_finding_for_each_fact, with_effects
 from semantic_contracts.rules.windows import catching_up, judge_window
 from semantic_contracts.spec.metric import MetricContract
 from semantic_contracts.watch.watch import Watch, watches
+from semantic_contracts.wording import instant
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
 
@@ -74,6 +76,10 @@ class Evaluation:
     approved: Sequence[Finding] = ()
     """The changes that semantic.lock approves."""
     broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
+    scans: Scans | None = None
+    """What it leaves for the runs until the next full scan."""
+    next_full_scan: datetime | None = None
+    """Set where it took figures from earlier runs."""
 
 
 def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collection[Kind] = ()) -> list[Rule]:
@@ -81,9 +87,11 @@ def plan_rules(context: Context, classes: Sequence[type[Rule]], kinds: Collectio
     return [catching_up(rule) for rule in planned if not kinds or rule.own_kind in kinds]
 
 
-def first_needs(context: Context, rules: Sequence[Rule]) -> Iterator[Measurement[Any]]:
+def first_needs(
+    context: Context, rules: Sequence[Rule], waiting: Container[Rule] = ()
+) -> Iterator[Measurement[Any]]:
     """All that a healthy run measures. A breach, or the suspicion of one, leads to more."""
-    return _needs(rules, _watched(context, rules))
+    return _needs([rule for rule in rules if rule not in waiting], _watched(context, rules))
 
 
 def evaluate_rules(
@@ -93,12 +101,15 @@ def evaluate_rules(
     progress: Progress | None = None,
     *,
     with_causes: bool = False,
+    waiting: Mapping[Rule, datetime] = {},
 ) -> Evaluation:
     """Rules on definitions need no planner. `with_causes` totals the sources, and explains each move."""
     planner = planner or Planner(_no_rows)
     watched = _watched(context, rules) if with_causes else {}
-    results = planner.measure(_needs(rules, watched), progress)
-    judged = joined_with_value_sets(planner.settle([partial(_judge, rule) for rule in rules]))
+    results = planner.measure(_needs([rule for rule in rules if rule not in waiting], watched), progress)
+    judged = joined_with_value_sets(
+        planner.settle([partial(_judge, rule, waiting.get(rule)) for rule in rules])
+    )
     judged = one_finding_for_each_fact(judged)
     baselines = Baselines().updated(*(verdict.baselines for verdict in judged))
     entries = {rule.metric: each.entry for rule, each in zip(rules, judged, strict=True) if each.entry}
@@ -214,7 +225,11 @@ def _needs(rules: Sequence[Rule], watched: Mapping[str, Watch]) -> Iterator[Meas
             yield from watch.whole.needs.values()
 
 
-def _judge(rule: Rule, results: Results) -> Verdict:
+def _judge(rule: Rule, waits_until: datetime | None, results: Results) -> Verdict:
+    if waits_until:
+        due = instant(waits_until.astimezone(rule.context.zone))
+        note = f"it needs the whole table, so it waits for the full scan that is due at {due}"
+        return Verdict(note=note, skipped=True, notice="waits_for_full_scan")
     try:
         return judge_window(rule, results) if rule.window else rule.judge(results)
     except EvaluationError as error:

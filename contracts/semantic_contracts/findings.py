@@ -282,7 +282,7 @@ class Finding:
         return from_json(cls, data)
 
 
-Notice = Literal["first_baseline", "needs_version", "not_compared"]
+Notice = Literal["first_baseline", "needs_version", "not_compared", "waits_for_full_scan"]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,14 @@ def from_json(shape: type[T], data: object) -> T:
     return cast(T, _adapter(cast(Any, shape)).validate_python(data))
 
 
+def to_json_text(value: object) -> bytes:
+    return cast(bytes, _adapter(cast(Any, type(value))).dump_json(value))
+
+
+def from_json_text(shape: type[T], text: bytes) -> T:
+    return cast(T, _adapter(cast(Any, shape)).validate_json(text))
+
+
 @cache
 def _adapter(shape: Any) -> Any:
     from pydantic import TypeAdapter

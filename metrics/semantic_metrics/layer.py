@@ -6,21 +6,30 @@ from typing import Any, Self
 from semantic_lineage.core.errors import Problem
 from semantic_metrics.description import describe
 from semantic_metrics.resolve.definitions import (
+    Aggregate,
     Definition,
     Filled,
+    Matched,
+    MetricValue,
+    Offset,
+    Ratio,
+    Running,
     aggregates_of,
     grouped_sources,
+    inputs_of,
     needs_time,
+    walk,
 )
 from semantic_metrics.resolve.joins import shared_attributes
 from semantic_metrics.resolve.namespace import Namespace
 from semantic_metrics.resolve.resolver import Resolver
 from semantic_metrics.resolve.validation import find_problems
 from semantic_metrics.spec.base import Spec
+from semantic_metrics.spec.grains import Grain
 from semantic_metrics.spec.metrics import MeasureInput, Metric, MetricParams, MetricType
 from semantic_metrics.spec.resources import DOCUMENTATION_KEYS
 from semantic_metrics.spec.saved_queries import SavedQuery
-from semantic_metrics.spec.semantic_models import SemanticModel
+from semantic_metrics.spec.semantic_models import Aggregation, SemanticModel
 from semantic_metrics.spec.time_spines import TimeSpine
 
 
@@ -74,6 +83,31 @@ class SemanticLayer:
         """Whether it can be queried only by `metric_time`."""
         return needs_time(self._definition(metric))
 
+    def is_of_own_period(self, metric: str) -> bool:
+        """Whether a period's value rests on no row from before it."""
+        return not any(isinstance(node, Offset | Running) for node in walk(self._definition(metric)))
+
+    def looks_ahead(self, metric: str) -> bool:
+        """Whether a new row can change a period long before it: by converting, or through another metric."""
+        definition = self._definition(metric)
+        filters = (each for aggregate in aggregates_of(definition) for each in aggregate.conditions)
+        operands = (operand for each in filters for _, operand in each.operands)
+        return any(isinstance(each, Matched | MetricValue) for each in (*walk(definition), *operands))
+
+    def adds_up(self, metric: str) -> bool:
+        """Whether its value over all data follows from its days: a sum or a count, or a ratio of two."""
+        definition = self._definition(metric)
+        is_ratio = isinstance(definition, Ratio) and self._metric(metric).type is MetricType.RATIO
+        sums = (Aggregation.SUM, Aggregation.COUNT, Aggregation.SUM_BOOLEAN)
+        return (
+            all(
+                isinstance(each, Aggregate) and each.aggregation in sums and not each.snapshot
+                for each in (inputs_of(definition) if is_ratio else [definition])
+            )
+            and Grain(self.time_grain(metric)).rank <= Grain.DAY.rank
+            and not self.looks_ahead(metric)
+        )
+
     def time_grain(self, metric: Metric | str) -> str:
         """What `metric_time` means for it without a grain."""
         return self.resolver.time_grain(self._metric(metric)).value
@@ -93,13 +127,26 @@ class SemanticLayer:
 
         With it come their names there, by their role or alias.
         """
-        spec = self._metric(metric)
+        layer, names = self.with_inputs_of([metric])
+        return layer, names[metric]
+
+    def with_inputs_of(self, metrics: Sequence[str]) -> tuple[Self, dict[str, dict[str, str]]]:
+        inputs = {metric: self._inputs(self._metric(metric)) for metric in metrics}
+        names = {metric: {role: each.name for role, each in own.items()} for metric, own in inputs.items()}
+        if not (added := [each for own in inputs.values() for each in own.values()]):
+            return self, names
+        every = [*self._written_metrics, *added]
+        return type(self)(
+            self._written_models, every, dialect=self.dialect, time_spines=self.time_spines
+        ), names
+
+    def _inputs(self, spec: Metric) -> dict[str, Metric]:
         params = spec.type_params
         given = {(each.alias or each.name): each for each in params.metrics + params.input_metrics}
         if spec.type is MetricType.RATIO and params.numerator and params.denominator:
             given = {"numerator": params.numerator, "denominator": params.denominator}
         elif spec.type is not MetricType.DERIVED:
-            return self, {}
+            return {}
         added = []
         for place, each in enumerate(given.values()):
             own = MetricParams(expr="input", metrics=(each.model_copy(update={"alias": "input"}),))
@@ -114,9 +161,7 @@ class SemanticLayer:
                     update={"name": f"{spec.name}_input_{place}", "type": kind, "type_params": own}
                 )
             )
-        metrics = [*self._written_metrics, *added]
-        layer = type(self)(self._written_models, metrics, dialect=self.dialect, time_spines=self.time_spines)
-        return layer, {role: each.name for role, each in zip(given, added, strict=True)}
+        return dict(zip(given, added, strict=True))
 
     def to_json(self) -> dict[str, Any]:
         """All that can affect a metric's numbers, the same in whatever order it was written."""

@@ -65,6 +65,9 @@ def check(
     schema_only: Annotated[
         bool, typer.Option("--schema-only", help="Only the rules that read no rows.")
     ] = False,
+    full_scan: Annotated[
+        bool, typer.Option("--full-scan", help="Read whole tables now, whatever `full_scan_every` says.")
+    ] = False,
     stand_ins: Annotated[
         Repeated,
         typer.Option("--with", metavar="TABLE=OTHER", help="Judge another table or a file in TABLE's place."),
@@ -79,12 +82,13 @@ def check(
     others = dict(map(_pair, stand_ins or ()))
     if explain:
         queries = project.explain(
-            chosen, kinds=kind or (), now=now, schema_only=schema_only, stand_ins=others
+            chosen, kinds=kind or (), now=now, schema_only=schema_only, full_scan=full_scan, stand_ins=others
         )
         if output == ReportFormat.JSON:
-            show_document(queries=queries)
+            show_document(queries=list(queries), costs=queries.costs)
         else:
             closing = "-- A breach leads to further queries, for its examples and its causes."
+            closing += "".join(f"\n-- {cost}" for cost in queries.costs)
             show([Span(line)] for line in "\n\n".join([*queries, closing]).split("\n"))
         return
     with progress_line() as progress:
@@ -95,6 +99,7 @@ def check(
             notify=not no_notify,
             require_baseline=require_baseline,
             schema_only=schema_only,
+            full_scan=full_scan,
             stand_ins=others,
             progress=progress,
         )

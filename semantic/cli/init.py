@@ -59,6 +59,11 @@ def _summary(proposal: "Proposal", command: str) -> Iterator[Line]:
         yield from wrapped(
             [], f"Already under contract, and left alone: {listed(proposal.left_alone)}.", width()
         )
+    if every := proposal.settings.get("full_scan_every"):
+        advice = (
+            f"A table is large. To read only its new rows, add `full_scan_every: {every}` to semantic.yml."
+        )
+        yield from wrapped([], advice, width())
     if proposal.notes:
         yield from (BLANK, [Span("Left out:", "bold yellow")])
     for message in dict.fromkeys(note.message for note in proposal.notes):

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 import typer
 
 import semantic
-from semantic.arguments import length
 from semantic.cli.options import on_project
 from semantic.cli.output import say
 from semantic.io.extras import needing_extra
@@ -41,6 +40,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the report live, where owners can approve, accept, mute and subscribe."""
+    from semantic.arguments import length
     from semantic.notify import links
     from semantic.project.settings import expand
 

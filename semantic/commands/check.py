@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from semantic.engine.commit import commit, send_waiting, summaries, unreachable_owners
-from semantic.engine.evaluate import evaluate, planned_sql
+from semantic.engine.evaluate import Plan, evaluate, planned_sql
 from semantic.engine.routing import Routing
 from semantic.engine.selection import Selection, selected_models
 from semantic.engine.session import Session
@@ -17,6 +17,7 @@ from semantic.results.report import Report, Run
 from semantic.state.store import load_state, open_store
 from semantic_contracts.advance import advance, checked_after
 from semantic_contracts.measure.planner import Progress
+from semantic_contracts.model.scans import Scans
 from semantic_contracts.model.state import RunState
 from semantic_contracts.model.view import DataView
 from semantic_lineage.core.errors import EvaluationError
@@ -31,6 +32,7 @@ class CheckOptions:
     """Rows that are not published, so nothing is recorded or sent."""
     notify: bool = True
     require_baseline: bool = False
+    full_scan: bool = False
     progress: Progress | None = None
     outcome: Mapping[str, Any] = field(default_factory=dict)
     record_if: Callable[[Report], bool] = lambda _: True
@@ -40,13 +42,18 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
     manifest = at_time(manifest, options.now)
     prior, errors = _prior_state(manifest, options)
     view = _view(manifest, options)
+    scans = None if errors else _scans(manifest, options, prior)
     with _session(manifest, options, prior) as session:
-        evaluation = evaluate(session, view, prior, options.selection, options.progress)
+        evaluation = evaluate(session, view, prior, options.selection, options.progress, scans)
 
-    # What was so at an earlier time must not open or resolve anything today.
-    looks_back = bool(options.now and prior.latest_run and options.now < prior.latest_run)
-    run = Run.at_time(view.as_of, prior.has_runs, session.queries, looks_back=looks_back)
-    run = replace(run, has_every_kind=options.selection.has_every_kind)
+    looks_back, due = _looks_back(options, prior), evaluation.next_full_scan
+    run = replace(
+        Run.at_time(view.as_of, prior.has_runs, session.queries, looks_back=looks_back),
+        full_scan=due is None,
+        next_full_scan=due and due.astimezone(manifest.zone),
+        has_every_kind=options.selection.has_every_kind,
+        costs=session.costs,
+    )
     report = Report.of(run, evaluation, manifest.owners, manifest.contacts, checked_after(prior, evaluation))
     report = replace(report, errors=errors, outcome=options.outcome, notes=manifest.documents.notes)
     if errors or looks_back or options.overrides or not options.record_if(report):
@@ -59,6 +66,7 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
                 # The state is read again, since another run or an approval may have changed it meanwhile.
                 state, transitions = advance(store.load(), evaluation, Routing.of(manifest, store))
                 commit(store, manifest, recorded, state, transitions, evaluation.entries)
+                store.scans.save(evaluation)
             report = recorded
             sent = send_waiting(store, manifest) if options.notify else summaries(store.outbox.waiting())
     except EvaluationError as error:
@@ -66,10 +74,24 @@ def check(manifest: Manifest, options: CheckOptions) -> Report:
     return replace(report, notifications=[*sent, *unreachable_owners(report.findings, manifest)])
 
 
-def explain(manifest: Manifest, options: CheckOptions) -> list[str]:
+def explain(manifest: Manifest, options: CheckOptions) -> Plan:
     prior = load_state(manifest)
     with _session(manifest, options, prior) as session:
-        return planned_sql(session, _view(manifest, options), prior, options.selection)
+        scans = _scans(manifest, options, prior)
+        return planned_sql(session, _view(manifest, options), prior, options.selection, scans)
+
+
+def _looks_back(options: CheckOptions, prior: RunState) -> bool:
+    """What was so at an earlier time must not open or resolve anything today."""
+    return bool(options.now and prior.latest_run and options.now < prior.latest_run)
+
+
+def _scans(manifest: Manifest, options: CheckOptions, prior: RunState) -> Scans | None:
+    if not manifest.settings.full_scan_every or _looks_back(options, prior):
+        return None
+    with open_store(manifest) as store:
+        scans = store.scans.load()
+    return replace(scans, tables={}) if options.full_scan else scans
 
 
 def _prior_state(manifest: Manifest, options: CheckOptions) -> tuple[RunState, list[str]]:

@@ -37,7 +37,7 @@ class Reading:
     status: Status
     value: int | float | None
     values: tuple[JudgedValue, ...] = ()
-    is_partial: bool = False
+    is_partial: bool = field(default=False, metadata=NOT_IN_JSON)
     """The run had only some of its rules."""
 
 

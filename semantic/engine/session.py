@@ -15,7 +15,8 @@ from semantic.project.holidays import Holidays
 from semantic.project.manifest import Manifest
 from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
-from semantic_contracts.measure.planner import Planner
+from semantic.warehouse.costs import Cost
+from semantic_contracts.measure.planner import Planner, ScanOf
 from semantic_contracts.model.catalog import Catalog, TableFacts, read
 from semantic_contracts.model.clock import USUAL_LOAD_COLUMNS
 from semantic_contracts.model.context import Context
@@ -57,6 +58,10 @@ class Session(ExitStack):
     def queries(self) -> int:
         return self.warehouse.queries if "warehouse" in vars(self) else 0
 
+    @property
+    def costs(self) -> list[Cost]:
+        return self.warehouse.costs.by_table() if "warehouse" in vars(self) else []
+
     def of(self, manifest: Manifest) -> Self:
         """Another version of the project, on this session's warehouse."""
         other = type(self)(manifest)
@@ -95,7 +100,12 @@ class Session(ExitStack):
 
     def planner(self, view: DataView) -> Planner:
         executor = self.executor(view)
-        return Planner(executor.run, executor.each)
+        return Planner(executor.run, executor.each, self.scan_of(view))
+
+    def scan_of(self, view: DataView) -> ScanOf | None:
+        if not self.warehouse.bills_a_column_once:
+            return None
+        return lambda need: self.context(view).main_table(need.name)
 
 
 def _describe(binder: Binder) -> Catalog:

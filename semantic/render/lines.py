@@ -1,5 +1,6 @@
 """Styled lines for a terminal. Nothing depends on the colour, and users' text is never read as markup."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +15,8 @@ class Span(NamedTuple):
 
 Line = list[Span]
 BLANK: Line = []
+_TO_PASTE = re.compile(r"`[^`]*pip install [^`]*`")
+"""Such a command stays on one line, however long."""
 
 
 def wrapped(lead: Line, text: str, width: int, style: str = "") -> Iterator[Line]:
@@ -23,11 +26,17 @@ def wrapped(lead: Line, text: str, width: int, style: str = "") -> Iterator[Line
         piece
         for paragraph in text.split("\n")
         for piece in textwrap.wrap(
-            paragraph, max(width - indent, 20), break_long_words=False, break_on_hyphens=False
+            _TO_PASTE.sub(lambda command: command[0].replace(" ", "\0"), paragraph),
+            max(width - indent, 20),
+            break_long_words=False,
+            break_on_hyphens=False,
         )
     ]
     for position, piece in enumerate(pieces or [""]):
-        yield [*(lead if position == 0 else [Span(" " * indent)]), Span(piece, style)]
+        yield [
+            *(lead if position == 0 else [Span(" " * indent)]),
+            Span(piece.replace("\0", " ") if "pip\0" in piece else piece, style),
+        ]
 
 
 def table(rows: list[list[str]], right_aligned: frozenset[int] = frozenset()) -> Iterator[Line]:

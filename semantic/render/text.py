@@ -46,6 +46,8 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     for error in report.errors:
         yield from wrapped([Span("error: ", STYLES[Status.ERROR])], error, width)
     yield from notification_lines(report.notifications, width)
+    if note := partial_scan(report):
+        yield from wrapped([], note, width, "dim")
     if report.run.looks_back:
         note = "This is a look back, to a time before the latest recorded run. Nothing was recorded or sent."
         yield from wrapped([], note, width, "bold")
@@ -80,6 +82,19 @@ def notes(report: Report) -> list[str]:
         *versions,
         *(check.message for check in report.checks if check.notice == "not_compared"),
     ]
+
+
+def partial_scan(report: Report) -> str:
+    if not report.run.next_full_scan:
+        return ""
+    waiting = [
+        f"{each.kind} of {each.subject}" for each in report.checks if each.notice == "waits_for_full_scan"
+    ]
+    also = f" So {'do' if waiting[1:] else 'does'} {listed(waiting, most=3)}." if waiting else ""
+    return (
+        "This run read only new, late and recent rows. Older rows that were changed in place wait for the "
+        f"full scan that is due at {instant(report.run.next_full_scan)}.{also}"
+    )
 
 
 def approval(finding: Finding) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from semantic.results.incidents import Incident, incidents
+from semantic.warehouse.costs import Cost
 from semantic_contracts.findings import Check, Finding, JudgedValue, Kind, Status, worst
 from semantic_contracts.json_codec import Instant, from_json, to_json
 
@@ -31,6 +32,9 @@ class Run:
     """Its clock was set before that of the latest recorded run."""
     full_scan: bool = True
     """It read whole tables."""
+    next_full_scan: Instant | None = None
+    """Where it did not."""
+    costs: Sequence[Cost] = ()
     has_every_kind: bool = True
     """It had all the rules of the metrics that it selected."""
 

@@ -153,6 +153,9 @@ MIGRATIONS: tuple[tuple[str | Callable[[Execute], None], ...], ...] = (
             number {counter}, scope text not null, at text not null, actor text not null,
             action text not null, subject text not null, owner text not null, text text not null,
             metrics text not null)""",
+        """create table scans (
+            scope text not null, kind text not null, name text not null, content {bytes} not null,
+            primary key (scope, kind, name))""",
     ),
 )
 FORMAT_VERSION = len(MIGRATIONS)

@@ -18,6 +18,7 @@ from semantic.state.digests import Digests
 from semantic.state.ledger import Ledger
 from semantic.state.outbox import Outbox
 from semantic.state.run_state import RunStateTables
+from semantic.state.scans import ScanTables
 from semantic_contracts.json_codec import from_json, to_json
 from semantic_contracts.model.state import Approval, RunState, Transition
 from semantic_contracts.renames import following_renames
@@ -38,6 +39,7 @@ class Store(RunStateTables):
         self.transaction = database.transaction
         self.digests, self.outbox = Digests(database, scope), Outbox(database, scope)
         self.ledger, self.actions = Ledger(database, scope), Actions(database, scope)
+        self.scans = ScanTables(database, scope)
         self._layer = layer
 
     def load(self) -> RunState:

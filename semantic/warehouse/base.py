@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
+from semantic.warehouse.costs import Cost, Costs
 from semantic.warehouse.files.options import FileTable
 from semantic_lineage.core.errors import EvaluationError
 
@@ -32,11 +33,14 @@ class Warehouse(ABC):
     dialect: str
     threads = 1
     """How many calls of `run` it takes at once."""
+    bills_a_column_once = False
+    """However often one statement reads it, so that the queries of a table are best sent as one."""
 
     def __init__(self) -> None:
         self._counting = Lock()
         self.queries = 0
         """How many data queries have been run."""
+        self.costs = Costs()
         self.with_statistics: set[Relation] = set()
         """Those of the described tables that `Catalog.with_statistics` means."""
         self.unreadable: dict[Relation, str] = {}
@@ -94,7 +98,17 @@ class Warehouse(ABC):
         sql = self._select(tree)
         with self._counting:
             self.queries += 1
-        return self._fetch(sql)
+        rows = self._fetch(sql)
+        self.costs.add(self._costs_of_last(tree))
+        return rows
+
+    def estimate(self, tree: exp.Query, costs: Costs) -> int | None:
+        """The bytes that it would be billed for, where the engine tells for nothing. They join `costs`."""
+        return None
+
+    def _costs_of_last(self, tree: exp.Query) -> list[Cost]:
+        """Of the query that this thread has just run."""
+        return [Cost(tables_in(tree), 1)]
 
     def describe_query(self, tree: exp.Query) -> dict[str, str]:
         """The columns of one SELECT, with their types. It reads no rows."""
@@ -123,3 +137,7 @@ class Warehouse(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def tables_in(tree: exp.Query) -> str:
+    return ", ".join(sorted({f"{table.db}.{table.name}" for table in tree.find_all(exp.Table) if table.db}))

@@ -1,6 +1,7 @@
 """A DuckDB connection that cannot write to the warehouse, and sees no file outside the project."""
 
 import glob
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -104,6 +105,15 @@ class DuckDBConnection:
         finally:
             watchdog.cancel()
 
+    def last_scans(self) -> list[dict[str, Any]]:
+        """The last query's scans of stored tables. DuckDB 1 does not count the rows that they skip."""
+        scans, operators = [], json.loads(self._duckdb.get_profiling_information()).get("operator", [])
+        for operator in operators:
+            operators += operator.get("children", ())
+            if "rows_scanned" in operator and "Table" in operator["extra_info"]:
+                scans.append(operator["extra_info"] | {"rows": operator["rows_scanned"]})
+        return scans
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.execute("BEGIN")
@@ -159,6 +169,7 @@ class DuckDBConnection:
             SET file_search_path = {literal(self.root)};
             SET enable_progress_bar = false;
             SET perfect_ht_threshold = 18;
+            SET enable_profiling = 'no_output';
             SET allowed_paths = {literal(_spellings(*self.permitted))};
             SET allowed_directories = {literal([*_spellings(self.root), self.scratch])};
             SET enable_external_access = false;

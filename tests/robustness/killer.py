@@ -10,7 +10,6 @@ import signal
 import sys
 import threading
 import time
-from importlib import import_module
 from pathlib import Path
 
 import semantic
@@ -37,11 +36,13 @@ def run(project, now, statements, delay):
 
 
 def main(now, kills, folder):
-    for module in ("commands.check", "notify.sending", "warehouse.adapters.duckdb"):
-        import_module(f"semantic.{module}")
     project, dice, state = semantic.Project.load(), random.Random(1), Path(".semantic")
     clean = shutil.copytree(state, Path(folder).with_name("clean"))
     statements = run(project, now, None, 0)
+    # Each child then has its modules and schemas ready.
+    shutil.rmtree(state)
+    shutil.copytree(clean, state)
+    project.check("revenue", kinds=["value_range"], now=now)
     for number in range(int(kills)):
         shutil.rmtree(state)
         shutil.copytree(clean, state)

@@ -1,7 +1,7 @@
 """When a table was last loaded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -66,12 +66,13 @@ class Age:
             return [OwnQuery(self.table, parse_query(query, self.table, catalog.dialect), first_value)]
         if not (load_time := self._load_time):
             return self._measures(count_where())
-        return self._measures(
+        *counts, latest = self._measures(
             count_where(),
             exp.Count(this=load_time.stored.copy()),
             exp.Count(this=load_time.value.copy()),
             load_time.latest_unless_after(self.context.now + CLOCK_SKEW),
         )
+        return [*counts, replace(latest, latest_of=load_time)]
 
     def _measures(self, *aggregates: exp.Expr) -> list[TableAggregate]:
         catalog = self.context.catalog

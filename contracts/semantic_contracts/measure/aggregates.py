@@ -1,7 +1,7 @@
 """The measurements that several kinds of rule share."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, Self
@@ -11,7 +11,7 @@ from sqlglot import exp
 from semantic_contracts.measure.planner import Measurement, Result, Rows
 from semantic_contracts.model.catalog import read
 from semantic_contracts.time.columns import TimeColumn
-from semantic_contracts.time.periods import Periods, Window, is_repeated
+from semantic_contracts.time.periods import Periods, is_repeated
 from semantic_contracts.wording import json_value
 from semantic_lineage.core.errors import EvaluationError
 from semantic_metrics.compiler import compile_query
@@ -20,10 +20,16 @@ from semantic_metrics.spec.grains import truncate
 from semantic_metrics.spec.query import Query
 
 _EXAMPLES = 5
+COUNTS_WHERE = "counts_where"
+"""Marks a conditional count, which an engine may have a quicker way to write."""
 
 
 def count_where(condition: exp.Expr | None = None) -> exp.Expr:
-    return exp.Count(this=exp.Star() if condition is None else exp.case().when(condition, "1"))
+    if condition is None:
+        return exp.Count(this=exp.Star())
+    count = exp.Count(this=exp.case().when(condition, exp.Literal.number(1)))
+    count.meta[COUNTS_WHERE] = True
+    return count
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class TableAggregate(Measurement[Any]):
 
     expression: exp.Expr
     where: exp.Expr | None = None
+    latest_of: TimeColumn | None = field(default=None, compare=False)
+    """Where it is the latest time in this column, which only the newest rows can hold."""
 
     @property
     def shared_by(self) -> Hashable:
@@ -45,6 +53,35 @@ class TableAggregate(Measurement[Any]):
     @classmethod
     def read(cls, batch: Sequence[Self], rows: Rows) -> list[Any]:
         return list(rows[0])
+
+
+@dataclass(frozen=True)
+class DailyAggregate(Measurement[dict[str, Any]]):
+    """A count or a sum for each day that has rows, by its date as text. Rows with no time are under ""."""
+
+    clock: TimeColumn
+    expression: exp.Expr
+    where: exp.Expr | None = None
+
+    @property
+    def shared_by(self) -> Hashable:
+        return self.name, self.clock, self.where
+
+    @classmethod
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        day, where = batch[0].clock.day, batch[0].where
+        query = read(batch[0].name).select(day, *(each.expression.copy() for each in batch)).group_by(day)
+        return query.where(where.copy(), copy=False) if where else query
+
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[str, Any]]:
+        days, *columns = zip(*rows, strict=True) if rows else [()] * (len(batch) + 1)
+        names = [day.isoformat() if day else "" for day in days]
+        return [dict(zip(names, map(_number, column), strict=True)) for column in columns]
+
+
+def _number(value: Any) -> float | None:
+    return value if isinstance(value, int) else finite(value)
 
 
 @dataclass(frozen=True)
@@ -74,18 +111,6 @@ def first_column(rows: Rows) -> list[Any]:
 
 def counts_by_value(rows: Rows) -> dict[Any, int]:
     return {row[0]: row[1] for row in rows}
-
-
-def by_day(
-    table: str, clock: TimeColumn, window: Window, aggregates: Iterable[exp.Expr]
-) -> OwnQuery[dict[date, tuple[Any, ...]]]:
-    """Aggregates for each day that has rows."""
-    query = read(table).select(clock.day, *(aggregate.copy() for aggregate in aggregates))
-    return OwnQuery(table, query.where(clock.within(window)).group_by(clock.day), _by_first_column)
-
-
-def _by_first_column(rows: Rows) -> dict[Any, tuple[Any, ...]]:
-    return {row[0]: row[1:] for row in rows}
 
 
 class Offences(NamedTuple):
@@ -141,6 +166,23 @@ class MetricValues(Measurement[list[Point]]):
             # In a shared query, a group that only another metric has would look like a missing value.
             return self
         return self.periods, self.version, frozenset(model.name for model in self.layer.models_of(self.name))
+
+    @property
+    def series(self) -> Hashable:
+        return (
+            (self.name, self.view, self.version, self.periods.grain)
+            if self.periods and not self.group_by
+            else None
+        )
+
+    def holds(self, other: Self) -> bool:
+        assert self.periods and other.periods
+        return self.periods.first <= other.periods.first and other.periods.last <= self.periods.last
+
+    def part_of(self, wider: list[Point]) -> list[Point]:
+        assert self.periods
+        first, last = self.periods.first, self.periods.last
+        return [point for point in wider if point.period and first <= point.period <= last]
 
     @classmethod
     def query(cls, batch: Sequence[Self]) -> exp.Query:

@@ -20,11 +20,11 @@ def suits_bitmaps(catalog: Catalog, *columns: ColumnName) -> bool:
     )
 
 
-def may_repeat(catalog: Catalog, column: ColumnName) -> exp.Expr:
+def may_repeat(catalog: Catalog, column: ColumnName, among: exp.Expr | None = None) -> exp.Expr:
     """True for every row whose key occurs twice, and for its neighbours."""
     words = (
         exp.select("word")
-        .from_(_words(catalog, column, "words"))
+        .from_(_words(catalog, column, "words", among))
         .where("keys > bit_count(bits)", dialect="duckdb")
     )
     return _word(catalog.column(column)).isin(query=words)
@@ -59,10 +59,12 @@ def _word(key: exp.Expr) -> exp.Expr:
     return exp.paren(exp.BitwiseRightShift(this=key, expression=exp.Literal.number(6)))
 
 
-def _words(catalog: Catalog, column: ColumnName, alias: str) -> exp.Subquery:
+def _words(catalog: Catalog, column: ColumnName, alias: str, among: exp.Expr | None = None) -> exp.Subquery:
     key = catalog.column(column)
     figures = (
         exp.Anonymous(this="bit_or", expressions=[_bit(key)]).as_("bits"),
         exp.Count(this=key.copy()).as_("keys"),
     )
-    return read(column.table).select(_word(key).as_("word"), *figures).group_by("1").subquery(alias)
+    return (
+        read(column.table).select(_word(key).as_("word"), *figures).where(among).group_by("1").subquery(alias)
+    )

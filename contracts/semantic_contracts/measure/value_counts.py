@@ -1,8 +1,8 @@
 """How often each value of a column occurs, and which comparisons it meets."""
 
 import json
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple, Self
@@ -16,9 +16,11 @@ from semantic_contracts.model.catalog import read
 from semantic_contracts.time.columns import TimeColumn, as_instant
 from semantic_contracts.wording import clip
 from semantic_lineage.analysis.comparisons import VALUE, applied
+from semantic_lineage.core.errors import EvaluationError
 
 MOST_VALUES = 100
 _SAMPLE_ROWS = 5000
+_MOST_ROWS_BY_DAY = 500_000
 _FIGURES = ("all_rows", "new_rows", "latest_rows", "earliest", "newest")
 NULL: Label = "null"
 
@@ -72,10 +74,7 @@ class CountValues(Measurement[ValueCounts | None]):
             return cls._shared_query(batch)
         grouped = read(first.name).select(*first._grouped(0, first.column)).group_by(first.column.copy())
         if not (first.is_known_small or first.shares_a_scan):
-            # A glance at the first rows spares grouping a large table by a key.
-            sample = read(first.name).select(first.column.as_(VALUE.name)).limit(_SAMPLE_ROWS)
-            distinct = exp.select(exp.Count(this=exp.Distinct(expressions=[VALUE.copy()])))
-            grouped = grouped.where(distinct.from_(sample.subquery("glance")).subquery() <= MOST_VALUES)
+            grouped = grouped.where(first._looks_small())
         return exp.select("0", *first._results(0)).from_(grouped.subquery("counts")).limit(MOST_VALUES + 2)
 
     @classmethod
@@ -105,6 +104,12 @@ class CountValues(Measurement[ValueCounts | None]):
             .where(f"value_rank <= {MOST_VALUES + 2}")
         )
 
+    def _looks_small(self) -> exp.Expr:
+        """A glance at the first rows spares grouping a large table by a key."""
+        sample = read(self.name).select(self.column.as_(VALUE.name)).limit(_SAMPLE_ROWS)
+        distinct = exp.select(exp.Count(this=exp.Distinct(expressions=[VALUE.copy()])))
+        return distinct.from_(sample.subquery("glance")).subquery() <= MOST_VALUES
+
     def _grouped(self, place: int, key: exp.Expr) -> list[exp.Expr]:
         return [each.as_(f"{name}_{place}") for name, each in {"value": key, **self._figures()}.items()]
 
@@ -128,6 +133,27 @@ class CountValues(Measurement[ValueCounts | None]):
             figures["latest_rows"] = count_where(self.clock.after(self.watermark - timedelta(days=1)))
         return figures
 
+    def of_days(self, days: Mapping[str, Sequence[Sequence[Any]]]) -> ValueCounts | None:
+        """From the rows of `CountValuesByDay`. One with no figures is of a day before the watermark."""
+        by_value: dict[Any, list[Any]] = {}
+        for day, rows in sorted(days.items()):
+            for value, count, outcomes, *figures in rows:
+                known = by_value.setdefault(value, [value, 0, 0, 0, None, None, *outcomes])
+                new, latest, earliest, newest = figures or (0, 0, day, day)
+                known[1:6] = (
+                    known[1] + count,
+                    known[2] + (new or 0),
+                    known[3] + (latest or 0),
+                    known[4] or earliest,
+                    newest or known[5],
+                )
+        for known in by_value.values():
+            known[4:6] = (
+                date.fromisoformat(each) if each and isinstance(each, str) else each for each in known[4:6]
+            )
+        is_small = by_value and len(by_value.keys() - {None}) <= MOST_VALUES
+        return self._read(list(map(tuple, by_value.values()))) if is_small else None
+
     def _read(self, rows: list[tuple[Any, ...]]) -> ValueCounts:
         counts = ValueCounts(
             Counter(), Counter(), Counter(), {mark: set() for mark, _ in self.tests}, {}, None
@@ -146,6 +172,40 @@ class CountValues(Measurement[ValueCounts | None]):
             if self.clock and isinstance(newest, date):
                 moments.append(as_instant(newest, self.clock.zone))
         return counts._replace(newest=max(moments, default=None))
+
+
+@dataclass(frozen=True)
+class CountValuesByDay(Measurement[dict[str, list[list[Any]]]]):
+    """For each day and value: its rows, which comparisons it meets, and its other figures."""
+
+    counting: CountValues
+    where: exp.Expr | None
+
+    @classmethod
+    def query(cls, batch: Sequence[Self]) -> exp.Query:
+        counting, where = batch[0].counting, batch[0].where
+        assert counting.clock
+        day, column = counting.clock.day, counting.column.copy()
+        grouped = (
+            read(counting.name).select(day.as_("on_day"), *counting._grouped(0, column)).group_by(day, column)
+        )
+        grouped = grouped.where(where or (None if counting.is_known_small else counting._looks_small()))
+        return (
+            exp.select("on_day", *counting._results(0))
+            .from_(grouped.subquery("counts"))
+            .limit(_MOST_ROWS_BY_DAY)
+        )
+
+    @classmethod
+    def read(cls, batch: Sequence[Self], rows: Rows) -> list[dict[str, list[list[Any]]]]:
+        if len(rows) == _MOST_ROWS_BY_DAY:
+            raise EvaluationError("it has too many values to count them by day")
+        days = defaultdict(list)
+        for day, value, count, new, latest, earliest, newest, *outcomes in rows:
+            days[day.isoformat() if day else ""].append(
+                [value, count, outcomes, new, latest, earliest, newest]
+            )
+        return [days]
 
 
 def anonymous(counts: ValueCounts) -> ValueCounts:

@@ -46,6 +46,8 @@ class Context:
     """For each metric, the definitions of the last run in which its value passed, approved or not."""
     watches: bool = False
     """Whether metrics are held to what no contract asks for."""
+    full_scan_every: timedelta | None = None
+    """Set where this run keeps its figures by day, for the runs until the next full scan."""
     is_ahead: bool = False
     """The clock is set so far into the future that it must be a slip."""
     rows_since: datetime | None = None
@@ -174,6 +176,14 @@ class Context:
     def built_models_read_by(self, metric: str) -> set[str]:
         group_by = self.metrics.contracts[metric].group_by
         return self.metrics.definitions.models_read_by(metric, group_by) & self.catalog.built
+
+    def main_table(self, name: str) -> str:
+        """The stored table that a query over this metric or table reads most of."""
+        if name in self.catalog.schemas or name not in self.metrics.contracts:
+            return name
+        dated_by = self.metrics.assumptions.dated_by.get(name, ())
+        own = self.layer.models_of(name)[0].model_name
+        return own if own in self.catalog.built else min((column.table for column in dated_by), default=own)
 
     def require_computable(self, metric: str) -> None:
         """Refuse a metric that lacks an input, so that its error points at the finding on that input."""

@@ -1,7 +1,7 @@
 """A rule says what it needs measured, and judges the results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
@@ -17,6 +17,7 @@ from semantic_contracts.findings import (
     Subject,
     finding_id,
 )
+from semantic_contracts.measure.aggregates import TableAggregate
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.context import Context
@@ -127,6 +128,20 @@ class Rule(ABC):
     def is_listed(self) -> bool:
         """One that only keeps a record is no check: it neither passes nor fails."""
         return True
+
+    def offences(self) -> Sequence[TableAggregate]:
+        """Its counts of offending rows, whose days are read again for as long as its finding is open."""
+        return ()
+
+    @property
+    def whole_table_terms(self) -> str:
+        """For a rule that no part of a table can answer, and so waits for a full scan: what it asks."""
+        return ""
+
+    @property
+    def read_whole(self) -> str:
+        """The table that such a rule waits for."""
+        return self.table
 
     @property
     def window(self) -> timedelta | None:

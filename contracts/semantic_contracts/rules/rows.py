@@ -59,6 +59,11 @@ class RowRule(Rule):
     def needs(self) -> Sequence[Measurement[Any]]:
         return [self.count(), *tolerance_needs(self.context, self.table, self.scope)]
 
+    def offences(self) -> Sequence[TableAggregate]:
+        with passed_over(EvaluationError):
+            return [each for each in [self.count()] if isinstance(each, TableAggregate)]
+        return ()
+
     @property
     def window(self) -> timedelta | None:
         return self.scope.window

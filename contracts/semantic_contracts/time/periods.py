@@ -115,14 +115,18 @@ class Periods:
     def between(cls, first: Period, last: Period) -> Self:
         # Within a repeated hour, an earlier period can start at a later local time.
         low, high = sorted((first.start, last.start))
-        if first.grain.rank >= Grain.MONTH.rank:
-            months = (high.year - low.year) * 12 + high.month - low.month
-            steps = months // {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.YEAR: 12}[first.grain]
-        else:
-            steps = (high - low) // max(shift(low, first.grain, 1) - low, _TICK)
-        return cls(first.grain, high, first.zone, steps + 1)
+        return cls.of(first.grain, low, high, first.zone)
 
-    @property
+    @classmethod
+    def of(cls, grain: Grain, first: datetime, last: datetime, zone: tzinfo) -> Self:
+        if grain.rank >= Grain.MONTH.rank:
+            months = (last.year - first.year) * 12 + last.month - first.month
+            steps = months // {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.YEAR: 12}[grain]
+        else:
+            steps = (last - first) // max(shift(first, grain, 1) - first, _TICK)
+        return cls(grain, last, zone, steps + 1)
+
+    @cached_property
     def first(self) -> datetime:
         return shift(self.last, self.grain, 1 - self.count)
 

@@ -14,7 +14,7 @@ from semantic_contracts.findings import Subject, Symptom
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.stats.unusual import FEWEST_DAYS, Budget, Share, spread
 from semantic_contracts.watch.marks import Mark
-from semantic_contracts.watch.readings import COMMONEST, DailyValues, Readings, Totals, Values
+from semantic_contracts.watch.readings import COMMONEST, HISTORY, DailyValues, Readings, Totals, Values
 from semantic_contracts.watch.table import ROWS, WatchedTable
 from semantic_contracts.wording import quoted
 from semantic_lineage.core.errors import EvaluationError
@@ -22,7 +22,6 @@ from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
 Date = datetime.date
-HISTORY = 56
 REVISITED = 6
 """How many days before the last are judged again, since a later load may change them."""
 _NO_VALUES = Values()

@@ -131,7 +131,10 @@ def _in_a_segment(day: Day, column: ColumnName) -> Iterator[Mark]:
     for label in day.table.labels:
         need = day.readings.values[label]
         on, is_category = day.values(need), day.is_category(need)
-        for value in (value for value in on(day.date).commonest if is_category or value is None):
+        segments = [value for value in on(day.date).commonest if is_category or value is None]
+        if segments and day.table.is_identifier(label):
+            on = day.values(day.readings.sizes_under(label))
+        for value in segments:
 
             def totals(each: date, value: str = value, on: Callable[[date], Values] = on) -> Totals:
                 return on(each).commonest.get(value, {})

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from sqlglot import exp
 
 from semantic_contracts.measure.aggregates import count_where, finite
+from semantic_contracts.measure.bitmaps import may_repeat, suits_bitmaps
 from semantic_contracts.measure.planner import Measurement, Rows
 from semantic_contracts.model.catalog import read
 from semantic_contracts.time.columns import TimeColumn
@@ -21,6 +22,8 @@ from semantic_lineage.core.names import ColumnName
 
 Totals = Mapping[str, Any]
 """Numbers, but for the times of a day's first and last load."""
+HISTORY = 56
+"""How many earlier days a day is compared with."""
 COMMONEST, _COMMONEST_NUMBERS = 120, 20
 
 
@@ -51,6 +54,13 @@ class _Daily(Measurement[Any]):
     asks: tuple[object, ...]
     tree: exp.Query = field(compare=False)
     totals: Sequence[str] = field(compare=False)
+    readings: "Readings" = field(compare=False)
+
+    def over(self, stretch: "Stretch") -> "_Daily":
+        """The same, for other days."""
+        return next(
+            each for each in self.readings.over(stretch).over_all_days if each.asks[1:] == self.asks[1:]
+        )
 
     @classmethod
     def query(cls, batch: Sequence[Self]) -> exp.Query:
@@ -113,16 +123,37 @@ class Stretch(NamedTuple):
 class Readings:
     table: WatchedTable
     stretch: Stretch
+    _others: dict[Stretch, "Readings"] = field(default_factory=dict)
+
+    def over(self, stretch: Stretch) -> "Readings":
+        if stretch not in self._others:
+            self._others[stretch] = self if stretch == self.stretch else Readings(self.table, stretch)
+        return self._others[stretch]
 
     @cached_property
     def first_needs(self) -> list[_Daily]:
-        optional = (*self.matches.values(), *self.repeats.values(), *self.sizes.values())
-        return [self.totals, *self.values.values(), *optional, *filter(None, [self.hours])]
+        return [*self._whole_stretch, *map(self.latest_repeats, self.repeats)]
+
+    @property
+    def over_all_days(self) -> list[_Daily]:
+        return [*self._whole_stretch, *self.repeats.values()]
+
+    @cached_property
+    def _whole_stretch(self) -> list[_Daily]:
+        optional = (*self.matches.values(), *self.sizes.values(), *filter(None, [self.hours]))
+        return [self.totals, *self.values.values(), *optional]
+
+    def latest_repeats(self, key: tuple[ColumnName, ...], day: date | None = None) -> DailyTotals:
+        """A key that holds the time repeats within a day, so the earlier days can wait until it does."""
+        first = self.stretch.first + timedelta(days=HISTORY)
+        if self.table.time_column not in key or not first <= (day or self.stretch.last) <= self.stretch.last:
+            return self.repeats[key]
+        return self.over(self.stretch._replace(first=first)).repeats[key]
 
     def needs_of(self, subject: ColumnName | str) -> list[_Daily]:
         """Those beyond the totals that show a fault in this column, or in the table's rows."""
         if not isinstance(subject, ColumnName):
-            return [*self.repeats.values(), *filter(None, [self.hours])]
+            return [*map(self.latest_repeats, self.repeats), *filter(None, [self.hours])]
         joins = (need for (own, _), need in self.matches.items() if own.column == subject)
         return [*filter(None, (self.values.get(subject), self.sizes.get(subject))), *joins]
 
@@ -139,20 +170,30 @@ class Readings:
                     "last load": exp.Max(this=load.value.copy()),
                 }
         query = self._rows(self._clock.day, *totals.values()).group_by(self._clock.day)
-        return DailyTotals(table.name, (self.stretch, "totals"), query, list(totals))
+        return DailyTotals(table.name, (self.stretch, "totals"), query, list(totals), self)
 
     @cached_property
     def values(self) -> dict[ColumnName, DailyValues]:
-        """Under a label are the sizes of all the table's numbers, so that its values serve as segments."""
-        table = self.table
-        sizes = {
-            name: each for name, each in table.totals.items() if not name.startswith(("sum ", "filled "))
-        }
-        values = {column: self._values("values", column, sizes) for column in table.labels}
+        """An identifier's values are seldom few enough to be segments, so at first they are only counted."""
+        table, values = self.table, {}
+        for column in table.labels:
+            is_counted = table.is_identifier(column)
+            values[column] = (
+                self._values("values", column, {ROWS: count_where()})
+                if is_counted
+                else self.sizes_under(column)
+            )
         for column in table.numbers:
-            own = {name: sizes[name] for name in (ROWS, total("sized", column), total("log", column))}
+            own = {name: table.totals[name] for name in (ROWS, total("sized", column), total("log", column))}
             values[column] = self._values("values", column, own)
         return values
+
+    def sizes_under(self, label: ColumnName) -> DailyValues:
+        """Of all the table's numbers, so that the label's values serve as segments."""
+        totals = {
+            name: each for name, each in self.table.totals.items() if not name.startswith(("sum ", "filled "))
+        }
+        return self._values("sizes under" if self.table.is_identifier(label) else "values", label, totals)
 
     def counts_under(self, column: ColumnName) -> DailyValues:
         """Of the NULLs, zeros and signs in every column. It is read only when one of them is in doubt."""
@@ -192,9 +233,15 @@ class Readings:
             parts = [self.table.value(column) for column in key]
             groups = self._rows(exp.Max(this=self._clock.day).as_("on_day"), count_where().as_("copies"))
             groups = groups.where(exp.or_(*(part.is_(exp.null()).not_() for part in parts)))
+            if len(key) == 1 and self.table.time_column and suits_bitmaps(self.table.context.catalog, *key):
+                groups = groups.where(
+                    may_repeat(self.table.context.catalog, key[0], self.table.on(*self.stretch))
+                )
             repeated = groups.group_by(*parts).having(count_where() > 1).subquery("repeated")
             query = exp.select("on_day", "sum(copies - 1)").from_(repeated).group_by("on_day")
-            repeats[key] = DailyTotals(self.table.name, (self.stretch, "repeats", key), query, ["surplus"])
+            repeats[key] = DailyTotals(
+                self.table.name, (self.stretch, "repeats", key), query, ["surplus"], self
+            )
         return repeats
 
     @cached_property
@@ -211,20 +258,22 @@ class Readings:
                 .group_by("on_day")
             )
             matches[own, other] = DailyTotals(
-                table.name, (self.stretch, own, other), query, ["keys", "found"]
+                table.name, (self.stretch, own, other), query, ["keys", "found"], self
             )
         return matches
 
     def _counts(self, asks: tuple[object, ...], value: exp.Expr, last: date | None = None) -> DailyValues:
         rows = self._rows(self._clock.day.as_("on_day"), value.as_("held"), last=last).subquery("each_row")
         query = exp.select("on_day", "held", "1", "0", "count(*)").from_(rows).group_by("on_day", "held")
-        return DailyValues(self.table.name, (self.stretch, *asks), query, [ROWS])
+        return DailyValues(self.table.name, (self.stretch, *asks), query, [ROWS], self)
 
     def _values(self, asks: str, column: ColumnName, totals: Mapping[str, exp.Expr]) -> DailyValues:
         value = self.table.value(column)
+        # Ranking numbers is quicker than ranking their text.
+        held = value.copy() if self.table.family(column) == "integer" else exp.cast(value, "text")
         day, names = self._clock.day, [f"total_{place}" for place in range(len(totals))]
         aliased = (each.as_(name) for each, name in zip(totals.values(), names, strict=True))
-        counts = self._rows(day.as_("on_day"), exp.cast(value, "text").as_("held"), *aliased)
+        counts = self._rows(day.as_("on_day"), held.as_("held"), *aliased)
         most = _COMMONEST_NUMBERS if column in self.table.numbers else COMMONEST
         place = "row_number() over (partition by on_day order by held is null desc, total_0 desc, held)"
         ranked = exp.select(
@@ -234,12 +283,12 @@ class Readings:
             "case when min(on_day) over (partition by held) = on_day then 1 else 0 end as is_new",
             *map(exp.column, names),
         ).from_(counts.group_by(day, value, copy=False).subquery("counts", copy=False), copy=False)
-        kept = "case when is_common = 1 then held end"
+        kept = "case when is_common = 1 then cast(held as text) end"
         query = exp.select("on_day", kept, "is_common", "is_new", *map(_sum_of, names))
         query = query.group_by("on_day", kept, "is_common", "is_new").from_(
             ranked.subquery("ranked", copy=False)
         )
-        return DailyValues(self.table.name, (self.stretch, asks, column), query, list(totals))
+        return DailyValues(self.table.name, (self.stretch, asks, column), query, list(totals), self)
 
     def _rows(self, *selected: exp.Expr, last: date | None = None) -> exp.Select:
         rows = self.table.rows().where(

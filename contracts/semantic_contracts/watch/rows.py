@@ -38,6 +38,8 @@ def no_rows(day: Day) -> Iterator[Mark]:
 def repeats(day: Day) -> Iterator[Mark]:
     table = day.table
     for key, need in day.readings.repeats.items():
+        if day.date not in (day.optional(day.readings.latest_repeats(key, day.date)) or {}):
+            continue
         found = day.optional(need) or {}
 
         def surplus(each: date, found: dict[date, dict[str, float]] = found) -> Share:

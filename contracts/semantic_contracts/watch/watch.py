@@ -14,9 +14,9 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.stats.unusual import Budget
 from semantic_contracts.time.columns import as_instant
 from semantic_contracts.watch import hours, labels, numbers, rows, values
-from semantic_contracts.watch.day import HISTORY, REVISITED, Day
+from semantic_contracts.watch.day import REVISITED, Day
 from semantic_contracts.watch.marks import Mark
-from semantic_contracts.watch.readings import Readings, Stretch
+from semantic_contracts.watch.readings import HISTORY, Readings, Stretch
 from semantic_contracts.watch.table import WatchedTable
 from semantic_contracts.watch.whole import Whole
 from semantic_lineage.core.errors import EvaluationError

@@ -28,11 +28,15 @@ from semantic_lineage.core.names import ColumnName
 
 _LOADS_KEPT = 14
 UNDATED = "undated"
-_EARLIEST, _FURTHEST_AHEAD = date(1971, 1, 1), timedelta(days=30)
+_EARLIEST, _FURTHEST_AHEAD = date(1971, 1, 1), timedelta(days=60)
 _LEAST_SHARE = 0.05
 _LEAST_FACTOR = 1.4
 _LEAST_LOST = 0.3
 _BEFORE = "at the last sound run"
+
+
+class Surplus(OwnQuery[Any]):
+    """The rows that repeat a key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,9 +217,9 @@ class Whole:
     @property
     def _is_dated(self) -> exp.Expr:
         context = self.table.context
-        return self.table.on(
-            _EARLIEST, (context.replayed[1] if context.replayed else context.today) + _FURTHEST_AHEAD
-        )
+        last = (context.replayed[1] if context.replayed else context.today) + _FURTHEST_AHEAD
+        # The start of a month, so that the test stays the same for as long as its counts are kept.
+        return self.table.on(_EARLIEST, last.replace(day=1))
 
     @cached_property
     def _features(self) -> list[Feature]:
@@ -236,10 +240,10 @@ class Whole:
     def _has_risen(self, shares: Sequence[Share]) -> bool:
         return self.budget.has_risen(shares[-1], shares[:-1], _LEAST_SHARE, len(shares))
 
-    def _surplus(self, parts: Sequence[exp.Expr]) -> OwnQuery[Any]:
+    def _surplus(self, parts: Sequence[exp.Expr]) -> Surplus:
         filled = read(self.table.name).where(exp.or_(*(part.is_(exp.null()).not_() for part in parts)))
         groups = filled.select(count_where().as_("copies")).group_by(*parts).having(count_where() > 1)
-        return OwnQuery(
+        return Surplus(
             self.table.name, exp.select("sum(copies - 1)").from_(groups.subquery("repeated")), first_value
         )
 

@@ -25,12 +25,15 @@ from semantic.project.layout import LoadOptions
 from semantic.project.manifest import Manifest
 from semantic.results.report import document
 from semantic_contracts.json_codec import NOT_IN_JSON, AsObject, to_json
+from semantic_contracts.measure.aggregates import TableAggregate, count_where
 from semantic_contracts.measure.planner import Planner
 from semantic_contracts.model.catalog import AbsentError
 from semantic_contracts.model.context import Context
 from semantic_contracts.wording import listed
 from semantic_lineage.core.errors import EvaluationError, invalid
+from semantic_lineage.core.logs import passed_over
 
+LARGE_TABLE = 10_000_000
 _HEADER = """\
 Proposed by `semantic init` on {day}, when all of it passed. The file is yours: edit it and commit it.
 Ranges leave room for seasons, growth and noise, but not for a halving.
@@ -48,6 +51,8 @@ class Proposal:
     left_alone: tuple[str, ...]
     """The selected metrics that already had a contract."""
     notes: tuple[AsObject[Note], ...]
+    settings: Mapping[str, str]
+    """Those that are worth adding to semantic.yml."""
     options: LoadOptions = field(metadata=NOT_IN_JSON)
     """How the project was loaded. The contracts pass under the same options."""
 
@@ -67,7 +72,9 @@ def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
         left_alone = tuple(metric for metric in selected if manifest.contracts[metric].location())
         bare = tuple(metric for metric in selected if metric not in left_alone)
         context = _computable(replace(context, selected=bare, watches=manifest.settings.watches), draft)
-        _propose(manifest, context, session.planner(context.view), draft)
+        planner = session.planner(context.view)
+        _propose(manifest, context, planner, draft)
+        is_large = not manifest.settings.full_scan_every and _has_a_large_table(context, planner)
         keep_what_passes(session, context, draft)
     rules = Counter(clause.key for clause in draft.clauses if clause.value is not None)
     _allow_unread_columns(context, draft)
@@ -77,6 +84,7 @@ def init(manifest: Manifest, select: Sequence[str], now: datetime) -> Proposal:
         dbt_tests=sum(bool(clause.dbt_test) for clause in draft.clauses),
         left_alone=left_alone,
         notes=tuple(draft.notes),
+        settings={"full_scan_every": "7 days"} if is_large else {},
         options=manifest.options,
     )
 
@@ -117,6 +125,19 @@ def _propose(manifest: Manifest, context: Context, planner: Planner, draft: Draf
     }
     Ranges(context, planner, settle).propose(draft)
     columns.propose_classes(draft)
+
+
+def _has_a_large_table(context: Context, planner: Planner) -> bool:
+    """Only one whose rows have a time can be read in parts."""
+    tables = {table for trace in context.metrics.traces(context.metrics.contracts) for table in trace.tables}
+    for table in sorted(tables):
+        with passed_over(EvaluationError):
+            if (
+                context.clock(table).rows
+                and planner.result(TableAggregate(table, count_where())) >= LARGE_TABLE
+            ):
+                return True
+    return False
 
 
 def _allow_unread_columns(context: Context, draft: Draft) -> None:

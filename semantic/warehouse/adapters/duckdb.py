@@ -1,5 +1,6 @@
 """DuckDB as a warehouse: a database file or none, with the project's files as further tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -10,9 +11,11 @@ from sqlglot import exp
 from semantic.warehouse.adapters import duckdb_publishing
 from semantic.warehouse.adapters.duckdb_paths import Address, ProjectPaths, folded
 from semantic.warehouse.base import Relation, Warehouse
+from semantic.warehouse.costs import Cost
 from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.settings import ConnectionSettings
+from semantic_contracts.measure.aggregates import COUNTS_WHERE
 from semantic_lineage.core.errors import EvaluationError
 
 
@@ -33,6 +36,7 @@ class DuckDBWarehouse(Warehouse):
                 self._files.setdefault(address, file)
         # For each file table that was asked for: None once it is loaded, else why it is not.
         self._outcomes: dict[Address, str | None] = {}
+        self._columns: dict[str, dict[str, str]] = {}
         self._schemas = {
             (catalog.lower(), schema.lower())
             for catalog, schema in self._connection.execute(
@@ -57,6 +61,7 @@ class DuckDBWarehouse(Warehouse):
             elif folded(address) in tables:
                 described[relation] = tables[folded(address)]
                 self.with_statistics.add(relation)
+                self._columns[".".join(address[1:])] = described[relation]
         return described
 
     def table(self, relation: Relation) -> exp.Table:
@@ -114,6 +119,16 @@ class DuckDBWarehouse(Warehouse):
     def _select(self, tree: exp.Query) -> str:
         return super()._select(self._paths.anchored(tree))
 
+    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+        """`count_if` tests a column's dictionary, where a CASE tests each row."""
+        if any(map(_counted_condition, tree.find_all(exp.Count))):
+            tree = tree.copy()
+            for count in list(tree.find_all(exp.Count)):
+                if condition := _counted_condition(count):
+                    counted = exp.Anonymous(this="count_if", expressions=[condition])
+                    count.replace(exp.Coalesce(this=counted, expressions=[exp.Literal.number(0)]))
+        return super()._render(tree, pretty=pretty)
+
     def _source(self, relation: Relation) -> str:
         return self._paths.anchored(self.table(relation)).sql(self.dialect)
 
@@ -122,6 +137,16 @@ class DuckDBWarehouse(Warehouse):
 
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.select(sql)
+
+    def _costs_of_last(self, tree: exp.Query) -> list[Cost]:
+        """DuckDB tells rows and columns. A value counts as eight bytes, as a number does on BigQuery."""
+        costs: list[Cost] = []
+        for scan in self._connection.last_scans():
+            table = scan["Table"].partition(".")[2]
+            named = set(re.findall(r"\w+", f"{scan.get('Projections')} {scan.get('Filters')}"))
+            size = 8 * scan["rows"] * len(named.intersection(self._columns.get(table, ())))
+            costs.append(Cost(table, int(all(each.table != table for each in costs)), size, scan["rows"]))
+        return costs or super()._costs_of_last(tree)
 
     def _address(self, relation: Relation) -> Address:
         default = self._connection.catalog
@@ -160,6 +185,11 @@ class DuckDBWarehouse(Warehouse):
             tables[folded((catalog, schema, name))][column] = kind
         views = self._connection.execute("SELECT database_name, schema_name, view_name FROM duckdb_views()")
         return tables, {folded(view) for view in views}
+
+
+def _counted_condition(count: exp.Count) -> exp.Expr | None:
+    """Of a count that a rule made. Users' own SQL stays as it is."""
+    return count.this.args["ifs"][0].this if count.meta_get(COUNTS_WHERE) else None
 
 
 def _file_address(key: str, default_schema: str) -> Address:

@@ -59,6 +59,9 @@ def raised_by_a_function(message: str) -> DataError:
 class Connection(ABC):
     """One connection, for one query at a time. It turns its driver's errors into `EvaluationError`."""
 
+    bytes_read: int | None = None
+    """By its last query, where the engine tells."""
+
     @abstractmethod
     def rows(self, sql: str) -> Rows: ...
 

@@ -1,6 +1,7 @@
 """What every warehouse on a server does alike. Its adapter connects, lists columns, runs and cancels."""
 
 import re
+import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -18,7 +19,8 @@ from semantic.warehouse.adapters.pool import (
     DroppedError,
     Result,
 )
-from semantic.warehouse.base import Relation, Rows, Warehouse
+from semantic.warehouse.base import Relation, Rows, Warehouse, tables_in
+from semantic.warehouse.costs import Cost
 from semantic.warehouse.dialects.engine import Engine
 from semantic.warehouse.dialects.names import exact_name
 from semantic.warehouse.dialects.rewrites import for_engine
@@ -48,7 +50,7 @@ class Server(Warehouse, Generic[AnyConnection]):
         self.threads = settings.threads or _DEFAULT_THREADS
         self._pool = ConnectionPool(self.open, self.threads, settings.timeout)
         self._found: dict[Relation, Relation | None] = {}
-        self._zoned: set[str] = set()
+        self._last = threading.local()
         self._columns: dict[str, Mapping[str, str]] = {}
 
     @abstractmethod
@@ -110,7 +112,6 @@ class Server(Warehouse, Generic[AnyConnection]):
             if full in self.unreadable:
                 self.unreadable[relation] = self.unreadable[full]
         self._columns |= {stored.name: columns for stored, columns in tables.items()}
-        self._zoned |= {stored.name for stored, columns in tables.items() if self._has_zoned_times(columns)}
         return {relation: tables[stored] for relation in wanted if (stored := self._found[relation])}
 
     def locate(self, relations: Iterable[Relation]) -> None:
@@ -131,20 +132,27 @@ class Server(Warehouse, Generic[AnyConnection]):
             f.name.lower() in _RUN_CODE for f in tree.find_all(exp.Anonymous)
         ):
             raise EvaluationError("SQL that runs a program or a Java method is refused")
-        is_zoned = any(table.name in self._zoned for table in tree.find_all(exp.Table))
-        read = (self._columns.get(table.name, {}) for table in tree.find_all(exp.Table))
+        read = [
+            self._columns.get(name, {})
+            for name in dict.fromkeys(each.name for each in tree.find_all(exp.Table))
+        ]
+        is_zoned = any(map(self._has_zoned_times, read))
         columns = {name.lower(): kind for each in read for name, kind in each.items()}
         engine = Engine(self.dialect, self.settings.timezone, is_zoned, self._type_of, columns)
         return super()._render(for_engine(tree, engine), pretty=pretty)
 
     def _fetch(self, sql: str) -> Rows:
         zone = ZoneInfo(self.settings.timezone)
+        rows, self._last.bytes = self.ask(lambda link: (link.rows(f"/* {TAG} */ {sql}"), link.bytes_read))
         return [
             tuple(
                 cell.astimezone(zone) if isinstance(cell, datetime) and cell.tzinfo else cell for cell in row
             )
-            for row in self.ask(lambda connection: connection.rows(f"/* {TAG} */ {sql}"))
+            for row in rows
         ]
+
+    def _costs_of_last(self, tree: exp.Query) -> list[Cost]:
+        return [Cost(tables_in(tree), 1, getattr(self._last, "bytes", None))]
 
     def _result_columns(self, sql: str) -> dict[str, str]:
         return self.ask(

@@ -48,7 +48,9 @@ class TrinoConnection(Connection):
     def rows(self, sql: str) -> Rows:
         with _translating_errors():
             self._cursor = self._driver.cursor()
-            return [tuple(row) for row in self._cursor.execute(sql).fetchall()]
+            rows = [tuple(row) for row in self._cursor.execute(sql).fetchall()]
+            self.bytes_read = self._cursor.stats.get("physicalInputBytes")
+            return rows
 
     def columns(self, sql: str) -> dict[str, str]:
         self.rows(sql)

@@ -20,7 +20,8 @@ def test_a_value_that_would_round_into_range_is_shown_whole(store):
 @pytest.mark.parametrize("cost", ["nan", "inf"])
 def test_nan_and_infinity_are_no_value(store, cost):
     store.sql(f"alter table raw.inventory alter unit_cost type double using '{cost}'")
-    assert store.findings()["value_range", "stock_value"].observed == {"value": None}
+    observed = store.findings()["value_range", "stock_value"].observed
+    assert observed == {"value": None, "grain": None, "min": 10000, "max": 100000}
 
 
 def test_several_periods_are_each_judged(store):
@@ -39,7 +40,8 @@ def test_a_period_may_be_given_time_to_load(store):
 
 def test_days_end_in_the_projects_zone(store):
     store.append("semantic.yml", "timezone: Pacific/Auckland\n")
-    assert store.findings(kinds="value_range")[REVENUE].observed == {"period": "2026-03-31", "value": None}
+    observed = store.findings(kinds="value_range")[REVENUE].observed
+    assert observed == {"period": "2026-03-31", "value": None, "grain": "day", "min": 2000, "max": 6000}
 
 
 def test_each_range_of_a_list_is_its_own_finding(store):

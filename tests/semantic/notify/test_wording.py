@@ -43,7 +43,7 @@ def test_an_owner_gets_a_few_plain_lines_and_the_responder_gets_the_sql(store, t
     assert finance[:-3] == [
         "🔴 Revenue was 949 on 30 March 2026, below its minimum of 2,000",
         "Revenue shows 949 on 30 March 2026, but should be about 3,857.",
-        "Revenue for February 2026 went from 107,628 to 26,000, down 75% (1 more month changed too).",
+        "Revenue for February 2026 went from 107,628 to 27,038, down 75% (1 more month changed too).",
         "Since: Sunday 1 February 2026, 58 days ago",
         "Why: A value seems to have been renamed: order_status in the orders data now has 'approved' "
         "where it had 'confirmed'.",

@@ -33,7 +33,7 @@ def test_a_missing_driver_prints_its_install_command(shared, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "semantic.state.postgres", raising=False)
     result = shared.run("status", STATE_URL="postgresql://127.0.0.1/state")
-    assert "pip install 'psycopg[binary]" in result.output
+    assert "pip install 'psycopg[binary]" in " ".join(result.output.split())
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,11 @@ class ConditionRule(RowRule):
         """A query can name any table."""
         return {self.table, *(self.context.models if self.condition.query else ())}
 
+    @property
+    def whole_table_terms(self) -> str:
+        condition = self.condition
+        return f"{condition.query} {condition.min} {condition.max}" if condition.query else ""
+
     def count(self) -> Measurement[Any]:
         if not self.condition.query:
             return super().count()

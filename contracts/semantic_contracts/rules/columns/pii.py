@@ -92,6 +92,11 @@ class PiiClassRule(Rule):
             if holds_text and level and context.is_selected(column.table) and not classes.personal(column):
                 yield cls(context, Subject.of(column), level, tag.location)
 
+    @property
+    def whole_table_terms(self) -> str:
+        """An engine that bills by the byte bills a sample as the whole column."""
+        return "a sample" if self.context.catalog.bills_by_scan else ""
+
     def needs(self) -> list[OwnQuery[list[Any]]]:
         """A table's first rows are its oldest, and a producer's change shows in its newest."""
         clock = self.context.clock(self.table).rows

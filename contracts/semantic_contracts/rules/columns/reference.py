@@ -42,6 +42,10 @@ class ReferenceRule(ColumnRule):
     def reads(self) -> Set[str]:
         return {self.table, self.parent.table}
 
+    @property
+    def whole_table_terms(self) -> str:
+        return "" if self.window else f"{self.parent} {self.scope.where} {self.scope.tolerance}"
+
     def examples(self) -> tuple[OwnQuery[Offences], Sequence[ColumnName]]:
         return self.count(), [self.column, self.parent]
 

@@ -34,6 +34,14 @@ class KeyRule(RowRule):
     def reads(self) -> Set[str]:
         return {self.columns[0].table}
 
+    @property
+    def whole_table_terms(self) -> str:
+        return f"{self.columns} {self.scope.tolerance}"
+
+    @property
+    def read_whole(self) -> str:
+        return self.columns[0].table
+
     def count(self) -> Measurement[Any]:
         table, key = self.columns[0].table, self._key()
         if self._uses_bitmaps:

@@ -20,7 +20,8 @@ from semantic_contracts.rules.rows import is_tolerated, rows_in, tolerance_needs
 from semantic_contracts.spec.conditions import with_single_precision
 from semantic_contracts.wording import counted, listed, quoted
 from semantic_lineage.analysis.comparisons import applied
-from semantic_lineage.core.errors import Location
+from semantic_lineage.core.errors import EvaluationError, Location
+from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
@@ -92,16 +93,19 @@ class ValueSetRule(Rule):
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
-        by_column = defaultdict(list)
+        by_column: dict[ColumnName, dict[object, DeclaredSet]] = defaultdict(dict)
         for contract in context.column_contracts:
             for key, values in contract.rules.value_sets.items():
                 # A producer's `enum` is a promise. A consumer's `expected_values` is only an expectation.
                 if level := contract.level(cls.kind, Status.FAIL if key == "enum" else None):
-                    by_column[contract.column].append(
-                        DeclaredSet(values, key, contract.scope, level, contract.location(key))
+                    declared = DeclaredSet(values, key, contract.scope, level, contract.location(key))
+                    # Hundreds of metrics may declare the same set.
+                    by_column[contract.column].setdefault(
+                        (frozenset(values), key, repr(contract.scope), level), declared
                     )
-        for column, sets in by_column.items():
-            yield cls(context, Subject.of(column), sets[0].level, sets[0].location, sets=tuple(sets))
+        for column, distinct in by_column.items():
+            sets = tuple(distinct.values())
+            yield cls(context, Subject.of(column), sets[0].level, sets[0].location, sets=sets)
 
     @property
     def window(self) -> timedelta | None:
@@ -137,7 +141,8 @@ class ValueSetRule(Rule):
 
         Empty where scans are cheap, or where healthy data may hold strays, which have to be read anyway.
         """
-        if not self.context.catalog.bills_by_scan or any(each.scope.tolerance for each in self.sets):
+        is_dear = self.context.catalog.bills_by_scan and not any(each.scope.tolerance for each in self.sets)
+        if not (is_dear or self.context.full_scan_every):
             return []
         table, column = self.table, self.context.catalog.column(self.column)
         is_null = column.is_(exp.null())
@@ -151,9 +156,18 @@ class ValueSetRule(Rule):
             for test, window in zip(self._tests, self._windows, strict=True)
         ]
 
+    def offences(self) -> Sequence[TableAggregate]:
+        with passed_over(EvaluationError):
+            return [strays for strays, _ in self._counts]
+        return ()
+
     def _strays(self, results: Results) -> Strays:
-        if self._counts and not any(results[strays] for strays, _ in self._counts):
-            return Strays([], 0, 0, max(results[nulls] for _, nulls in self._counts), [])
+        by_set = [results[strays] for strays, _ in self._counts]
+        pairs = zip(self.sets, by_set, strict=False)
+        if by_set and all(
+            is_tolerated(self.context, self.table, each.scope, rows, results) for each, rows in pairs
+        ):
+            return Strays([], 0, max(by_set), max(results[nulls] for _, nulls in self._counts), by_set)
         return results[self._outside]
 
     def judge(self, results: Results) -> Verdict:

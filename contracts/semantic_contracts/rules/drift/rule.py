@@ -10,7 +10,7 @@ from typing import Any, Self
 from sqlglot import exp
 
 from semantic_contracts.findings import Kind, Status, Subject
-from semantic_contracts.measure.aggregates import by_day, count_where
+from semantic_contracts.measure.aggregates import DailyAggregate, count_where
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.measure.value_counts import NULL, CountValues, ValueCounts, anonymous, label
 from semantic_contracts.model.assumptions import lenient
@@ -159,7 +159,9 @@ class SemanticDriftRule(Rule):
         text = exp.cast(self.context.catalog.column(self.column), "text")
         totals = count_where(), count_where(text.eq(exp.Literal.string(json.loads(value) or "")))
         before = Window(baseline.watermark - _LOOK_BACK, baseline.watermark)
-        days = results[by_day(self.table, self._clock, before, totals)].values()
+        needs = [DailyAggregate(self.table, self._clock, each, self._clock.within(before)) for each in totals]
+        rows, with_it = results.all(needs)
+        days = [(rows[day], with_it[day]) for day in rows]
         # Over a week, a value that still occurs needs to have been as rare less often than one that is gone.
         often = 0.25 if shift.view.counts[value] else 0.5
         return _share_as_rare(days, value, shift.view) > (often if span >= timedelta(days=7) else 0)

@@ -7,13 +7,12 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from semantic_contracts.findings import Evidence, Symptom
-from semantic_contracts.measure.aggregates import TableAggregate, by_day, finite
+from semantic_contracts.measure.aggregates import DailyAggregate, TableAggregate, finite
 from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.measure.profiles import ROWS, Feature, Profile
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.ledger import WHOLE_TABLE, TableRecord, is_month, month_of
 from semantic_contracts.rules.ledger.months import Month
-from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import change_phrase, counted
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
@@ -109,23 +108,22 @@ class Sources:
         if table not in self._needs:
             clock, totals = self.profiles[table].clock, self.profiles[table].aggregates.values()
             if clock and clock.is_event_time:
-                days = Window.of_days(self.first_day, self.context.today, self.context.zone)
-                self._needs[table] = [by_day(table, clock, Window(end=days.end), totals)]
+                self._needs[table] = [DailyAggregate(table, clock, total) for total in totals]
             else:
                 self._needs[table] = [TableAggregate(table, total) for total in totals]
         return self._needs[table]
 
     def _record(self, table: str, taken: Sequence[Any]) -> TableRecord:
-        names, by_period = list(self.profiles[table].aggregates), defaultdict(list)
-        if isinstance(taken[0], dict):
-            for day, row in sorted(taken[0].items()):
-                for period in (month_of(day.isoformat()), *[day.isoformat()] * (day >= self.first_day)):
-                    by_period[period].append(row)
-        else:
-            by_period[WHOLE_TABLE].append(taken)
+        names = list(self.profiles[table].aggregates)
+        if not isinstance(taken[0], dict):
+            return TableRecord(names, {WHOLE_TABLE: [finite(value) or 0 for value in taken]})
+        days_in, first, today = defaultdict(list), self.first_day.isoformat(), self.context.today.isoformat()
+        for day in sorted(day for day in taken[0] if "" < day <= today):
+            for period in (month_of(day), *[day] * (day >= first)):
+                days_in[period].append(day)
         totals = {
-            period: [sum(finite(value) or 0 for value in column) for column in zip(*rows, strict=True)]
-            for period, rows in by_period.items()
+            period: [float(sum(filter(None, map(column.get, days)))) for column in taken]
+            for period, days in days_in.items()
         }
         return TableRecord(names, totals)
 

@@ -135,6 +135,12 @@ class OverallRangeRule(RangeRule):
     def plan(cls, context: Context) -> Iterator[Self]:
         return (cls(context, **terms) for terms in _declared(context) if not terms["bounds"].grain)
 
+    @property
+    def whole_table_terms(self) -> str:
+        return (
+            self.bounds.phrase if self.bounds.group_by or not self.context.layer.adds_up(self.metric) else ""
+        )
+
     def needs(self) -> list[MetricValues]:
         self.context.require_computable(self.metric)
         return [MetricValues(self.metric, self.context.layer, None, self.bounds.group_by)]

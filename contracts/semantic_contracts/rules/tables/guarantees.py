@@ -104,6 +104,10 @@ class RetentionRule(RowRule):
             raise EvaluationError(_NO_LOAD_TIME)
         return load.within(Window(end=self.context.now - self.limit))
 
+    def count(self) -> TableAggregate:
+        """As a filter, so that only the oldest partitions are read."""
+        return TableAggregate(self.table, count_where(), self.offends())
+
     def judge(self, results: Results) -> Verdict:
         fault, hint = f"is older than {span(self.limit)}", "Look at the job that deletes old rows."
         return self.verdict(results, fault, expected="no older row", hint=hint)

@@ -95,7 +95,11 @@ class DbtConnection(Connection):
             raise
 
     def rows(self, sql: str) -> Rows:
-        return [tuple(row) for row in self._ask(ask="rows", of=self._opening + sql)]
+        rows, self.bytes_read = self._ask(ask="rows", of=self._opening + sql)
+        return [tuple(row) for row in rows]
+
+    def estimate(self, sql: str) -> int:
+        return int(self._ask(ask="estimate", of=sql) or 0)
 
     def columns(self, sql: str) -> dict[str, str]:
         return dict(self._ask(ask="columns", of=sql))

@@ -8,7 +8,8 @@ from sqlglot import exp
 
 from semantic.warehouse.adapters.catalogs import Tables
 from semantic.warehouse.adapters.dbt.adapter import DbtWarehouse
-from semantic.warehouse.base import Relation
+from semantic.warehouse.base import Relation, tables_in
+from semantic.warehouse.costs import Cost, Costs
 from semantic.warehouse.dialects.engine import AS_WRITTEN
 from semantic.warehouse.settings import ConnectionSettings
 
@@ -17,6 +18,8 @@ _DIGITS = {"NUMERIC": (38, 9), "BIGNUMERIC": (76, 38)}
 
 
 class BigQueryWarehouse(DbtWarehouse):
+    bills_a_column_once = True
+
     def __init__(self, settings: ConnectionSettings) -> None:
         super().__init__(settings)
         self._modified: dict[Relation, datetime] = {}
@@ -42,6 +45,12 @@ class BigQueryWarehouse(DbtWarehouse):
 
     def last_modified(self, relations: Sequence[Relation]) -> dict[Relation, datetime]:
         return {each: self._modified[each] for each in relations if each in self._modified}
+
+    def estimate(self, tree: exp.Query, costs: Costs) -> int:
+        sql = self._select(tree)
+        size = self.ask(lambda connection: connection.estimate(sql))
+        costs.add([Cost(tables_in(tree), 1, size)])
+        return size
 
     def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
         if self._required_filters:

@@ -52,17 +52,24 @@ def load_adapter(request: dict[str, Any]) -> Any:
     return get_adapter(profile)
 
 
-def rows(adapter: Any, sql: str) -> list[list[Any]]:
-    """As the driver gives them. dbt's own tables turn floats into decimals, and guess at text."""
+def rows(adapter: Any, sql: str) -> tuple[list[list[Any]], int | None]:
+    """As the driver gives them, with the bytes billed. dbt's own tables turn floats into decimals."""
     connections = adapter.connections
     if adapter.type() == "bigquery":
         with connections.exception_handler(sql):
             try:
-                return [list(row) for row in connections.raw_execute(sql)[1]]
+                job, found = connections.raw_execute(sql)
+                return [list(row) for row in found], job.total_bytes_billed
             finally:
                 getattr(connections, "jobs_by_thread", {}).clear()  # Else each is cancelled at the end.
     cursor = connections.add_query(sql, auto_begin=False)[1]
-    return [list(row) for row in cursor.fetchall()] if cursor.description else []
+    return [list(row) for row in cursor.fetchall()] if cursor.description else [], None
+
+
+def estimate(adapter: Any, sql: str) -> int | None:
+    """By BigQuery's dry run, which is free."""
+    size: int | None = adapter.connections.dry_run(sql).bytes_processed
+    return size
 
 
 def tables(adapter: Any, names: list[str]) -> list[dict[str, Any]]:
@@ -124,7 +131,9 @@ def main() -> None:
         with adapter.connection_named("metric-contracts"):
             while request := requests.get():
                 try:
-                    ask: Any = {"rows": rows, "columns": columns, "tables": tables}[request["ask"]]
+                    ask: Any = {"rows": rows, "columns": columns, "tables": tables, "estimate": estimate}[
+                        request["ask"]
+                    ]
                     outcome = {"result": ask(adapter, request["of"])}
                 except Exception as error:
                     outcome = failure(error)

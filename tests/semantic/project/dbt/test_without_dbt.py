@@ -139,7 +139,7 @@ def test_the_profile_is_found_and_rendered(shop, monkeypatch):
     (shop.root / "profiles.yml").unlink()
     assert "there is no profiles.yml" in shop.run("check").output
     assert shop.run("validate").exit_code == 0
-    assert "DB is not set" in shop.run("check --profiles-dir ../elsewhere").output
+    assert "DB is not set" in " ".join(shop.run("check --profiles-dir ../elsewhere").output.split())
     assert shop.run("check --profiles-dir ../elsewhere --virtual", DB="warehouse.duckdb").exit_code == 0
     assert "did you mean `dev`" in shop.run("check --profiles-dir ../elsewhere --target dv").output
 
