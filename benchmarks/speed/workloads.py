@@ -61,10 +61,10 @@ def write_large_schema(folder: Path) -> None:
     """A schema.yml of 10 MB, as dbt's codegen writes for wide sources."""
     write_metrics(folder, 1, 10**4)
     columns = "".join(
-        f"          - name: column_{n}\n            data_type: varchar\n            description: Number {n}.\n"
+        f"          - name: column_{n}\n            data_type: text\n            description: Column {n}.\n"
         for n in range(100)
     )
-    tables = "".join(f"      - name: table_{n}\n        columns:\n{columns}" for n in range(1050))
+    tables = "".join(f"      - name: table_{n}\n        columns:\n{columns}" for n in range(1120))
     (folder / "models/schema.yml").write_text(f"sources:\n  - name: wide\n    tables:\n{tables}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterator, Mapping, Sequence, 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semantic_contracts.findings import (
     Check,
@@ -28,14 +28,15 @@ from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_contracts.model.ledger import Entry
 from semantic_contracts.model.scans import Scans
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
-from semantic_contracts.rules.drift.finding import joined_with_value_sets
-from semantic_contracts.rules.joining import one_finding_for_each_fact, with_effects
+from semantic_contracts.rules.joining import joined_with_value_sets, one_finding_for_each_fact, with_effects
 from semantic_contracts.rules.windows import catching_up, judge_window
 from semantic_contracts.spec.metric import MetricContract
-from semantic_contracts.watch.watch import Watch, watches
 from semantic_contracts.wording import instant
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
+
+if TYPE_CHECKING:
+    from semantic_contracts.watch.watch import Watch
 
 _NO_CONTRACT = MetricContract()
 _WAREHOUSE = RuleKey(Kind.SCHEMA, str(Subject()), "", "")
@@ -208,15 +209,19 @@ def _no_rows(*_: object) -> Any:
     raise EvaluationError("a comparison of definitions reads no rows")
 
 
-def _watched(context: Context, rules: Sequence[Rule]) -> dict[str, Watch]:
+def _watched(context: Context, rules: Sequence[Rule]) -> dict[str, "Watch"]:
     """The sources whose totals are taken, so that a later fault or breach has a past to be compared with."""
     judged = context.metrics.traces({rule.metric for rule in rules if rule.kind.traits.judges_value})
     tables = {table for trace in judged for table in trace.tables}
     tables |= {rule.table for rule in rules if rule.kind == Kind.DATA_FAULT}
-    return {name: watch for name, watch in watches(context).items() if name in tables} if tables else {}
+    if not tables:
+        return {}
+    from semantic_contracts.watch.watch import watches
+
+    return {name: watch for name, watch in watches(context).items() if name in tables}
 
 
-def _needs(rules: Sequence[Rule], watched: Mapping[str, Watch]) -> Iterator[Measurement[Any]]:
+def _needs(rules: Sequence[Rule], watched: Mapping[str, "Watch"]) -> Iterator[Measurement[Any]]:
     for rule in rules:
         with passed_over(EvaluationError):  # The rule raises it again when it is judged.
             yield from rule.needs()

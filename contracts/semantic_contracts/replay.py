@@ -16,7 +16,7 @@ from semantic_contracts.measure.planner import Measurement, Planner, Progress, R
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.state import RunState, Step
 from semantic_contracts.model.view import DataView
-from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules import rule_classes
 from semantic_contracts.rules.columns.value_set import ValueSetRule
 from semantic_contracts.rules.periodic import PeriodicRule
 from semantic_contracts.rules.rows import ColumnRule
@@ -25,8 +25,8 @@ from semantic_contracts.watch.table import WatchedTable
 from semantic_metrics.spec.grains import Grain
 
 _LEAST_READ_AHEAD = 128
-_BY_PERIOD = [rule for rule in CHECK_RULES if issubclass(rule, PeriodicRule)]
-_ON_ROWS = [rule for rule in CHECK_RULES if issubclass(rule, ColumnRule | ValueSetRule)]
+_BY_PERIOD = [rule for rule in rule_classes() if issubclass(rule, PeriodicRule)]
+_ON_ROWS = [rule for rule in rule_classes() if issubclass(rule, ColumnRule | ValueSetRule)]
 
 
 class ReplayedDay(NamedTuple):

@@ -69,7 +69,7 @@ def show_document(**fields: object) -> None:
 
 def show_json_by_entry(parts: Mapping[str, Any]) -> None:
     """A stream of pairs is written as a mapping, a line to each, so that it is never whole in memory."""
-    encode = json.JSONEncoder(allow_nan=False).encode
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
     for at, (key, part) in enumerate(parts.items()):
         print("," if at else "{", f"\n  {encode(key)}: ", sep="", end="")
         if isinstance(part, Iterator):

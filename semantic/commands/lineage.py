@@ -51,11 +51,12 @@ class LineageResult:
         return without_tables(build_graph(self.metrics.values(), nodes))
 
     def _entries(self) -> Iterator[tuple[str, dict[str, list[str]]]]:
+        is_classed = self.classes.has_personal
         for table, columns in groupby(self.columns, key=lambda column: column.table):
             listed = self.lineage.source_names(table)
             for column in columns:
                 sources = listed.get(column.column) or sorted(map(str, self.lineage.sources(column)))
-                classes = self.personal_classes(column)
+                classes = self.personal_classes(column) if is_classed else ()
                 yield str(column), {"sources": sources} | ({"classes": classes} if classes else {})
 
     def parts(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from semantic_contracts.model.scans import Scans
 from semantic_contracts.model.state import RunState
 from semantic_contracts.model.view import DataView
 from semantic_contracts.renames import kept_ids
-from semantic_contracts.rules import CHECK_RULES, SOURCE_RULES
+from semantic_contracts.rules import rule_classes
 from semantic_contracts.rules.base import Rule
 from semantic_contracts.wording import printable
 from semantic_lineage.core.errors import EvaluationError, InvalidError, Problem, SemanticError
@@ -131,7 +131,9 @@ def _plan(
             name: entry for name, entry in manifest.lock.items() if prior.review_of(name).lock != entry.id
         },
     )
-    rules = plan_rules(context, SOURCE_RULES if selection.sources_only else CHECK_RULES, selection.kinds)
+    has_metrics = bool(manifest.contracts or manifest.broken or context.removed)
+    classes = rule_classes(has_metrics=has_metrics, sources_only=selection.sources_only)
+    rules = plan_rules(context, classes, selection.kinds)
     if selection.sources_only:
         rules = [rule for rule in rules if rule.is_on_a_source]
     if selection.schema_only:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from semantic.engine.selection import metrics_matching, selector_words
+from semantic.engine.selection import is_wanted, metrics_matching, selector_words
 from semantic.project.manifest import Manifest
 from semantic.project.settings import Subscription
 from semantic.results.incidents import Incident
@@ -21,22 +20,6 @@ from semantic_contracts.model.state import RunState
 
 _BY_METRIC = ("effects", "estimates", "restated")
 _METRICS_LOOKED_UP = 3
-
-
-def is_wanted(subscription: Subscription, finding: Finding, manifest: Manifest) -> bool:
-    if subscription.kinds and finding.kind not in subscription.kinds:
-        return False
-    words = selector_words(subscription.select)
-    return not words or any(_selects(word, finding, manifest) for word in words)
-
-
-def _selects(word: str, finding: Finding, manifest: Manifest) -> bool:
-    """A table selects what is wrong in it and what it broke, not all that befalls its metrics."""
-    if metrics := metrics_matching(word, manifest, None):
-        return not metrics.isdisjoint(finding.metrics)
-    table = manifest.tables.name_of(word.rpartition(":")[2])
-    subjects = (finding.subject, *finding.causes[:1])
-    return any(fnmatchcase(subject, table) or fnmatchcase(subject, f"{table}.*") for subject in subjects)
 
 
 @dataclass(frozen=True)

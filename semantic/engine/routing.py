@@ -1,20 +1,16 @@
 """Who hears of a finding, and when."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
-from semantic.engine.owner_view import OwnerView, Summariser, is_wanted
+from semantic.engine.selection import is_wanted
 from semantic.project.manifest import Manifest
 from semantic.project.settings import Subscription
-from semantic.results.incidents import Incident, causes_first, incidents
-from semantic.results.summaries import ending_of
 from semantic.state.store import Store
-from semantic_contracts.findings import Finding, Kind
-from semantic_contracts.json_codec import to_json
+from semantic_contracts.findings import Finding
 from semantic_contracts.model.state import RunState, Step, Transition
 from semantic_metrics.spec.grains import Grain, shift, truncate
 
@@ -67,6 +63,11 @@ def post(
             next_period = shift(truncate(local, grain), grain, 1).replace(tzinfo=manifest.zone)
             store.digests.add(name, cadence, news, next_period)
 
+    if not (by_listener or due):  # As in most runs, which then need not load the wording.
+        return
+    from semantic.engine.bodies import Bodies
+    from semantic.engine.owner_view import Summariser
+
     bodies = Bodies(Summariser(manifest, state, store.ledger, now), Routing.of(manifest, store).subscriptions)
     for name, owner in manifest.recipients.items():
         news, (cadence, digest) = by_listener[name], due.get(name, ("", []))
@@ -78,49 +79,3 @@ def post(
             store.outbox.add(name, usual, bodies.body(name, [*digest, *told]) | label)
         if news and pages and owner.incident_channels:
             store.outbox.add(name, owner.incident_channels, bodies.body(name, news))
-
-
-@dataclass(frozen=True)
-class Bodies:
-    """What is queued. Each channel renders it in its own way when it is sent."""
-
-    summariser: Summariser
-    subscriptions: Sequence[Subscription]
-
-    def body(self, owner: str, news: Sequence[Transition]) -> dict[str, Any]:
-        manifest = self.summariser.manifest
-        opened = causes_first([each.finding for each in news if not each.step.is_end])
-        ended = sorted((each.finding for each in news if each.step.is_end), key=lambda finding: finding.order)
-        return {
-            "source": manifest.scope_name,
-            "opened": [finding.to_json() for finding in opened],
-            "resolved": [finding.to_json() for finding in ended],
-            "incidents": list(self._incidents(owner, opened)),
-            "endings": {each.id: ending_of(each, self.summariser.labels) for each in ended},
-            "report_url": manifest.settings.report_url,
-        }
-
-    def _incidents(self, owner: str, opened: Sequence[Finding]) -> Iterator[dict[str, Any]]:
-        """Grouped with all that is open, so that an incident has one id for everyone."""
-        manifest, ids = self.summariser.manifest, {finding.id for finding in opened}
-        view = OwnerView(manifest, (owner,), self.subscriptions)
-        others = [each for each in opened if each.id not in self.summariser.state.open_findings]
-        for whole in (*self._open, *incidents(others)):
-            told = [each for each in (*whole.findings, *whole.blocked) if each.id in ids]
-            if not told:
-                continue
-            seen = view.of(whole) or Incident(whole.subject, told)
-            menders = view.menders(whole.findings[0])
-            # With no page to go to, the owner needs the details to act, or to pass on.
-            is_alone = whole.findings[0].is_edit or manifest.recipients.keys().isdisjoint(menders)
-            is_technical = owner in menders or (is_alone and not manifest.settings.report_url)
-            yield seen.to_json() | {
-                "findings": [each.id for each in told],
-                "summary": to_json(self.summariser.summary(whole, seen, owner)),
-                "is_technical": is_technical or whole.findings[0].kind == Kind.CONTRACT_CHANGE,
-            }
-
-    @cached_property
-    def _open(self) -> list[Incident]:
-        findings = (known.finding for known in self.summariser.state.open_findings.values())
-        return incidents(sorted(findings, key=lambda finding: finding.order))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from semantic.project.manifest import Manifest
-from semantic_contracts.findings import Kind
+from semantic.project.settings import Subscription
+from semantic_contracts.findings import Finding, Kind
 from semantic_contracts.model.definitions import tables_under
 from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_lineage.core.errors import InvalidError, Problem, invalid, unknown
@@ -124,6 +125,22 @@ def metrics_matching(word: str, manifest: Manifest, metrics: MetricGraph | None)
     pattern = manifest.tables.name_of(pattern)
     tables = (table for table in tables_under(manifest.layer, manifest.models) if fnmatchcase(table, pattern))
     return {metric for table in tables for metric in metrics.reading(table)}
+
+
+def is_wanted(subscription: Subscription, finding: Finding, manifest: Manifest) -> bool:
+    if subscription.kinds and finding.kind not in subscription.kinds:
+        return False
+    words = selector_words(subscription.select)
+    return not words or any(_selects(word, finding, manifest) for word in words)
+
+
+def _selects(word: str, finding: Finding, manifest: Manifest) -> bool:
+    """A table selects what is wrong in it and what it broke, not all that befalls its metrics."""
+    if metrics := metrics_matching(word, manifest, None):
+        return not metrics.isdisjoint(finding.metrics)
+    table = manifest.tables.name_of(word.rpartition(":")[2])
+    subjects = (finding.subject, *finding.causes[:1])
+    return any(fnmatchcase(subject, table) or fnmatchcase(subject, f"{table}.*") for subject in subjects)
 
 
 def _matches_nothing(word: str, manifest: Manifest) -> Problem:

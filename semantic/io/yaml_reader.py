@@ -153,13 +153,13 @@ def typed(value: Any) -> Any:
 MOST_VALUES = 500_000
 DEEPEST = 100
 _CHARACTERS_PER_VALUE = 50
-_SURELY_SMALL = 100_000
 
 
 def refuse_excess(text: str, file: str, loader: Any) -> None:
     """From the parser's events, since even building the tree can exhaust the memory or the stack."""
-    if len(text) < _SURELY_SMALL and "&" not in text and not _may_be_deep(text):
+    if "&" not in text and not _may_be_deep(text):
         return
+    added = 0
     total, anchors, open_nodes = 0, dict[str | None, tuple[int, int]](), list[list[Any]]()
     for event in yaml.parse(text, loader):
         size, height = 0, 0
@@ -173,13 +173,14 @@ def refuse_excess(text: str, file: str, loader: Any) -> None:
             anchors[event.anchor] = size, _ = 1 + len(event.value) // _CHARACTERS_PER_VALUE, 0
         elif isinstance(event, yaml.AliasEvent):
             size, height = anchors.get(event.anchor, (1, 0))
+            added += size
         total += size
         if open_nodes:
             open_nodes[-1][2] = max(open_nodes[-1][2], height)
-        if total > MOST_VALUES or len(open_nodes) + height > DEEPEST:
+        if added > MOST_VALUES or len(open_nodes) + height > DEEPEST:
             limit = (
-                f"{MOST_VALUES:,} values, with its aliases written out"
-                if total > MOST_VALUES
+                f"{MOST_VALUES:,} values that its aliases stand for"
+                if added > MOST_VALUES
                 else f"{DEEPEST} levels"
             )
             line = event.start_mark.line + 1 if event.start_mark else 1

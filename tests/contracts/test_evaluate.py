@@ -15,7 +15,7 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.model.view import DataView
-from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules import rule_classes
 from semantic_contracts.spec.metric import MetricContract
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.models import Model, Models
@@ -66,7 +66,7 @@ class Warehouse:
             raise EvaluationError(str(error)) from None
 
     def evaluate(self, context, *kinds):
-        return evaluate_rules(context, plan_rules(context, CHECK_RULES, kinds), Planner(self.execute))
+        return evaluate_rules(context, plan_rules(context, rule_classes(), kinds), Planner(self.execute))
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_healthy_data_takes_only_the_first_needs(warehouse):
         "required",
         "value_range",
     }
-    rules = [rule for rule in plan_rules(context, CHECK_RULES) if not rule.kind.traits.judges_value]
+    rules = [rule for rule in plan_rules(context, rule_classes()) if not rule.kind.traits.judges_value]
     assert (
         len(warehouse.sent) == len(in_batches(first_needs(context, rules))) + 1 == 4
     )  # Two are for the ledger.
@@ -122,7 +122,7 @@ def test_an_edit_is_found_with_no_warehouse():
     approved = context_of().metrics.definitions
     context = context_of("select id, placed, amount * 2 as amount from raw.orders")
     context = replace(context, approved={"revenue": approved})
-    evaluation = evaluate_rules(context, plan_rules(context, CHECK_RULES))
+    evaluation = evaluate_rules(context, plan_rules(context, rule_classes()))
     assert [(each.kind, each.metrics) for each in evaluation.findings] == [("lineage_change", ("revenue",))]
     assert (evaluation.lineage["revenue"].against, evaluation.lineage["largest"].against) == (
         approved.id,

@@ -10,15 +10,6 @@ from semantic_contracts.rules.columns.reference import CardinalityRule, Referenc
 from semantic_contracts.rules.columns.required import RequiredRule
 from semantic_contracts.rules.columns.unique import UniqueRule
 from semantic_contracts.rules.columns.value_set import ValueSetRule
-from semantic_contracts.rules.drift.rule import SemanticDriftRule
-from semantic_contracts.rules.ledger.rule import RestatementRule
-from semantic_contracts.rules.lineage.change import BrokenMetricRule, LineageChangeRule, RemovedMetricRule
-from semantic_contracts.rules.lineage.mismatch import LineageMismatchRule
-from semantic_contracts.rules.metrics.anomaly import AnomalyRule
-from semantic_contracts.rules.metrics.max_change import MaxChangeRule
-from semantic_contracts.rules.metrics.value_range import OverallRangeRule, PeriodRangeRule
-from semantic_contracts.rules.tables.builds import BuildFreshnessRule, BuildStatusRule
-from semantic_contracts.rules.tables.freshness import SourceFreshnessRule
 from semantic_contracts.rules.tables.guarantees import (
     DatasetFreshnessRule,
     RetentionRule,
@@ -31,14 +22,11 @@ from semantic_contracts.rules.tables.schema import (
     MetricInputsRule,
     MetricSourcesRule,
 )
-from semantic_contracts.rules.watch.fault import DataFaultRule
-from semantic_contracts.rules.watch.stale_build import StaleBuildRule
 
 _ON_TABLES: tuple[type[Rule], ...] = (
     DatasetSchemaRule,
     DeclaredColumnRule,
     ValueSetRule,
-    SemanticDriftRule,
     RequiredRule,
     UniqueRule,
     ConstraintRule,
@@ -48,30 +36,50 @@ _ON_TABLES: tuple[type[Rule], ...] = (
     CardinalityRule,
     DistributionRule,
     VolumeRule,
-    SourceFreshnessRule,
     DatasetFreshnessRule,
     RetentionRule,
     DualWriteRule,
     UntestableRule,
     NewColumnRule,
     PiiClassRule,
-    DataFaultRule,
 )
-_ON_METRICS: tuple[type[Rule], ...] = (
-    LineageChangeRule,
-    RemovedMetricRule,
-    BrokenMetricRule,
-    LineageMismatchRule,
-    DeprecationRule,
-    PiiDimensionRule,
-    BuildStatusRule,
-    BuildFreshnessRule,
-    StaleBuildRule,
-    OverallRangeRule,
-    PeriodRangeRule,
-    MaxChangeRule,
-    AnomalyRule,
-    RestatementRule,
-)
-CHECK_RULES: tuple[type[Rule], ...] = (MetricInputsRule, *_ON_TABLES, *_ON_METRICS)
-SOURCE_RULES: tuple[type[Rule], ...] = (MetricSourcesRule, *_ON_TABLES)
+
+
+def rule_classes(*, has_metrics: bool = True, sources_only: bool = False) -> tuple[type[Rule], ...]:
+    """The rules on metrics take a tenth of a small run to import, and a project may have only datasets."""
+    if not has_metrics:
+        return _ON_TABLES if sources_only else (*_ON_TABLES, DeprecationRule)
+    from semantic_contracts.rules.drift.rule import SemanticDriftRule
+    from semantic_contracts.rules.ledger.rule import RestatementRule
+    from semantic_contracts.rules.lineage.change import BrokenMetricRule, LineageChangeRule, RemovedMetricRule
+    from semantic_contracts.rules.lineage.mismatch import LineageMismatchRule
+    from semantic_contracts.rules.metrics.anomaly import AnomalyRule
+    from semantic_contracts.rules.metrics.max_change import MaxChangeRule
+    from semantic_contracts.rules.metrics.value_range import OverallRangeRule, PeriodRangeRule
+    from semantic_contracts.rules.tables.builds import BuildFreshnessRule, BuildStatusRule
+    from semantic_contracts.rules.tables.freshness import SourceFreshnessRule
+    from semantic_contracts.rules.watch.fault import DataFaultRule
+    from semantic_contracts.rules.watch.stale_build import StaleBuildRule
+
+    place = _ON_TABLES.index(DatasetFreshnessRule)  # Of two findings on one table, the first gives its words.
+    on_sources = (
+        *_ON_TABLES[:place],
+        SemanticDriftRule,
+        SourceFreshnessRule,
+        *_ON_TABLES[place:],
+        DataFaultRule,
+    )
+    if sources_only:
+        return MetricSourcesRule, *on_sources
+    on_lineage = LineageChangeRule, RemovedMetricRule, BrokenMetricRule, LineageMismatchRule
+    on_builds = BuildStatusRule, BuildFreshnessRule, StaleBuildRule
+    on_values = OverallRangeRule, PeriodRangeRule, MaxChangeRule, AnomalyRule, RestatementRule
+    return (
+        MetricInputsRule,
+        *on_sources,
+        *on_lineage,
+        DeprecationRule,
+        PiiDimensionRule,
+        *on_builds,
+        *on_values,
+    )

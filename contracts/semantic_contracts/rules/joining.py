@@ -24,6 +24,34 @@ _SAME_FAULT = {
 }
 
 
+def joined_with_value_sets(verdicts: list[Verdict]) -> list[Verdict]:
+    """A column that breaks its value set and drifts is one fact, so the drift joins the set's finding."""
+    every = (finding for verdict in verdicts for finding in verdict.findings)
+    strays = {
+        each.subject: each for each in every if each.kind == Kind.VALUE_SET and each.level != Status.ERROR
+    }
+
+    def joined(finding: Finding) -> Finding:
+        host = strays.get(finding.subject) if finding.kind == Kind.SEMANTIC_DRIFT else None
+        if host is None:
+            return finding
+        is_rename = finding.shows(Symptom.VALUE_CHANGE)
+        hint = "If it is here to stay, make that SQL match it too and add it to the set."
+        return replace(
+            host,
+            observed={**host.observed, **finding.observed},
+            evidence=finding.evidence,
+            details=(
+                *host.details,
+                *(() if is_rename else [Detail("drift", finding.seen)]),
+                *finding.details,
+            ),
+            hint=hint if is_rename else host.hint,
+        )
+
+    return [replace(verdict, findings=tuple(map(joined, verdict.findings))) for verdict in verdicts]
+
+
 def one_finding_for_each_fact(verdicts: Sequence[Verdict]) -> list[Verdict]:
     joined = list(verdicts)
     every = [(place, finding) for place, verdict in enumerate(verdicts) for finding in verdict.findings]

@@ -16,6 +16,9 @@ from semantic_lineage.core.limits import refuse_excess
 from semantic_lineage.core.names import REF_SCHEMA
 from semantic_lineage.core.walks import inputs_first
 
+_TREES_UNSHARED = 1000
+"""Sharing takes time, and saves little memory in a smaller project."""
+_MAY_WRITE = re.compile("into|insert|update|delete|merge")
 _ANSI_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _RECURSES_WITHOUT_KEYWORD = frozenset({"snowflake", "tsql", "oracle", "sqlite"})
 
@@ -108,7 +111,8 @@ class Models(Mapping[str, Model]):
                 self._spell_out_aliases(parsed)
                 if self._rewrite:
                     self._rewrite(parsed)
-                self._share_identifiers(parsed)
+                if len(self._trees) > _TREES_UNSHARED:
+                    self._share_identifiers(parsed)
         tree = self._trees[name]
         if isinstance(tree, str):
             raise EvaluationError(" ".join(f"model `{name}` {tree}".split()))
@@ -249,9 +253,8 @@ def _query_or_reason(model: Model, dialect: str) -> exp.Query | str:
     if isinstance(query, exp.Pivot | exp.Values):
         return _select_all_from(query)
     # SELECT INTO and a DELETE inside a CTE are queries to sqlglot, but they write.
-    if not isinstance(query, exp.Query) or query.find(
-        exp.Into, exp.Insert, exp.Update, exp.Delete, exp.Merge
-    ):
+    writes = (exp.Into, exp.Insert, exp.Update, exp.Delete, exp.Merge)
+    if not isinstance(query, exp.Query) or (_MAY_WRITE.search(model.sql.lower()) and query.find(*writes)):
         return "must be a query that only reads, such as SELECT"
     if isinstance(query, exp.Select) and not query.expressions:
         return "does not parse: it selects nothing"

@@ -69,11 +69,13 @@ class Lineage:
         """`sources` of each of its columns, as sorted names. Columns that have the same ones share a list."""
         relation = self.relation(model)
         by_rows = self._leaves(relation.rows)
-        common = sorted(map(str, by_rows))
-        return {
-            name.shown: sorted([*common, *map(str, own)]) if (own := self._leaves(node) - by_rows) else common
-            for name, node in relation.fields
-        }
+        common, shared = sorted(map(str, by_rows)), dict[frozenset[ColumnName], list[str]]()
+        names = {}
+        for name, node in relation.fields:
+            if (leaves := self._leaves(node)) not in shared:
+                shared[leaves] = sorted([*common, *map(str, leaves - by_rows)])
+            names[name.shown] = shared[leaves]
+        return names
 
     def origins(self, column: ColumnName) -> frozenset[ColumnName]:
         """The column, and the source and model columns that its value is computed from."""

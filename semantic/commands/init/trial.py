@@ -11,7 +11,7 @@ from semantic_contracts.evaluate import Evaluation, evaluate_rules, plan_rules
 from semantic_contracts.findings import Kind, RuleKey, Status
 from semantic_contracts.model.context import Context
 from semantic_contracts.replay import replay
-from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules import rule_classes
 from semantic_contracts.spec.metric import MetricContract, SideContract
 from semantic_contracts.wording import counted
 
@@ -29,7 +29,7 @@ def keep_what_passes(session: Session, context: Context, draft: Draft) -> None:
     if not draft.clauses:
         return
     trial = _with_draft(session, context, draft)
-    rules = plan_rules(trial, CHECK_RULES, {*KINDS.values(), Kind.FRESHNESS})
+    rules = plan_rules(trial, rule_classes(), {*KINDS.values(), Kind.FRESHNESS})
     evaluation = evaluate_rules(trial, rules, session.planner(context.view))
     outcomes = {(key.kind, key.subject.lower()): key for key in evaluation.outcomes}
     for clause in [clause for clause in draft.clauses if clause.key in KINDS]:

@@ -8,7 +8,7 @@ import yaml
 
 from semantic.engine import evaluate
 from semantic.warehouse.adapters.duckdb import DuckDBWarehouse
-from semantic_contracts.rules import CHECK_RULES
+from semantic_contracts.rules import rule_classes
 from semantic_contracts.rules.lineage.change import BrokenMetricRule, RemovedMetricRule
 from tests.support.workspace import NOW
 
@@ -88,6 +88,6 @@ def test_it_lists_the_queries_of_a_first_run_and_of_a_later_one(with_every_rule,
         assert plain(explained) == plain(sent)
         assert len(explained) == report.run.queries
 
-    on_healthy_projects = set(CHECK_RULES) - {BrokenMetricRule, RemovedMetricRule}
+    on_healthy_projects = set(rule_classes()) - {BrokenMetricRule, RemovedMetricRule}
     assert {type(rule) for rule in planned[-1]} == on_healthy_projects, "add the new rule to this project"
     assert [sql for sql in explained if "discount > 2" in sql]

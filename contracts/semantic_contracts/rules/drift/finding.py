@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
 
-from semantic_contracts.findings import MAX_VALUES, Detail, Evidence, Finding, Kind, Status, Symptom, digest
+from semantic_contracts.findings import MAX_VALUES, Detail, Evidence, Finding, Symptom, digest
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.measure.value_counts import NULL, ValueCounts
 from semantic_contracts.model.baselines import Label, ValueBaseline
 from semantic_contracts.model.graph import MetricGraph
-from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.base import Rule
 from semantic_contracts.rules.drift.remedy import estimates, lines_to_edit
 from semantic_contracts.rules.drift.shifts import Shift
 from semantic_contracts.watch.marks import percent
@@ -107,34 +107,6 @@ def drift_finding(rule: Rule, drift: Drift, results: Results) -> Finding:
         hint=f"{mend}. If this is the new normal, run {rule.accept_command}.",
         substance=frozenset(digest(json.loads(value) or "") for value in named) or frozenset(drift.unmatched),
     )
-
-
-def joined_with_value_sets(verdicts: list[Verdict]) -> list[Verdict]:
-    """A column that breaks its value set and drifts is one fact, so the drift joins the set's finding."""
-    every = (finding for verdict in verdicts for finding in verdict.findings)
-    strays = {
-        each.subject: each for each in every if each.kind == Kind.VALUE_SET and each.level != Status.ERROR
-    }
-
-    def joined(finding: Finding) -> Finding:
-        host = strays.get(finding.subject) if finding.kind == Kind.SEMANTIC_DRIFT else None
-        if host is None:
-            return finding
-        is_rename = finding.shows(Symptom.VALUE_CHANGE)
-        hint = "If it is here to stay, make that SQL match it too and add it to the set."
-        return replace(
-            host,
-            observed={**host.observed, **finding.observed},
-            evidence=finding.evidence,
-            details=(
-                *host.details,
-                *(() if is_rename else [Detail("drift", finding.seen)]),
-                *finding.details,
-            ),
-            hint=hint if is_rename else host.hint,
-        )
-
-    return [replace(verdict, findings=tuple(map(joined, verdict.findings))) for verdict in verdicts]
 
 
 def _incremental_models(metrics: MetricGraph, drift: Drift) -> list[str]:
