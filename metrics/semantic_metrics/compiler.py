@@ -8,7 +8,6 @@ from sqlglot import exp
 from semantic_metrics.layer import SemanticLayer
 from semantic_metrics.resolve.request import resolve_query
 from semantic_metrics.spec.query import Query
-from semantic_metrics.sql.render import render_request
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class CompiledQuery:
 
 def compile_query(layer: SemanticLayer, query: Query) -> CompiledQuery:
     """Raises `InvalidError` if the query cannot be answered rightly."""
+    from semantic_metrics.sql.render import render_request  # A project may have no metric to compile.
+
     request = resolve_query(layer.resolver, query)
     return CompiledQuery(
         tree=render_request(layer.resolver.namespace, request),

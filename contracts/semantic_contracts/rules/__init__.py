@@ -62,7 +62,7 @@ def rule_classes(*, has_metrics: bool = True, sources_only: bool = False) -> tup
     from semantic_contracts.rules.watch.stale_build import StaleBuildRule
 
     place = _ON_TABLES.index(DatasetFreshnessRule)  # Of two findings on one table, the first gives its words.
-    on_sources = (
+    on_sources: tuple[type[Rule], ...] = (
         *_ON_TABLES[:place],
         SemanticDriftRule,
         SourceFreshnessRule,

@@ -97,7 +97,8 @@ class Rule(ABC):
     def __init_subclass__(cls) -> None:
         """A subclass lists its terms as fields, which `plan` passes by name."""
         super().__init_subclass__()
-        dataclass(frozen=True, kw_only=True, eq=False)(cls)
+        if "__annotations__" in vars(cls) or len(cls.__bases__) > 1:
+            dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
