@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from os import PathLike, fspath
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Unpack
+from typing import IO, TYPE_CHECKING, Any, Unpack
 
 from semantic.arguments import (
     Moment,
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from semantic.commands.history import History
     from semantic.commands.impact import Impact
+    from semantic.commands.ingestion.screen import Screen, Screening
     from semantic.commands.init.propose import Proposal
     from semantic.commands.lineage import LineageResult
     from semantic.commands.pii.scan import Unclassified
@@ -49,6 +50,7 @@ class Project:
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
+        self._screens: dict[str, Screen] = {}
 
     @classmethod
     def load(
@@ -167,11 +169,36 @@ class Project:
         )
         return run(self._manifest, command, options, fail_on, output)
 
-    def promote(self, table: str, source: str, *, now: Moment | None = None, fail_on: str = "fail") -> Report:
+    def promote(
+        self,
+        table: str,
+        source: str,
+        *,
+        now: Moment | None = None,
+        fail_on: str = "fail",
+        notify: bool = True,
+    ) -> Report:
         """Replace a table's rows with those of another table or a file, if nothing fails with them."""
-        from semantic.commands.promote import promote
+        from semantic.commands.ingestion.promote import promote
 
-        return promote(self._manifest, table, source, self._set_time(now), fail_on)
+        return promote(self._manifest, table, source, self._set_time(now), fail_on, notify=notify)
+
+    def screen(
+        self,
+        dataset: str,
+        records: Iterable[Any],
+        notify: bool = True,
+        *,
+        now: Moment | None = None,
+        _is_text: bool = False,
+    ) -> Screening:
+        """Divide mappings, or an Arrow table's rows, into those that keep the contract and the rest."""
+        from semantic.commands.ingestion.screen import Screen
+
+        if dataset not in self._screens:
+            self._screens[dataset] = Screen(self._manifest, dataset)
+        moment = clock(now, self._manifest.zone)
+        return self._screens[dataset](records, moment, notify=notify, is_text=_is_text)
 
     def query(self, metrics: Names = (), **options: Unpack[QueryOptions]) -> QueryResult:
         """Compute metrics, in MetricFlow's vocabulary."""
@@ -245,14 +272,14 @@ class Project:
         now: Moment | None = None,
     ) -> Report:
         """Record the versions of dataset contracts and tell their consumers, if all pass the gate."""
-        from semantic.commands.publish import publish
+        from semantic.commands.datasets.publish import publish
 
         moment = clock(now, self._manifest.zone)
         return publish(self._manifest, as_tuple(datasets), registry=registry, notify=notify, now=moment)
 
     def export_contract(self, dataset: str, *, to: str) -> tuple[str, list[str]]:
         """The document, and what its format cannot hold."""
-        from semantic.commands.export_contract import export_contract
+        from semantic.commands.datasets.export_contract import export_contract
 
         return export_contract(self._manifest, dataset, to)
 

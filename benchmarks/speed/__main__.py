@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from benchmarks.speed import daily, workloads
+from benchmarks.speed import daily, records, workloads
 from benchmarks.speed.projects import NOW, write_project
 from benchmarks.speed.tables import EXPECTED, write_tables
 from benchmarks.speed.timing import ENVIRONMENT, Work, compare
@@ -266,6 +266,15 @@ def models(scratch: Path) -> Iterator[Row]:
     )
 
 
+def screen(scratch: Path) -> Iterator[Row]:
+    with ProcessPoolExecutor(1) as pool:
+        seconds = pool.submit(records.timings, scratch / "records").result()
+    for kind, name in (("mappings", "mappings"), ("arrow", "rows of Arrow")):
+        ours, floor = seconds[f"screen {kind}"], seconds[f"load {kind}"]
+        measured = f"{ours:.3f} s; DuckDB loads them in {floor:.3f} s"
+        yield f"`screen`, 100,000 {name}", measured, f"{ours / floor:.1f} times", "3", ours <= 3 * floor
+
+
 def help(_: Path) -> Iterator[Row]:
     command = [sys.executable, "-X", "importtime", SEMANTIC, "--help"]
     log = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=True).stderr
@@ -274,7 +283,9 @@ def help(_: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (days, rows, metrics, sizes, query, lineage, models, help)}
+    parts = {
+        part.__name__: part for part in (days, rows, metrics, sizes, query, lineage, models, screen, help)
+    }
     print("| Work | Measured | Result | Target | |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         for name in sys.argv[1:] or parts:

@@ -77,6 +77,8 @@ class Evaluation:
     approved: Sequence[Finding] = ()
     """The changes that semantic.lock approves."""
     broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
+    unknown_tables: Set[str] = frozenset()
+    """Those that had records rejected, and that the project no longer has."""
     scans: Scans | None = None
     """What it leaves for the runs until the next full scan."""
     next_full_scan: datetime | None = None

@@ -68,6 +68,7 @@ class Kind(StrEnum):
     DISTRIBUTION = "distribution"
     FRESHNESS = "freshness"
     DATA_FAULT = "data_fault"
+    REJECTION = "rejection"
     LINEAGE_MISMATCH = "lineage_mismatch"
     RETENTION = "retention"
     DEPRECATION = "deprecation"

@@ -113,6 +113,8 @@ class _Lifecycle:
 
     def _is_settled(self, key: RuleKey, finding: Finding) -> bool:
         """The rule looked at the finding's subject, or is deleted."""
+        if key.kind == Kind.REJECTION and key not in self.evaluation.outcomes:
+            return key.subject in self.evaluation.unknown_tables  # No run sees what was kept out of a table.
         missing = {name for name in self._missing if is_within(finding.subject, name)}
         if outcome := self._outcome(key):
             # A rule that finds a table missing has an outcome, but has not seen the table's columns.

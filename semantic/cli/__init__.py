@@ -36,6 +36,7 @@ for command in (
     check.accept,
     run.run,
     run.promote,
+    run.screen,
     notify.notify,
     notify.subscribe,
     notify.mute,

@@ -65,7 +65,7 @@ def import_contract(
     project: Annotated[Path | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Turn an Avro, Protobuf, JSON Schema, dbt or ODCS file into a dataset contract."""
-    from semantic.commands.import_contract import ImportOptions, import_contracts
+    from semantic.commands.datasets.import_contract import ImportOptions, import_contracts
     from semantic.io.yaml_writer import contract_yaml
 
     options = ImportOptions(

@@ -31,7 +31,8 @@ RequireBaseline = Annotated[
     bool, typer.Option("--require-baseline", help="Exit 3 if there is no earlier state.")
 ]
 RegistryUrl = Annotated[
-    str | None, typer.Option("--registry", metavar="URL", help="A Confluent-compatible schema registry.")
+    str | None,
+    typer.Option("--registry", metavar="URL", help="A Confluent-compatible registry, or glue://REGION/NAME."),
 ]
 _DEBUG = inspect.Parameter(
     "debug",

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from semantic.commands.datasets.revisions import ask_registry, revisions_since
 from semantic.commands.diff_values import with_values
-from semantic.commands.revisions import ask_registry, revisions_since
 from semantic.engine.selection import select_broken, select_metrics, selected_datasets
 from semantic.engine.session import described_sources, known_schemas, metric_graph
 from semantic.project.comparison import load_sides

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from semantic.engine.selection import metrics_matching, select_metrics, selector_words
 from semantic.engine.session import best_known_graph, metric_graph
-from semantic.project.lock_file import write_lock
+from semantic.project.lock_file import add_to_lock
 from semantic.project.manifest import Manifest
 from semantic.state.actions import Action
 from semantic.state.store import Acceptance, open_store
@@ -89,7 +89,7 @@ def _lock(
             if model in manifest.inputs.outdated or (has_no_text and manifest.models[model].sql is None):
                 raise EvaluationError(f"{metric} cannot be approved: {reason}")
         entries[metric] = LockEntry.of(metrics, metric, by, now.date())
-    write_lock(manifest.root, {**manifest.lock, **entries}, [*manifest.contracts, *manifest.broken])
+    add_to_lock(manifest.root, entries, [*manifest.contracts, *manifest.broken])
     return [
         Approval.of_removal(name, by, now) if name in gone else Approval(name, by, now, ())
         for name in entries

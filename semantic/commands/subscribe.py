@@ -6,7 +6,8 @@ from typing import Literal
 
 from semantic.engine.selection import select_metrics, selector_words
 from semantic.engine.session import metric_graph
-from semantic.io.files import read_text, write_text
+from semantic.io.files import editing, read_text, write_text
+from semantic.io.yaml_reader import parse_mapping
 from semantic.io.yaml_writer import with_entry
 from semantic.project.manifest import Manifest
 from semantic.project.settings import SETTINGS_FILE
@@ -26,15 +27,18 @@ def subscribe(
     words = selector_words(select)
     if others := [word for word in words if manifest.tables.name_of(word) not in manifest.tables.by_name]:
         select_metrics(others, manifest, metric_graph(manifest, {}))
-    wanted = (owner, set(words), set(kinds), digest)
-    for known in manifest.settings.subscriptions:
-        if (known.owner, set(known.select), set(known.kinds), known.digest) == wanted:
-            return False
-
     fields = {"owner": owner, "select": list(words), "kinds": list(kinds), "digest": digest}
     entry = {key: value for key, value in fields.items() if value}
-    text = read_text(manifest.root, SETTINGS_FILE)
-    write_text(manifest.root, SETTINGS_FILE, with_entry(text, SETTINGS_FILE, "subscriptions", [entry]))
+    with editing(manifest.root):
+        text = read_text(manifest.root, SETTINGS_FILE)
+        # Another command may have added it since the project was loaded.
+        written = parse_mapping(text, SETTINGS_FILE, []).get("subscriptions") or ()
+        loaded: list[object] = [
+            (s.owner, set(s.select), set(s.kinds), s.digest) for s in manifest.settings.subscriptions
+        ]
+        if entry in written or (owner, set(words), set(kinds), digest) in loaded:
+            return False
+        write_text(manifest.root, SETTINGS_FILE, with_entry(text, SETTINGS_FILE, "subscriptions", [entry]))
     return True
 
 

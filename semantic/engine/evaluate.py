@@ -9,6 +9,7 @@ from semantic.engine.selection import Selection, select_broken, select_metrics, 
 from semantic.engine.session import Session, metric_graph
 from semantic.warehouse.costs import Cost, Costs, bytes_named
 from semantic_contracts.evaluate import Evaluation, evaluate_rules, first_needs, plan_rules, unreachable
+from semantic_contracts.findings import Kind
 from semantic_contracts.measure.planner import Progress, Statement, statements
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.scans import Scans
@@ -62,7 +63,11 @@ def evaluate(
         evaluation = unreachable(str(error), metrics, selected, view.as_of)
     mutes = {id: mute.until for id, mute in prior.mutes.items() if mute.until > view.as_of}
     findings = [replace(finding, muted_until=mutes.get(finding.id)) for finding in evaluation.findings]
-    return replace(evaluation, findings=findings)
+    rejected = {
+        each.finding.subject for each in prior.open_findings.values() if each.finding.kind == Kind.REJECTION
+    }
+    unknown = rejected.difference(session.manifest.table_names)
+    return replace(evaluation, findings=findings, unknown_tables=unknown)
 
 
 def planned_sql(

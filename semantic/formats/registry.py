@@ -5,15 +5,19 @@ import os
 import time
 from base64 import b64encode
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from semantic.formats.avro_writer import write_avro
+from semantic.io.extras import needing_extra
 from semantic.io.http import read_body, request
 from semantic.io.network import NetworkError
 from semantic_contracts.spec.dataset import DatasetContract
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
+
+if TYPE_CHECKING:
+    from semantic.formats.glue import GlueRegistry
 
 USER_INFO_VARIABLE = "SCHEMA_REGISTRY_BASIC_AUTH_USER_INFO"
 TOKEN_VARIABLE = "SCHEMA_REGISTRY_TOKEN"
@@ -48,6 +52,15 @@ class _NoRouteError(EvaluationError):
 
 def subject_of(contract: DatasetContract) -> str:
     return str(contract.meta.get("subject") or f"{contract.dataset}-value")
+
+
+def open_registry(url: str) -> "Registry | GlueRegistry":
+    if not url.strip().lower().startswith("glue:"):
+        return Registry(url)
+    with needing_extra("glue", "an AWS Glue registry"):
+        from semantic.formats.glue import GlueRegistry
+
+    return GlueRegistry(url)
 
 
 class Registry:

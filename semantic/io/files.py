@@ -1,7 +1,12 @@
 """A project's files, read and written. No path or link may leave it, since it may be a pull request."""
 
+import codecs
 import os
+import shutil
+import stat
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -46,6 +51,7 @@ def writable_path(root: Path, file: str) -> Path:
     return path
 
 
+_LONGEST_EDIT_SECONDS = 120
 _LARGEST_FILE = 20_000_000
 _PASSED_OVER = (".", "~", "#")
 
@@ -73,13 +79,30 @@ def read_file(path: Path, shown: str) -> str:
 
 
 def write_text(root: Path, file: str, text: str) -> None:
-    """Whole or not at all. A file with Windows line ends keeps them, so that an edit stays a small diff."""
+    """Whole or not at all. A file keeps its line ends and byte order mark, so that the diff is small."""
     path = writable_path(root, file)
     try:
-        is_from_windows = path.is_file() and not path.is_symlink() and b"\r" in path.read_bytes()
-        write_whole(path, text.replace("\n", "\r\n") if is_from_windows else text)
+        if path.is_symlink() and is_readable_from(root, file):
+            path = path.resolve()
+        old = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+        text = text.replace("\n", "\r\n") if b"\r" in old else text
+        write_whole(path, "\ufeff" * old.startswith(codecs.BOM_UTF8) + text)
     except OSError as error:
         raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
+
+
+@contextmanager
+def editing(root: Path) -> Iterator[None]:
+    """Around reading a project's file and writing it back, so that two commands at once lose no entry."""
+    from filelock import FileLock
+
+    try:
+        held = FileLock(own_folder(root) / "editing.lock").acquire(timeout=_LONGEST_EDIT_SECONDS)
+    except OSError as error:
+        reason = error.strerror or "another command is still editing them"
+        raise EvaluationError(f"the project's files cannot be written: {reason}") from None
+    with held:
+        yield
 
 
 def files_under(root: Path, folders: list[str], suffixes: tuple[str, ...]) -> list[str]:
@@ -115,14 +138,34 @@ def make_ignored_folder(folder: Path) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, and a link in its place is replaced, not followed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
+    """A link in its place is replaced, not followed."""
+    with replacing(path, follows_links=False) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
-        draft.replace(path)
+
+
+@contextmanager
+def replacing(path: Path, *, follows_links: bool = True) -> Iterator[Path]:
+    """A draft to write, which then takes the file's place and mode. A reader sees the old or the new."""
+    if (follows_links or not path.is_symlink()) and (path.is_char_device() or path.is_fifo()):
+        yield path
+        return
+    target = path.resolve() if follows_links else path
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+        if target.is_file() and not target.is_symlink():
+            draft.chmod(target.stat().st_mode | stat.S_IWUSR)
+        yield draft
+        with draft.open("ab") as stream:
+            os.fsync(stream.fileno())
+        if target.is_file() and not target.is_symlink():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
-        error.filename = os.fspath(path)
+        if error.filename in (None, os.fspath(draft)):
+            error.filename = os.fspath(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

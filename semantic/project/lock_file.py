@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from semantic.io.files import read_text, write_text
+from semantic.io.files import editing, read_text, write_text
 from semantic.io.validation import validate
 from semantic.io.yaml_reader import parse_mapping
 from semantic.io.yaml_writer import inline
@@ -34,6 +34,15 @@ def read_lock(root: Path, problems: list[Problem]) -> dict[str, LockEntry]:
         if data is not None and (entry := validate(LockEntry, data, where, problems, metric)):
             entries[metric] = entry
     return entries
+
+
+def add_to_lock(root: Path, entries: Mapping[str, LockEntry], metrics: Iterable[str]) -> None:
+    with editing(root):
+        problems: list[Problem] = []
+        earlier = read_lock(root, problems)
+        if problems:
+            raise InvalidError(problems)
+        write_lock(root, {**earlier, **entries}, metrics)
 
 
 def write_lock(root: Path, entries: Mapping[str, LockEntry], metrics: Iterable[str]) -> None:

@@ -111,6 +111,7 @@ def ending_of(finding: Finding, labels: Labels) -> str:
         Kind.ANOMALY: f"{name} is back to normal",
         Kind.RESTATEMENT: f"{name} is again what was reported for its closed months",
         Kind.FRESHNESS: f"{name} has arrived",
+        Kind.REJECTION: f"{name} is being loaded again; what was rejected before is not sent again by itself",
         Kind.LINEAGE_CHANGE: f"the change to {name} was approved or undone",
         Kind.CONTRACT_CHANGE: f"the removal of {name} was approved or undone",
     }
@@ -129,6 +130,8 @@ def _headline(incident: Incident, labels: Labels, moved: Mapping[str, list[str]]
         waiting = counted(len(metrics), "metric") if metrics[1:] else named
         late = f"the {listed(dict.fromkeys(tables), most=2)} data is late"
         return f"{late}; {waiting} {verb} waiting" if metrics else late
+    if lead.kind == Kind.REJECTION and metrics and not moved:
+        return f"{data_named(lead)} is being rejected, so {named} may be incomplete"
     if not metrics or lead.kind in _NOTICES:
         return labels.in_words(lead.message)
     if incident.level == Status.ERROR or (incident.blocked and not moved):

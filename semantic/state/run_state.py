@@ -77,6 +77,10 @@ class RunStateTables(Scoped):
             },
         )
 
+    def open_finding(self, id: str) -> OpenFinding | None:
+        rows = self._execute("select content from open_findings where scope = ? and id = ?", id)
+        return from_json(OpenFinding, json.loads(rows[0][0])) if rows else None
+
     def save(self, state: RunState) -> None:
         kept = dict(_texts(state.baselines))
         offered = {name: (id, text) for id, offer in state.offers.items() for name, text in _texts(offer)}

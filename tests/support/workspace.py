@@ -79,10 +79,12 @@ class Workspace:
             return [str(problem) for problem in error.problems]
         return []
 
-    def run(self, command, **env):
+    def run(self, command, input=None, **env):
         """The command, in this process. The working directory is the project."""
         arguments = shlex.split(command) if isinstance(command, str) else command
-        return CliRunner().invoke(app, arguments, env={"COLUMNS": "200", **env}, catch_exceptions=False)
+        return CliRunner().invoke(
+            app, arguments, input, env={"COLUMNS": "200", **env}, catch_exceptions=False
+        )
 
     def json(self, command):
         return json.loads(self.run(f"{command} --format json").stdout)

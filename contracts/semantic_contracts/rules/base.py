@@ -6,6 +6,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
+from sqlglot import exp
+
 from semantic_contracts.findings import (
     Ending,
     Finding,
@@ -38,6 +40,12 @@ class Move(NamedTuple):
 
 def judged(value: float | None, period: Period | None) -> tuple[JudgedValue]:
     return (JudgedValue(value, period.grain.value, period.iso) if period else JudgedValue(value),)
+
+
+class RecordTest(NamedTuple):
+    fault: str
+    """It completes a sentence that starts with the rule's subject."""
+    offends: exp.Expr
 
 
 class LineageOutcome(NamedTuple):
@@ -132,6 +140,10 @@ class Rule(ABC):
 
     def offences(self) -> Sequence[TableAggregate]:
         """Its counts of offending rows, whose days are read again for as long as its finding is open."""
+        return ()
+
+    def record_tests(self) -> Sequence[RecordTest]:
+        """For a rule that one record keeps or breaks alone."""
         return ()
 
     @property

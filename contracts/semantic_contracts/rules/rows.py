@@ -12,7 +12,7 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.model.catalog import read
 from semantic_contracts.model.column_contracts import ColumnContract, RowSelection
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Rule, Verdict
+from semantic_contracts.rules.base import RecordTest, Rule, Verdict
 from semantic_contracts.spec.conditions import parse_condition
 from semantic_contracts.time.periods import Window
 from semantic_contracts.wording import counted
@@ -30,6 +30,11 @@ def rows_in(context: Context, table: str, scope: RowSelection) -> exp.Expr | Non
         start = context.now - scope.window
         conditions.append(load.within(Window(start=min(start, context.rows_since or start))))
     return exp.and_(*conditions) if conditions else None
+
+
+def record_test(context: Context, scope: RowSelection, fault: str, offends: exp.Expr) -> RecordTest:
+    """A record that is arriving lies in every window."""
+    return RecordTest(fault, exp.and_(offends, rows_in(context, "", RowSelection(scope.where))))
 
 
 def tolerance_needs(context: Context, table: str, scope: RowSelection) -> list[TableAggregate]:
@@ -50,6 +55,14 @@ class RowRule(Rule):
     def offends(self) -> exp.Expr:
         """True for each row that breaks the rule."""
         raise NotImplementedError
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with an offending row, where that needs no other row to tell."""
+        return ""
+
+    def record_tests(self) -> Sequence[RecordTest]:
+        return [record_test(self.context, self.scope, self.fault, self.offends())] if self.fault else ()
 
     def count(self) -> Measurement[Any]:
         """Of the offending rows."""

@@ -20,8 +20,9 @@ from semantic.commands.init.trial import keep_what_passes
 from semantic.engine.selection import select_metrics
 from semantic.engine.session import Session
 from semantic.engine.views import view_of
-from semantic.io.files import writable_path
+from semantic.io.files import editing, write_text
 from semantic.project.layout import LoadOptions
+from semantic.project.loader import load_manifest
 from semantic.project.manifest import Manifest
 from semantic.results.report import document
 from semantic_contracts.json_codec import NOT_IN_JSON, AsObject, to_json
@@ -159,22 +160,24 @@ def _write(manifest: Manifest, draft: Draft, header: str) -> dict[str, tuple[str
     for metric in manifest.contracts:
         if clauses := [clause for clause in draft.clauses if clause.metric == metric]:
             by_model[manifest.layer.models_of(metric)[0].name] += clauses
-    return {
-        _create(manifest.root, model, render(clauses, header)): tuple(
-            dict.fromkeys(c.metric for c in clauses)
-        )
-        for model, clauses in by_model.items()
-    }
+    with editing(manifest.root):
+        # Two files with the same clauses would not load.
+        if (
+            load_manifest(manifest.root, replace(manifest.options, compile=False)).contracts
+            != manifest.contracts
+        ):
+            raise EvaluationError("the project's contracts changed meanwhile, so nothing was written")
+        return {
+            _create(manifest.root, model, render(clauses, header)): tuple(
+                dict.fromkeys(c.metric for c in clauses)
+            )
+            for model, clauses in by_model.items()
+        }
 
 
 def _create(root: Path, model: str, text: str) -> str:
     stem = "contracts/" + re.sub(r"\W", "_", model.lower()) + "_metrics"
     names = (f"{stem}_{number}.yml" if number > 1 else f"{stem}.yml" for number in count(1))
     file = next(name for name in names if not ((root / name).exists() or (root / name).is_symlink()))
-    try:
-        writable_path(root, file).parent.mkdir(exist_ok=True)
-        with (root / file).open("x", encoding="utf-8", newline="\n") as stream:
-            stream.write(text)
-    except OSError as error:
-        raise EvaluationError(f"{file} cannot be written: {error.strerror}") from None
+    write_text(root, file, text)
     return file

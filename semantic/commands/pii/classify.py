@@ -1,14 +1,17 @@
 """Sets a column's class in the project's YAML, and leaves the rest of the file as it is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import yaml
 
 from semantic.engine.selection import find_subject
-from semantic.engine.session import best_known_graph
-from semantic.io.files import read_text, write_text
+from semantic.engine.session import best_known_graph, metric_graph
+from semantic.io.files import editing, read_text, write_text
 from semantic.io.yaml_writer import with_entry
+from semantic.project.loader import load_manifest
 from semantic.project.manifest import Manifest
+from semantic_contracts.model.graph import MetricGraph
 from semantic_contracts.spec.fields import PiiClass
 from semantic_lineage.core.errors import Location, invalid, unknown
 from semantic_lineage.core.names import ColumnName, one_of
@@ -25,7 +28,13 @@ def classify(manifest: Manifest, typed: str, chosen: str) -> list[str]:
     column = find_subject(typed, manifest, metrics.definitions.lineage)
     if not isinstance(column, ColumnName):
         raise invalid(f"`{typed}` is a table, and a class is set on a column")
+    with editing(manifest.root):
+        # Another command may have set a class, or moved its line, since the project was loaded.
+        current = load_manifest(manifest.root, replace(manifest.options, compile=False))
+        return _classify(current, metric_graph(current, metrics.definitions.schemas), column, chosen)
 
+
+def _classify(manifest: Manifest, metrics: MetricGraph, column: ColumnName, chosen: str) -> list[str]:
     own = [c for c in metrics.classes.declared(column) if c.column.column.lower() == column.column.lower()]
     texts: dict[str, str] = {}
     for classing in (classing for classing in own if classing.pii_class != chosen):

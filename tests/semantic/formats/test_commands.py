@@ -52,7 +52,10 @@ def test_a_missing_library_gives_its_install_command(converter, monkeypatch, ext
 
 
 def test_no_library_is_imported_before_it_is_needed():
-    script = "import sys; from semantic.commands import export_contract, import_contract; print(*sys.modules)"
+    script = (
+        "import sys; from semantic.commands.datasets import export_contract, import_contract;"
+        " print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastavro", "grpc_tools", "google.protobuf", "jsonschema"} & set(loaded)
 

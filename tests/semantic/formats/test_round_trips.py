@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 import yaml
 
-from semantic.commands.import_contract import ImportOptions, read_contracts
+from semantic.commands.datasets.import_contract import ImportOptions, read_contracts
 from semantic.formats.avro_writer import write_avro
 from semantic.formats.dbt_writer import write_dbt
 from semantic.formats.drafts import SchemaFile

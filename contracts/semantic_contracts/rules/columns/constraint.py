@@ -49,6 +49,10 @@ class ConstraintRule(ValueRule):
     kind = Kind.CONSTRAINT
     keys = ("constraints",)
 
+    @property
+    def fault(self) -> str:
+        return f"breaks `{' and '.join(self.declared.rules.constraints)}`"
+
     def offends(self) -> exp.Expr:
         column, rules = self.context.catalog.column(self.column), self.declared.rules
         dialect = self.context.models.dialect
@@ -81,7 +85,7 @@ class ConstraintRule(ValueRule):
 
     def judge(self, results: Results) -> Verdict:
         expected = " and ".join(self.declared.rules.constraints)
-        return self.verdict(results, f"breaks `{expected}`", expected=expected, hint=_HINT)
+        return self.verdict(results, self.fault, expected=expected, hint=_HINT)
 
 
 class ConditionRule(RowRule):
@@ -103,6 +107,10 @@ class ConditionRule(RowRule):
                     condition=condition,
                 )
 
+    @property
+    def fault(self) -> str:
+        return "" if self.condition.query else f"breaks `{self.variant}`"
+
     def offends(self) -> exp.Expr:
         return exp.not_(parse_condition(self.condition.sql or "", self.context.models.dialect))
 
@@ -123,9 +131,9 @@ class ConditionRule(RowRule):
         return OwnQuery(self.table, query, first_value)
 
     def judge(self, results: Results) -> Verdict:
-        condition, fault = self.condition, f"breaks `{self.variant}`"
+        condition = self.condition
         if not condition.query:
-            return self.verdict(results, fault, expected=condition.sql, hint=_HINT)
+            return self.verdict(results, self.fault, expected=condition.sql, hint=_HINT)
         value = json_value(results[self.count()])
         if isinstance(value, str):
             raise EvaluationError(f"the query of `{self.variant}` must give a number")
@@ -133,5 +141,8 @@ class ConditionRule(RowRule):
             return Verdict(note=f"{self.variant} is {number(value)}")
         seen, expected = "no value" if value is None else number(value), limits(condition.min, condition.max)
         return self.breach(
-            f"{self.table} {fault}: it gives {seen}", expected=expected, seen=seen, observed={"value": value}
+            f"{self.table} breaks `{self.variant}`: it gives {seen}",
+            expected=expected,
+            seen=seen,
+            observed={"value": value},
         )

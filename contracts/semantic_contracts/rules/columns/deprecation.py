@@ -76,6 +76,10 @@ class DualWriteRule(RowRule):
                     heir=heir,
                 )
 
+    @property
+    def fault(self) -> str:
+        return f"disagrees with {self.heir.column}, which replaces it"
+
     def offends(self) -> exp.Expr:
         catalog = self.context.catalog
         old, new = catalog.column(self.column), catalog.column(self.heir)
@@ -86,7 +90,7 @@ class DualWriteRule(RowRule):
         reading = self.context.metrics.reading
         return self.verdict(
             results,
-            f"disagrees with {self.heir.column}, which replaces it,",
+            f"{self.fault},",
             metrics=tuple(dict.fromkeys((*reading(self.column), *reading(self.heir)))),
             hint="Mend the dual write before anyone switches: their numbers would change.",
         )

@@ -43,6 +43,10 @@ class PatternRule(ValueRule):
             patterns[f"the {rules.format} format"] = f"^({_FORMATS[rules.format]})$"
         return patterns
 
+    @property
+    def fault(self) -> str:
+        return f"does not match {' and '.join(self.patterns)}"
+
     def offends(self) -> exp.Expr:
         text = exp.cast(self.context.catalog.column(self.column), "text")
         matches = [
@@ -56,4 +60,4 @@ class PatternRule(ValueRule):
     def judge(self, results: Results) -> Verdict:
         expected = " and ".join(self.patterns)
         hint = "Ask the table's producer. If such values are right, widen the rule."
-        return self.verdict(results, f"does not match {expected}", expected=expected, hint=hint)
+        return self.verdict(results, self.fault, expected=expected, hint=hint)

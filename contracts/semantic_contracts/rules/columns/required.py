@@ -20,6 +20,10 @@ class RequiredRule(ColumnRule):
     def variant_of(cls, declared: ColumnContract) -> str:
         return declared.variant()
 
+    @property
+    def fault(self) -> str:
+        return "is required, but is NULL"
+
     def offends(self) -> exp.Expr:
         catalog = self.context.catalog
         is_null = catalog.column(self.column).is_(exp.null())
@@ -37,4 +41,4 @@ class RequiredRule(ColumnRule):
 
     def judge(self, results: Results) -> Verdict:
         hint = "Ask the table's producer to fill the column, or drop `required`."
-        return self.verdict(results, "is required, but is NULL", expected="no NULL", hint=hint)
+        return self.verdict(results, self.fault, expected="no NULL", hint=hint)

@@ -15,8 +15,8 @@ from semantic_contracts.measure.planner import Measurement, Results, Rows
 from semantic_contracts.model.catalog import Catalog, read
 from semantic_contracts.model.column_contracts import RowSelection
 from semantic_contracts.model.context import Context
-from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.rows import is_tolerated, rows_in, tolerance_needs
+from semantic_contracts.rules.base import RecordTest, Rule, Verdict
+from semantic_contracts.rules.rows import is_tolerated, record_test, rows_in, tolerance_needs
 from semantic_contracts.spec.conditions import with_single_precision
 from semantic_contracts.wording import counted, listed, quoted
 from semantic_lineage.analysis.comparisons import applied
@@ -160,6 +160,18 @@ class ValueSetRule(Rule):
         with passed_over(EvaluationError):
             return [strays for strays, _ in self._counts]
         return ()
+
+    def record_tests(self) -> Sequence[RecordTest]:
+        column = self.context.catalog.column(self.column)
+        return [
+            record_test(
+                self.context,
+                each.scope,
+                f"is not in its `{each.key}`",
+                exp.and_(column.is_(exp.null()).not_(), applied(test, column).not_()),
+            )
+            for each, test in zip(self.sets, self._tests, strict=True)
+        ]
 
     def _strays(self, results: Results) -> Strays:
         by_set = [results[strays] for strays, _ in self._counts]

@@ -7,9 +7,10 @@ from datetime import datetime
 from sqlglot import exp
 
 from semantic.commands.check import CheckOptions, check
+from semantic.commands.ingestion.rejections import Gate
 from semantic.engine.evaluate import NothingToCheckError
 from semantic.engine.selection import Selection, metrics_matching
-from semantic.engine.session import Session, described_sources, metric_graph
+from semantic.engine.session import Session, best_known_graph, described_sources, metric_graph
 from semantic.engine.views import known_table, locate
 from semantic.project.manifest import Manifest
 from semantic.results.report import Report
@@ -21,9 +22,33 @@ from semantic_lineage.core.logs import safe_message
 from semantic_lineage.core.names import find_name
 
 
-def promote(manifest: Manifest, table: str, source: str, now: datetime | None, fail_on: str) -> Report:
-    """Only what depends on the table has a say. What could not be checked holds the batch back too."""
+def promote(
+    manifest: Manifest, table: str, source: str, now: datetime | None, fail_on: str, *, notify: bool = True
+) -> Report:
     name = known_table(manifest, table)
+    report = _promote(manifest, name, source, now, fail_on)
+    if not notify:
+        return report
+    gate = Gate(manifest, name, "promote", lambda: best_known_graph(manifest))
+    against = (each for each in report.findings if replace(report, findings=[each]).exit_code(fail_on))
+    reasons = list(dict.fromkeys(map(_reason, against))) or ["it could not be written"]
+    try:
+        if report.outcome["promoted"]:
+            return replace(report, notifications=gate.passed(report.run.at))
+        return replace(report, notifications=gate.rejected("was refused a batch", reasons, report.run.at))
+    except EvaluationError as error:
+        return replace(report, errors=[*report.errors, f"its owners could not be told: {error}"])
+
+
+def _reason(finding: Finding) -> str:
+    """Not its message, whose values and counts differ from batch to batch."""
+    if finding.level == Status.ERROR:
+        return f"{finding.subject} could not be checked"
+    return f"{finding.subject} breaks its {finding.kind.replace('_', ' ')} rule"
+
+
+def _promote(manifest: Manifest, name: str, source: str, now: datetime | None, fail_on: str) -> Report:
+    """Only what depends on the table has a say. What could not be checked holds the batch back too."""
     target = manifest.tables.relation(name)
     with Session(manifest, others=[source]) as session:
         warehouse = session.warehouse

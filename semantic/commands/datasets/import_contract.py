@@ -11,7 +11,7 @@ from semantic.formats.drafts import Reader, SchemaFile
 from semantic.formats.json_reader import parse_json
 from semantic.formats.json_schema_reader import JsonSchemaReader
 from semantic.formats.protobuf_reader import ProtobufReader
-from semantic.formats.registry import Registry, subject_of
+from semantic.formats.registry import open_registry, subject_of
 from semantic.io.files import read_file
 from semantic.io.validation import validate
 from semantic.io.yaml_reader import parse_yaml
@@ -89,7 +89,7 @@ def _read_odcs(source: SchemaFile, problems: list[Problem]) -> list[DatasetContr
 
 
 def _subject(subject: str, url: str) -> tuple[SchemaFile, str]:
-    schema = Registry(url).fetch(subject)
+    schema = open_registry(url).fetch(subject)
     if schema is None:
         hint = None if subject.endswith("-value") else f"a topic's subject is usually `{subject}-value`"
         raise invalid(f"the registry has no subject `{subject}`", hint=hint)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from semantic.commands.revisions import ask_registry
+from semantic.commands.datasets.revisions import ask_registry
 from semantic.engine.commit import send_waiting, summaries, unreachable_owners
 from semantic.engine.routing import Routing, post
 from semantic.engine.session import described_sources, known_schemas, metric_graph
@@ -84,13 +84,13 @@ def _since_last_release(manifest: Manifest, datasets: Sequence[str]) -> Iterator
             yield Revision(name, published[max(published)] if published else None, contract, published)
 
 
-def _register(url: str | None, contract: DatasetContract) -> int | None:
+def _register(url: str | None, contract: DatasetContract) -> int | str | None:
     """It comes first and may be repeated, so that a registry that is down leaves nothing half done."""
     if url is None:
         return None
-    from semantic.formats.registry import Registry
+    from semantic.formats.registry import open_registry
 
-    return Registry(url).publish(contract)
+    return open_registry(url).publish(contract)
 
 
 def _record(

@@ -29,12 +29,12 @@ def ask_registry(
 ) -> dict[str, Sequence[str] | EvaluationError]:
     if url is None:
         return {}
-    from semantic.formats.registry import Registry
+    from semantic.formats.registry import open_registry
 
     answers: dict[str, Sequence[str] | EvaluationError] = {}
     for contract in filter(None, (revision.new for revision in revisions)):
         try:
-            answers[contract.dataset] = Registry(url).incompatibilities(contract)
+            answers[contract.dataset] = open_registry(url).incompatibilities(contract)
         except EvaluationError as error:
             answers[contract.dataset] = error
     return answers

@@ -1,0 +1,1 @@
+"""Where data enters: single records, and landed batches."""
