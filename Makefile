@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Most installed modules are never imported, and Python compiles the others when they are.
+INSTALL := install --quiet --disable-pip-version-check --no-compile
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-installs test-services test-engines test-clouds test-lowest lint bench reference
 
-demo: .venv/.installed
+demo: .venv/.product
 	$(BIN)/semantic demo
 
 test: .venv/.installed
@@ -44,48 +46,52 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.installed: .venv/.product
+	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # dbt's pins conflict with mypy's, and the product only ever runs dbt as another program.
 .venv-dbt/.installed: tests/semantic/project/dbt/requirements.txt
 	$(PYTHON) -m venv .venv-dbt
-	.venv-dbt/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	.venv-dbt/bin/pip $(INSTALL) --requirement $<
 	touch $@
 
 # Each orchestrator brings many pins of its own.
 .venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/semantic/hooks/%-constraints.txt
 	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/pip install --quiet --disable-pip-version-check \
+	.venv-$*/bin/pip $(INSTALL) \
 		--constraint tests/semantic/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
 	touch $@
 
 # Spark brings pandas, whose mere presence slows DuckDB's start.
 .venv-engines/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-engines
-	.venv-engines/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+	.venv-engines/bin/pip $(INSTALL) --constraint constraints.txt \
 		--editable ".[postgres,trino]" "pyspark[connect]" pytest pytest-xdist
 	touch $@
 
 .venv-clouds/.installed: pyproject.toml tests/engines/cloud-constraints.txt
 	$(PYTHON) -m venv .venv-clouds
-	.venv-clouds/bin/pip install --quiet --disable-pip-version-check \
+	.venv-clouds/bin/pip $(INSTALL) \
 		--constraint tests/engines/cloud-constraints.txt --editable ".[bigquery,snowflake]" pytest pytest-xdist
 	touch $@
 
 # fakesnow needs an older sqlglot. The last step compiles ZetaSQL, once.
 .venv-stand-ins/.installed: tests/engines/stand_ins/requirements.txt
 	$(PYTHON) -m venv .venv-stand-ins
-	.venv-stand-ins/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	.venv-stand-ins/bin/pip $(INSTALL) --requirement $<
 	.venv-stand-ins/bin/python tests/engines/stand_ins/zeta.py
 	touch $@
 
 .venv-lowest/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
 	$(PYTHON) tests/support/lowest_versions.py > .venv-lowest/constraints.txt
-	.venv-lowest/bin/pip install --quiet --disable-pip-version-check --constraint .venv-lowest/constraints.txt \
+	.venv-lowest/bin/pip $(INSTALL) --constraint .venv-lowest/constraints.txt \
 		--editable ".[dev]"
 	touch $@
 
@@ -97,5 +103,5 @@ lint: .venv/.installed
 
 .venv-soda/.installed .venv-metricflow/.installed: .venv-%/.installed: benchmarks/speed/peers/%.txt
 	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	.venv-$*/bin/pip $(INSTALL) --requirement $<
 	touch $@

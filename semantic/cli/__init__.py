@@ -4,14 +4,39 @@ import gc
 import signal
 import sys
 import traceback
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from semantic.cli import check, contract, demo, explain, init, lineage, notify, pii, query, report, run, serve
 from semantic.cli.output import prepare_stdout
 
+_JOBS = {
+    "Every day": "check status why diff approve accept",
+    "Get started": "demo init validate replay schema",
+    "Guard a pipeline": "run promote screen",
+    "Reach owners": "report serve history notify subscribe mute",
+    "Explore": "query list lineage impact",
+    "Govern datasets": "contract pii",
+}
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [
+                        (name.ljust(widest), self.commands[name].get_short_help_str(200))
+                        for name in names.split()
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_ByJob,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -20,6 +20,7 @@ from semantic.cli.options import (
 )
 from semantic.cli.output import problem_lines, reporting_errors, say, show
 from semantic.cli.verdicts import FailOn, ReportFormat, conclude
+from semantic.io.files import replacing
 from semantic.render.lines import Span
 from semantic_lineage.core.errors import Problem, invalid
 
@@ -105,16 +106,12 @@ def _deliver(text: str, losses: list[str], file: Path | None) -> None:
 
 def _create(file: Path, content: bytes) -> None:
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as stream:
-            stream.write(content)
+        if file.exists() or file.is_symlink():
+            raise invalid(f"{file} already exists, and is left as it is")
+        with replacing(file) as draft:
+            draft.write_bytes(content)
     except OSError as error:
-        reason = (
-            "already exists, and is left as it is"
-            if file.exists()
-            else f"cannot be written: {error.strerror}"
-        )
-        raise invalid(f"{file} {reason}") from None
+        raise invalid(f"{file} cannot be written: {error.strerror}") from None
 
 
 @on_project

@@ -13,7 +13,7 @@ import typer
 import semantic
 from semantic.cli.output import reporting_errors, say, show, width
 from semantic.render.lines import BLANK, Span
-from semantic.render.text import report_lines
+from semantic.render.text import brief_lines
 from semantic_lineage.core.errors import invalid
 
 _DEFAULT_FOLDER = "semantic-demo"
@@ -35,23 +35,19 @@ def demo(
         write_project(directory, now)
         project = semantic.Project.load(directory)
 
-        _step(1, f"A small shop is now in {directory}. All is well:")
-        show(report_lines(project.check(now=now), width()))
-        show([BLANK])
+        healthy = project.check(now=now)
+        _step(1, f"A small shop is now in {directory}. Its first check: {healthy.status.upper()}.")
 
-        renamed = rename_status(directory, now)
+        rename_status(directory, now)
         lose_quantities(directory, now)
-        _step(2, f"The backend starts writing 'approved' for 'confirmed': {renamed:,} orders so far.")
-        say("The app also stops sending quantities, under a metric that has no contract.")
-        say("No schema has changed, so every schema check passes. But:")
-        show([BLANK, *report_lines(project.check(now=now), width()), BLANK])
+        _step(2, "The backend renames a status, and the app stops sending quantities.")
+        say("   No schema has changed, and `units_sold` has no contract. But:")
+        show([BLANK, *brief_lines(project.check(now=now), width()), BLANK])
 
-        _step(3, "Owners get it as a page, with trends and lineage. Open this in a browser:")
-        show([[Span(f"    {project.report()}")], BLANK])
-
-    _step(4, "The project is yours to edit. Its README.md has things to try:")
+        _step(3, "Open the report that owners get, or see the whole check and try a repair:")
+        show([[Span(f"    {project.report()}")]])
     command = "semantic" if shutil.which("semantic") else Path(sys.argv[0]).absolute()
-    show([[Span(f"    cd {shlex.quote(str(directory))}")], [Span(f"    {command} check")]])
+    show([[Span(f"    cd {shlex.quote(str(directory))} && {command} check")]])
 
 
 def _step(number: int, text: str) -> None:

@@ -28,7 +28,7 @@ class Bodies:
             "opened": [finding.to_json() for finding in opened],
             "resolved": [finding.to_json() for finding in ended],
             "incidents": list(self._incidents(owner, opened)),
-            "endings": {each.id: ending_of(each, self.summariser.labels) for each in ended},
+            "endings": {each.id: ending_of(each, self.summariser.labels) for each in causes_first(ended)},
             "report_url": manifest.settings.report_url,
         }
 

@@ -142,11 +142,11 @@ class _News:
         self._body = body
         self._opened = {finding["id"]: finding for finding in body["opened"]}
         self.incidents = incidents_in(body)
-        endings = (
-            body.get("endings", {}).get(each["id"]) or ending_of(Finding.from_json(each), Labels())
-            for each in body["resolved"]
-        )
-        self._endings = list(dict.fromkeys(endings))
+        # A message that an earlier release queued has no such sentences.
+        endings = body.get("endings") or {
+            each["id"]: ending_of(Finding.from_json(each), Labels()) for each in body["resolved"]
+        }
+        self._endings = list(dict.fromkeys(endings.values()))
 
     def message(self, count: int, limits: SizeLimits) -> Message:
         sections = [self._section(each, limits) for each in self.incidents[:count]]

@@ -62,6 +62,23 @@ def report_lines(report: Report, width: int, *, verbose: bool = False) -> Iterat
     yield from wrapped([_badge(report.status)], totals(report), width)
 
 
+def brief_lines(report: Report, width: int) -> Iterator[Line]:
+    """Each incident's cause with its main details, and a line for each rule that it fails."""
+    for incident in report.incidents:
+        first, *effects = incident.findings
+        yield from _heading(incident, report.contacts, width)
+        yield from _hanging(_lead(first), first.message, width)
+        for label, text in finding_details(first, ()):
+            if label in ("likely", "cost", "edit"):
+                yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
+        for finding in (each for each in effects if each.level == Status.FAIL):
+            yield from _hanging(_lead(finding), finding.message, width)
+
+
+def _lead(finding: Finding) -> Line:
+    return [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
+
+
 def standing_lines(report: Report, width: int, *, verbose: bool = False) -> Iterator[Line]:
     """What is open for some metrics, and then a line for each."""
     yield from _problems(report, width, verbose=verbose)
@@ -132,8 +149,7 @@ def _problems(report: Report, width: int, *, verbose: bool) -> Iterator[Line]:
             worst_first = sorted(told[1:], key=lambda finding: finding.level.rank)[: _MOST_FINDINGS - 1]
             told = [finding for finding in told if finding is told[0] or finding in worst_first]
         for finding in told:
-            lead = [Span("  "), Span(f"{finding.level}[{finding.kind}]", STYLES[finding.level]), Span(" ")]
-            yield from _hanging(lead, f"{finding.message} ({finding.id})", width)
+            yield from _hanging(_lead(finding), f"{finding.message} ({finding.id})", width)
             for label, text in details_in(incident, finding, report.findings):
                 yield from wrapped([Span(f"      {label:<10}", "dim")], text, width)
         if rest := len(incident.findings) - len(told):

@@ -8,7 +8,7 @@ import pytest
 
 from semantic_contracts.evaluate import evaluate_rules, first_needs, plan_rules
 from semantic_contracts.findings import Kind, Status, Subject
-from semantic_contracts.measure.planner import Planner, in_batches
+from semantic_contracts.measure.planner import Planner, statements
 from semantic_contracts.model.build_inputs import BuildInputs
 from semantic_contracts.model.catalog import Catalog
 from semantic_contracts.model.context import Context
@@ -85,7 +85,7 @@ def test_healthy_data_takes_only_the_first_needs(warehouse):
     }
     rules = [rule for rule in plan_rules(context, rule_classes()) if not rule.kind.traits.judges_value]
     assert (
-        len(warehouse.sent) == len(in_batches(first_needs(context, rules))) + 1 == 4
+        len(warehouse.sent) == len(statements(first_needs(context, rules))) + 1 == 4
     )  # Two are for the ledger.
 
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from semantic import EvaluationError
+from semantic.io.yaml_reader import parse_yaml
 from semantic.project.jinja import render
 from tests.support.workspace import NOW
 
@@ -32,7 +33,6 @@ def derived(count, inputs):
 
 CASES = {
     "a huge file": (lambda: {"metrics/big.yml": "#" * 21_000_000}, "limit of 20 MB"),
-    "many values": (lambda: {"metrics/big.yml": "a: [" + "1," * 600_000 + "]"}, "500,000 values"),
     "deep brackets": (lambda: {"metrics/deep.yml": "[" * 200 + "]" * 200}, "100 levels"),
     "brackets that libyaml may refuse first": (lambda: {"metrics/deep.yml": "[" * 40_000}, "deep.yml"),
     "deep blocks": (lambda: {"metrics/deep.yml": "- " * 40_000 + "a"}, "100 levels"),
@@ -149,3 +149,9 @@ def test_a_large_number_is_not_a_large_value(template, text):
 def test_a_large_width_is(template):
     with pytest.raises(EvaluationError, match="too large"):
         render(template, {})
+
+
+def test_only_aliases_count_against_the_limit_on_values():
+    problems = []
+    [document] = parse_yaml("a: [" + "1," * 500_001 + "]", "big.yml", problems)
+    assert (len(document["a"]), problems) == (500_001, [])

@@ -63,6 +63,9 @@ class Search:
             if move.period and by_segment
             else ()
         ):
+            # Where the past was rewritten too, a fall below the contract can be a rise against that past.
+            if ((segment.value or 0) - segment.usual) * ((move.value or 0) - (move.expected or 0)) < 0:
+                continue
             evidence.append(segment.evidence)
             details.append(Detail("segment", segment.evidence.text))
             label = {segment.dimension: json_value(segment.label)}

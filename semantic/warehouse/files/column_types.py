@@ -1,5 +1,6 @@
 """Choose how each column of text is read. Every value has a say, and a doubt is refused, not settled."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
@@ -8,12 +9,19 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from semantic.warehouse.duckdb_connection import DuckDBConnection, identifier, literal
-from semantic.warehouse.files.options import FileTable
-from semantic.warehouse.files.readings import CellFormat
+from semantic.warehouse.files.options import SERIAL, FileTable
+from semantic.warehouse.files.readings import (
+    CURRENCY,
+    SERIAL_DATE,
+    CellFormat,
+    serial_readings,
+    with_currency,
+)
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.names import did_you_mean, find_name
 
 _SAMPLE_VALUES = 500
+_NAME_OF_A_TIME = re.compile(r"(?i:(^|[_ ])(date|day|time|timestamp|at|on|datum)$|^date[_ ])|[a-z](Date|At)$")
 _UNTYPED = ("VARCHAR", "JSON", '"NULL"')
 # Among numbers and times these can only mean "no value". In a column of text, NA may be Namibia.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N")
@@ -71,7 +79,10 @@ def typed_columns(
     staged = connection.columns(staging)
     declared = _types_of_empty(connection, staging, table, staged) | declared_types(connection, table, staged)
     texts = [_Column(connection, staging, n, table.null_values) for n, k in staged.items() if k == "VARCHAR"]
-    fitting = {column: _fitting(column, readings, declared.get(column.name)) for column in texts}
+    fitting = {
+        column: _fitting(column, _readings_of(column, table, readings, declared), declared.get(column.name))
+        for column in texts
+    }
     # One column with `12,50` or `25/04/2026` shows how the whole file is written.
     proven = {found[0].option for found in fitting.values() if len(found) == 1}
 
@@ -116,6 +127,48 @@ def _types_of_empty(
         for name, kind in known.items()
         if kind != "VARCHAR" and _Column(connection, staging, name, table.null_values).first("true") is None
     }
+
+
+def _readings_of(
+    column: _Column, table: FileTable, readings: list[CellFormat], declared: Mapping[str, str]
+) -> list[CellFormat]:
+    """What a spreadsheet does to dates and money is undone only on the entry's word."""
+    name, kind = column.name, declared.get(column.name)
+    wanted = _kind_of(kind or table.type_if_empty(name))
+    if wanted == "time" or (not kind and not wanted and _NAME_OF_A_TIME.search(name)):
+        is_serial = f"regexp_full_match(cell, {literal(SERIAL_DATE)})"
+        if table.date_format == SERIAL:
+            return [*serial_readings(), *readings]
+        is_meant = (
+            wanted or column.first(f"NOT {is_serial} AND NOT regexp_matches(cell, '.[-/.].+[-/.]')") is None
+        )
+        if is_meant and not (table.date_format or table.timestamp_format) and column.first(is_serial):
+            column.refuse(
+                is_serial,
+                f"seems to hold a spreadsheet's serial dates; set `date_format: {SERIAL}` to read them "
+                f"as dates, or `types: {{{name}: double}}` to keep the numbers",
+            )
+    numbers = [with_currency(reading) for reading in readings if reading.kind == "number"]
+    has_sign = f"regexp_matches(cell, {literal(CURRENCY)})"
+    if not numbers or (kind and wanted != "number") or column.first(has_sign) is None:
+        return readings
+    if kind:
+        sign = f"regexp_extract(cell, {literal(CURRENCY)})"
+        other = (
+            f"{has_sign} AND {sign} <> regexp_extract({literal(column.first(has_sign))}, {literal(CURRENCY)})"
+        )
+        if column.first(other) is not None:
+            column.refuse(
+                other, f"holds more than one currency; convert them, or set `types: {{{name}: text}}`"
+            )
+        return numbers
+    if column.shares([" OR ".join(each.has_shape("cell") for each in numbers)], _SAMPLE_VALUES)[0] > 0.5:
+        column.refuse(
+            has_sign,
+            f"holds amounts with a currency sign; set `types: {{{name}: double}}` to read them as numbers, "
+            f"or `types: {{{name}: text}}` to keep the text",
+        )
+    return readings
 
 
 def _fitting(column: _Column, readings: list[CellFormat], declared: str | None) -> list[CellFormat]:

@@ -88,6 +88,7 @@ def _load_json(connection: DuckDBConnection, table: FileTable, paths: list[Path]
     files = _file_list(paths)
     try:
         with _naming(table):
+            _refuse_two_spellings(connection, files)
             guessed = connection.columns(f"read_json({files}, sample_size = -1, union_by_name = true)")
             columns = ", ".join(
                 f"{literal(name)}: {literal('VARCHAR' if kind.startswith(_GUESSED_FROM_JSON_TEXT) else kind)}"
@@ -98,6 +99,17 @@ def _load_json(connection: DuckDBConnection, table: FileTable, paths: list[Path]
             connection.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
     except Misread as misread:
         raise EvaluationError(f"{table.path}: {misread}") from misread
+
+
+def _refuse_two_spellings(connection: DuckDBConnection, files: str) -> None:
+    """Columns ignore letter case and JSON's keys do not, so one spelling would be read as NULL."""
+    keys = f"SELECT DISTINCT unnest(json_keys(json)) AS key FROM read_json_objects({files})"
+    for (spellings,) in connection.execute(
+        f"SELECT list(key ORDER BY key) FROM ({keys}) GROUP BY lower(key) HAVING count(*) > 1 ORDER BY 1"
+    ):
+        raise EvaluationError(
+            f"the field `{spellings[-1]}` is also spelt `{spellings[0]}`; write it one way in every record"
+        )
 
 
 def _load_parquet(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from semantic_metrics.spec.base import OneOrMany, Spec, SpecError
+
+SERIAL = "serial"
+"""The `date_format` of a spreadsheet that saved its dates as numbers."""
 
 
 class FileTable(Spec):
@@ -67,8 +70,8 @@ class FileTable(Spec):
 
     @field_validator("date_format", "timestamp_format")
     @classmethod
-    def _has_placeholders(cls, written: str) -> str:
-        if "%" not in written:
+    def _has_placeholders(cls, written: str, info: ValidationInfo) -> str:
+        if "%" not in written and (info.field_name, written) != ("date_format", SERIAL):
             raise SpecError('write the format with strptime codes, such as "%d/%m/%Y"')
         return written
 

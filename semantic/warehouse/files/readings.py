@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from semantic.warehouse.duckdb_connection import literal
-from semantic.warehouse.files.options import FileTable
+from semantic.warehouse.files.options import SERIAL, FileTable
 
 _CELL = "\0"
 _DIGITS = r"(0|[1-9]\d{0,18})"
 _MINUS = "\u2212"
 _SPACES = " \u00a0\u202f"
 _APOSTROPHES = "'\u2019"
+CURRENCY = "[$€£¥₹]"
+"""A regular expression for the sign."""
+SERIAL_DATE = r"[3-5]\d{4}([.,]\d+)?"
+"""A spreadsheet's count of days, between 1982 and 2064."""
 _CLOCKS = (" %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
 _CLOCK = r" \d\d?:\d\d(:\d\d(\.\d+)?)?( [AaPp][Mm])?"
 _ISO_DATE = r"\d{4}-\d\d?-\d\d?"
@@ -97,6 +101,23 @@ def _with_separators(decimal: str, groupers: str, usual: str | None) -> list[Cel
     ]
 
 
+def with_currency(reading: CellFormat) -> CellFormat:
+    """The same number with a sign before or after it, as in `-$12.50` and `12,50 €`."""
+    sign = f"[{_SPACES}]?{CURRENCY}[{_SPACES}]?"
+    bare = f"regexp_replace({_CELL}, {literal(sign)}, '')"
+    shape = f"(-?{sign})?({reading.shape})({sign})?"
+    return replace(reading, shape=shape, template=reading.template.replace(_CELL, bare))
+
+
+def serial_readings() -> list[CellFormat]:
+    seconds = f"round(TRY_CAST(replace({_CELL}, ',', '.') AS DOUBLE) * 86400)"
+    moment = f"(TIMESTAMP '1899-12-30' + to_seconds({seconds}))"
+    return [
+        CellFormat("time", "DATE", r"\d{5}", moment),
+        CellFormat("time", "TIMESTAMP", SERIAL_DATE, moment),
+    ]
+
+
 def time_readings(table: FileTable) -> list[CellFormat]:
     """Narrowest first. A declared format replaces the guesses; ISO 8601 is always understood."""
     # DuckDB reads a zone only after seconds.
@@ -107,7 +128,7 @@ def time_readings(table: FileTable) -> list[CellFormat]:
         CellFormat("time", "TIMESTAMPTZ", f"{_ISO_DATE}({_ISO_CLOCK}({_ZONE})?)?", zoned),
     ]
     declared = []
-    if table.date_format:
+    if table.date_format and table.date_format != SERIAL:
         declared += _with_and_without_clock(_shape_of(table.date_format), [table.date_format], None)
     if written := table.timestamp_format:
         kind = "TIMESTAMPTZ" if "%z" in written.lower() else "TIMESTAMP"

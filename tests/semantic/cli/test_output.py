@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+import typer.main
 
+from semantic.cli import app
 from tests.support.workspace import NOW
 
 RENAME = """update raw.orders set order_status = 'approved'
@@ -92,6 +94,10 @@ def test_the_demo_tells_the_story_and_overwrites_nothing(store):
     assert result.exit_code == 0
     assert result.stdout.index("PASS") < result.stdout.index("fail[value_range] order_confirmation_rate")
     assert "warn[data_fault] raw.orders.quantity is NULL" in result.stdout
+    assert (
+        len(result.stdout.splitlines()) <= 24
+        and "most of the move" not in store.run("check --project ../shop").stdout
+    )
     assert store.run("check --project ../shop").exit_code == 1
     assert store.run("demo ../shop").exit_code == 2
 
@@ -131,3 +137,10 @@ def test_the_terminal_shows_the_worst_few_incidents_and_says_how_to_see_the_rest
     assert re.findall(r"(?:fail|warn)\[value_range\] (m\d)", brief) == ["m8", "m0", "m1", "m2", "m3"]
     assert "4 more incidents, on m4, m5, m6, m7. Add `--verbose` to see all." in brief
     assert whole.count("[value_range]") == 9
+
+
+def test_help_lists_every_command_by_job_and_cuts_no_sentence(store):
+    text = store.run("--help").stdout
+    names = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
+    assert (names[0], sorted(names)) == ("check", sorted(typer.main.get_command(app).commands))
+    assert "..." not in text.partition("Every day:")[2]

@@ -179,3 +179,36 @@ def test_json_keeps_text_as_text_and_guesses_no_date(read):
 def test_a_file_that_is_not_what_it_seems_is_named(read, name):
     with pytest.raises(EvaluationError, match=f"^{name}: "):
         read("{not this", name)
+
+
+@pytest.mark.parametrize(
+    "cells", [("$12.50", "-$1,003.25"), ("12,50 €", "-1.003,25 €"), ("12.5", "$-1003.25")]
+)
+def test_money_is_read_on_the_entrys_word(read, cells):
+    with pytest.raises(
+        EvaluationError, match=r"stock.csv:[23]: `x` .* currency sign; set `types: \{x: double"
+    ):
+        read(column(*cells))
+    assert [row["x"] for row in read(None, types={"x": "double"})] == [12.5, -1003.25]
+    assert [row["x"] for row in read(None, types={"x": "text"})] == list(cells)
+
+
+def test_two_currencies_are_not_added_up_and_prose_may_name_one(read):
+    with pytest.raises(EvaluationError, match=r"stock.csv:3: `x` holds more than one currency"):
+        read(column("$1", "€1"), types={"x": "double"})
+    assert read(column("costs $1", "$2", "free"))[1]["x"] == "$2"
+
+
+@pytest.mark.parametrize(("name", "options"), [("ordered_at", {}), ("x", {"types": {"x": "timestamp"}})])
+def test_serial_dates_are_read_on_the_entrys_word(read, name, options):
+    with pytest.raises(EvaluationError, match=rf"stock.csv:2: `{name}` .* set `date_format: serial`"):
+        read(f"units,{name}\n46023,46023\n46024,46024.5\n", **options)
+    assert [tuple(row.values()) for row in read(None, date_format="serial", **options)] == [
+        (46023, datetime(2026, 1, 1)),
+        (46024, datetime(2026, 1, 2, 12)),
+    ]
+
+
+def test_a_json_field_in_two_spellings_is_not_read_as_null(read):
+    with pytest.raises(EvaluationError, match=r"stock.jsonl: the field `cost` is also spelt `Cost`"):
+        read('{"cost": 1}\n{"Cost": 2}\n', "stock.jsonl")

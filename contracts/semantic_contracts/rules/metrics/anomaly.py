@@ -114,9 +114,10 @@ def _judge_past(rule: OverTimeRule[Anomaly], results: Results) -> Verdict:
     if abs(change) * 100 < max(rule.terms.min_change_percent, _SMALLEST_PERCENT):
         return Verdict(baselines=today)
 
-    moved = f"{'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
+    moved = f"about {abs(change):.0%} {'higher' if change > 0 else 'lower'} than an earlier run saw them"
     finding = rule.finding(
-        f"{rule.metric}'s past was restated: a typical {rule.terms.grain} {moved} since an earlier run",
+        f"{rule.metric}'s past was restated: most of its past {rule.terms.grain}s are now "
+        + ("0, which they were not before" if change == -1 else moved),
         expected="past values as an earlier run saw them",
         seen=f"{change:+.0%} in the median of {counted(len(ratios), rule.terms.grain)}",
         observed={"value": series[-1], "restated_by": change},
