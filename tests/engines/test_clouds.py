@@ -155,3 +155,22 @@ def test_wildcards_and_required_partition_filters_work_and_no_finished_job_is_ca
     assert (report.findings, report.metrics["revenue"].value) == ([], 3857)
     time.sleep(2)
     assert site.order(take=True)["cancels"] == 0
+
+
+@pytest.mark.usefixtures("one_login", "rows_by_duckdb")
+@on_each("bigquery")
+def test_every_full_scan_of_a_table_is_one_statement_whose_cost_is_told(remote, site, monkeypatch):
+    monkeypatch.setenv("SEMANTIC_WATCH", "")
+    remote.append("semantic.yml", "\nfull_scan_every: 7 days\n")
+    remote.contract("raw.orders", "{name: order_id, unique: true}", "{name: amount, constraints: ['>= 0']}")
+    plan = remote.project().explain(now=NOW)
+    full = remote.check()
+    assert (full.status, len(plan)) == ("pass", len(plan.costs))
+    assert [(each.queries, each.bytes > 0) for each in plan.costs] == [(1, True)] * len(plan)
+    assert sum(each.bytes for each in full.run.costs) > 0
+
+    between = remote.check(now="2026-03-31T12:30:00Z")
+    assert (between.status, between.run.full_scan) == ("pass", False)
+    assert {name: each.value for name, each in between.metrics.items()} == pytest.approx(
+        {name: each.value for name, each in full.metrics.items()}
+    )

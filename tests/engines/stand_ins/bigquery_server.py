@@ -123,7 +123,9 @@ class Project:
             "tableId": id.replace("-", "_"),
         }
         job["jobReference"]["location"] = "US"
-        job |= {"status": {"state": "DONE"}, "statistics": {"query": {"statementType": "SELECT"}}}
+        size = str(sum(table.size for table in tables.values()))  # A byte for each row.
+        statistics = {"statementType": "SELECT", "totalBytesBilled": size, "totalBytesProcessed": size}
+        job |= {"status": {"state": "DONE"}, "statistics": {"query": statistics}}
         self.jobs[id] = job, _schema(columns), [{"f": [{"v": _text(cell)} for cell in row]} for row in rows]
         return job
 
