@@ -5,7 +5,7 @@ INSTALL := install --quiet --disable-pip-version-check --no-compile
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installs test-services test-engines test-clouds test-lowest lint bench reference
+.PHONY: demo test test-installs test-services test-engines test-clouds test-lowest lint bench reference docs
 
 demo: .venv/.product
 	$(BIN)/semantic demo
@@ -38,7 +38,11 @@ bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)
 
 reference: .venv/.installed
-	$(BIN)/python -m tests.docs.reference > docs/reference.md
+	$(BIN)/python -m tests.docs.reference > docs/reference/options.md
+
+# To read it with search, serve the folder: python3 -m http.server --bind 127.0.0.1 --directory build/site
+docs: .venv-docs/.installed
+	NO_MKDOCS_2_WARNING=1 .venv-docs/bin/mkdocs build
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -93,6 +97,11 @@ lint: .venv/.installed
 	$(PYTHON) tests/support/lowest_versions.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/pip $(INSTALL) --constraint .venv-lowest/constraints.txt \
 		--editable ".[dev]"
+	touch $@
+
+.venv-docs/.installed:
+	$(PYTHON) -m venv .venv-docs
+	.venv-docs/bin/pip $(INSTALL) mkdocs==1.6.1 mkdocs-material==9.8.3
 	touch $@
 
 .engines/trino:

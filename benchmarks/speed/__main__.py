@@ -1,4 +1,4 @@
-"""Prints the table of docs/performance.md. Name some of its parts to run only those."""
+"""Prints the figures of docs/internals/benchmarks.md. Name some of its parts to run only those."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the commands and the models themselves."""
+"""Writes docs/reference/options.md from the commands and the models themselves."""
 
 from enum import EnumType
 
@@ -7,29 +7,29 @@ import typer.main
 from semantic.cli import app
 from semantic.commands.schema import json_schema
 
-_SHARED = ("--project", "--virtual", "--target", "--profiles-dir", "--compile", "--threads")
+_SHARED = ("--project", "--virtual", "--target", "--profiles-dir", "--compile", "--threads", "--debug")
 PAGES = {
-    "Settings": ("semantic.yml", "projects.md#semanticyml"),
+    "Settings": ("semantic.yml", "settings.md"),
     "FileTable": ("An entry of `files`", "files.md"),
     "Owner": ("An entry of `owners`", "channels.md"),
     "Webhook": ("`webhook`", "channels.md#webhook"),
     "PagerDuty": ("`pagerduty`", "channels.md#pagerduty"),
     "Smtp": ("`smtp`", "channels.md#e-mail"),
     "OAuth": ("`oauth`", "channels.md#e-mail"),
-    "Subscription": ("An entry of `subscriptions`", "notifications.md"),
-    "MetricContract": ("A metric's `contracts`", "contracts.md"),
-    "SourceColumn": ("An entry of `source_columns`", "contracts.md#source-columns"),
-    "ValueRange": ("`value_range`", "contracts.md#value-ranges"),
-    "MaxChange": ("`max_change`", "anomalies.md"),
-    "Anomaly": ("`anomaly`", "anomalies.md"),
-    "Restatement": ("`restatement`", "ledger.md#restatements"),
-    "DatasetContract": ("A dataset contract", "datasets.md"),
-    "DatasetField": ("An entry of `schema`", "datasets.md#a-field"),
-    "Distribution": ("`distribution`", "datasets.md"),
-    "Deprecation": ("`deprecated`", "versions.md"),
-    "Guarantees": ("`guarantees`", "datasets.md"),
-    "Condition": ("An entry of `conditions`", "datasets.md"),
-    "Consumer": ("An entry of `consumers`", "versions.md"),
+    "Subscription": ("An entry of `subscriptions`", "../guides/owners.md"),
+    "MetricContract": ("A metric's `contracts`", "../guides/contracts.md"),
+    "SourceColumn": ("An entry of `source_columns`", "rules.md#value-sets"),
+    "ValueRange": ("`value_range`", "rules.md#value-ranges"),
+    "MaxChange": ("`max_change`", "rules.md#changes-and-anomalies"),
+    "Anomaly": ("`anomaly`", "rules.md#changes-and-anomalies"),
+    "Restatement": ("`restatement`", "rules.md#restatements"),
+    "DatasetContract": ("A dataset contract", "../guides/contracts.md"),
+    "DatasetField": ("An entry of `schema`", "rules.md#rules-on-rows"),
+    "Distribution": ("`distribution`", "rules.md#guarantees-and-distributions"),
+    "Deprecation": ("`deprecated`", "../guides/versions.md"),
+    "Guarantees": ("`guarantees`", "rules.md#guarantees-and-distributions"),
+    "Condition": ("An entry of `conditions`", "rules.md#rules-on-rows"),
+    "Consumer": ("An entry of `consumers`", "../guides/versions.md"),
 }
 
 
@@ -56,42 +56,36 @@ def _value(option):
         else getattr(option.type, "choices", None)
     )
     is_a_choice = isinstance(choices, EnumType | list | tuple) and not option.metavar
-    return " " + ("\\|".join(choices) if is_a_choice else option.metavar or "VALUE")
+    return " " + ("|".join(choices) if is_a_choice else option.metavar or "VALUE")
 
 
 def _options(command, is_wanted):
     options = [each for each in command.params if each.opts[0].startswith("-") and is_wanted(each.opts[0])]
-    rows = [f"| `{', '.join(each.opts)}{_value(each)}` | {each.help or ''} |" for each in options]
-    return ["| Option | Meaning |", "| --- | --- |", *rows, ""] if rows else []
+    return ", ".join(f"`{each.opts[0]}{_value(each)}`" for each in options if not each.hidden)
 
 
 def reference():
     every = dict(commands())
     lines = [
-        "# Reference",
+        "# Options and keys",
         "",
-        "`make reference` writes this page. The [kinds of finding](contracts.md#findings), and the",
-    ]
-    lines += [
-        "[exit status, JSON and Python API](commands.md), have pages of their own.",
-        "",
-        "## YAML keys",
+        "`make reference` writes this page, and `--help` explains each option.",
         "",
     ]
-    lines += ["| Where | Keys |", "| --- | --- |"]
-    for name, keys in yaml_keys().items():
-        lines.append(f"| [{PAGES[name][0]}]({PAGES[name][1]}) | {', '.join(f'`{key}`' for key in keys)} |")
-    lines += ["", "## Commands", "", "Each command that reads a project also takes these.", ""]
-    lines += _options(every["check"], _SHARED.__contains__)
+    shared = _options(every["check"], _SHARED.__contains__)
+    lines += ["## Commands", "", f"Each command that reads a project also takes {shared}.", ""]
     for name, command in every.items():
         words = [
             ("{}" if each.required else "[{}]").format(each.metavar) + "..." * (each.nargs < 0)
             for each in command.params
             if not each.opts[0].startswith("-") and not each.hidden
         ]
-        lines += [f"### `semantic {' '.join([name, *words])}`", "", " ".join(command.help.split()), ""]
-        lines += _options(command, lambda option: option not in _SHARED)
-    return "\n".join(lines)
+        own = _options(command, lambda option: option not in _SHARED)
+        lines.append(f"- **`{' '.join([name, *words])}`**{own and ' takes '}{own}")
+    lines += ["", "## YAML keys", ""]
+    for name, keys in yaml_keys().items():
+        lines.append(f"- [{PAGES[name][0]}]({PAGES[name][1]}): {', '.join(f'`{key}`' for key in keys)}")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

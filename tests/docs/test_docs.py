@@ -25,9 +25,9 @@ ROOT = Path(__file__).parents[2]
 SOURCE = ("semantic", "contracts", "metrics", "lineage", "tests")
 PAGES = {
     str(page.relative_to(ROOT)): page.read_text()
-    for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md")))
+    for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
-WRITTEN = "\n".join(text for name, text in PAGES.items() if name != "docs/reference.md")
+WRITTEN = "\n".join(text for name, text in PAGES.items() if name != "docs/reference/options.md")
 
 
 def examples(language, pages=PAGES):
@@ -47,13 +47,15 @@ def calls(script):
 
 
 def test_the_reference_is_current():
-    assert PAGES["docs/reference.md"] == reference(), "run `make reference`"
+    assert PAGES["docs/reference/options.md"] == reference(), "run `make reference`"
 
 
 def test_every_command_key_kind_and_method_is_explained():
     assert [name for name, _ in commands() if f"`{name.split()[0]}" not in PAGES["docs/commands.md"]] == []
     assert [
-        kind for kind in Kind if f"`{kind}`" not in PAGES["docs/contracts.md"].partition("## Findings")[2]
+        kind
+        for kind in Kind
+        if f"`{kind}`" not in PAGES["docs/reference/rules.md"].partition("## Findings")[2]
     ] == []
     keys = {key for each in yaml_keys().values() for key in each}
     assert [key for key in keys if not re.search(rf"`{key}\b|\b{key}:", WRITTEN)] == []
@@ -73,10 +75,10 @@ def test_links_lead_somewhere(name):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
-@pytest.mark.parametrize("name", ["docs/architecture.md", "CONTRIBUTING.md"])
+@pytest.mark.parametrize("name", ["docs/internals/architecture.md", "CONTRIBUTING.md"])
 def test_the_source_files_that_are_named_exist(name):
     files = [f"/{file.relative_to(ROOT)}" for top in SOURCE for file in (ROOT / top).rglob("*.py")]
-    named = re.findall(r"[\w/]+\.py\b", PAGES[name].replace("`metrics.py`", ""))
+    named = re.findall(r"[\w/]+\.py\b", PAGES[name])
     assert named and [each for each in named if not any(file.endswith(f"/{each}") for file in files)] == []
 
 
@@ -105,7 +107,7 @@ def test_yaml_examples_load(text, tmp_path):
         documents.read(tmp_path, "example.yml")
         assert documents.problems == []
     jsonschema.validate(
-        yaml.load(re.sub(r"(\d{4}-\d\d-\d\d)", r"'\1'", text), yaml.SafeLoader), json_schema()
+        yaml.load(re.sub(r"(\d{4}-\d\d-\d\d|\boff(?=\}))", r"'\1'", text), yaml.SafeLoader), json_schema()
     )
 
 
@@ -119,7 +121,7 @@ def test_the_schema_takes_real_files_and_refuses_a_misspelt_key():
 
 def test_the_quickstart_runs(tmp_path, monkeypatch):
     with_the_example, in_dbt, for_editors = (
-        each.values[0] for each in examples("sh", ["docs/quickstart.md"])
+        each.values[0] for each in examples("sh", ["docs/start/quickstart.md", "docs/start/dbt-project.md"])
     )
     shop = Workspace(shutil.copytree(FIXTURES / "shop", tmp_path / "dbt"))
     monkeypatch.chdir(shop.root)

@@ -1,4 +1,4 @@
-"""Whether a day's figure is one that its own history never showed. docs/watch.md explains the method."""
+"""Whether a day's figure is one that its own history never showed. The manual explains the method."""
 
 import math
 from collections.abc import Sequence

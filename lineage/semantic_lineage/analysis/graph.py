@@ -12,7 +12,7 @@ from semantic_lineage.trace.trace import Trace
 
 
 def build_graph(traces: Iterable[Trace], others: Iterable[Node] = ()) -> networkx.DiGraph[str]:
-    """These metrics, these other columns and tables, and all above them. docs/lineage.md describes it."""
+    """These metrics, these other columns and tables, and all above them. The manual describes it."""
     metrics = {trace.root: trace.name for trace in traces}
     nodes = [node for node in reached([*metrics, *others]) if node.place or node in metrics]
     taken = {*metrics.values(), *(str(node.place) for node in nodes if node.column)}

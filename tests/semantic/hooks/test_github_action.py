@@ -139,7 +139,7 @@ def test_actionlint_accepts_the_action_its_steps_and_the_documented_workflows(tm
     steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
     (workflows / "steps.yml").write_text(yaml.safe_dump(steps))
     documented = re.findall(
-        r"```yaml\n(name: .*?)```", (REPOSITORY / "docs/pull-requests.md").read_text(), re.S
+        r"```yaml\n(name: .*?)```", (REPOSITORY / "docs/guides/pull-requests.md").read_text(), re.S
     )
     for place, text in enumerate(documented):
         assert "OWNER/metric-contracts@main" in text

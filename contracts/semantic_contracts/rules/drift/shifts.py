@@ -1,4 +1,4 @@
-"""Compares a column's values with its baseline. docs/drift.md explains the thresholds."""
+"""Compares a column's values with its baseline. The manual gives the thresholds."""
 
 import math
 from collections import Counter
