@@ -12,6 +12,7 @@ from semantic_contracts.wording import change_phrase
 # Engines add floats in no fixed order. A cent in a billion is still more than this.
 _FLOAT_NOISE = 2e-12
 _BEYOND_USUAL = 3
+_SMALL_LOADS_KEPT = 6
 DEFAULT_SHARE = 0.01
 LOADS_KEPT = 28
 
@@ -92,11 +93,23 @@ def _adds_up(values: Values) -> bool:
     return bool(both) and all(math.isclose(month, sum(days), rel_tol=1e-6) for month, days in both)
 
 
+def remembered(loads: Sequence[Load]) -> list[Load]:
+    """With a few earlier ones that moved a month a little, since a small metric has weeks with no refund."""
+    small = [each for each in loads[:-LOADS_KEPT] if 0 < each.size <= DEFAULT_SHARE]
+    return [*small[-_SMALL_LOADS_KEPT:], *loads[-LOADS_KEPT:]]
+
+
 def usual_revision(loads: Sequence[Load]) -> Load:
     """Two loads make a small move of the past usual, and a quarter of all loads a large one."""
     if len(loads) < 2:
         return Load(0, 0)
-    sizes, reaches = (sorted(each, reverse=True) for each in zip(*loads, strict=True))
-    place = max(1, len(loads) // 4)
-    often, now_and_then = _BEYOND_USUAL * sizes[place], min(_BEYOND_USUAL * sizes[1], DEFAULT_SHARE)
-    return Load(often, reaches[place] + 1) if often >= now_and_then else Load(now_and_then, reaches[1] + 1)
+    latest = loads[-LOADS_KEPT:]
+    often, now_and_then = _ranked(latest, max(1, len(latest) // 4)), _ranked(loads, 1)
+    now_and_then = now_and_then._replace(size=min(now_and_then.size, DEFAULT_SHARE))
+    return often if often.size >= now_and_then.size else now_and_then
+
+
+def _ranked(loads: Sequence[Load], place: int) -> Load:
+    """The largest size and reach but `place`, each with some room."""
+    size, reach = (sorted(each, reverse=True)[place] for each in zip(*loads, strict=True))
+    return Load(_BEYOND_USUAL * size, reach + 1)

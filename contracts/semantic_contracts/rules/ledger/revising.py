@@ -13,6 +13,7 @@ from semantic_contracts.rules.ledger.months import (
     Month,
     comparable_months,
     is_same,
+    remembered,
     usual_revision,
 )
 from semantic_contracts.spec.metric import Restatement
@@ -60,7 +61,7 @@ class Revising:
             reported=kept | self._reported,
             reasons={month: before.reasons[month] for month in left} | self._reasons,
             awaited={period: value for period, value in awaited if month_of(period) not in self._arrived},
-            loads=loads[-LOADS_KEPT:],
+            loads=remembered(loads),
             reported_loads=reported_loads[-LOADS_KEPT:] if self.restated or left else (),
         )
 

@@ -15,7 +15,7 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.model.differences import changes_to
 from semantic_contracts.model.ledger import AN_EDIT, Entry, MetricRecord, Revision, Values, is_month, month_of
 from semantic_contracts.rules.base import Rule, Verdict
-from semantic_contracts.rules.ledger.months import LOADS_KEPT, Month, comparable_months, days_of, is_same
+from semantic_contracts.rules.ledger.months import Month, comparable_months, days_of, is_same, remembered
 from semantic_contracts.rules.ledger.reasons import Sources
 from semantic_contracts.rules.ledger.revising import Revising
 from semantic_contracts.rules.lineage.change import headline
@@ -125,7 +125,7 @@ class RestatementRule(Rule):
             substance=frozenset(month.name for month in months),
             distance=worst_first[0].move(held, now),
         )
-        loads = [*record.loads, *record.reported_loads][-LOADS_KEPT:]
+        loads = remembered([*record.loads, *record.reported_loads])
         accepted = replace(record, reported={}, reasons={}, loads=loads, reported_loads=())
         return Verdict((finding,), offer=self._kept(accepted))
 
