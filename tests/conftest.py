@@ -41,7 +41,7 @@ WITH_THE_WATCH = (
     "tests/semantic/commands/test_explain.py",
     "tests/semantic/commands/test_history.py",
     "tests/semantic/project/dbt/test_ledger_with_dbt.py",
-    "tests/semantic/state/test_format_1.py",
+    "tests/semantic/state/test_format_",
 )
 
 
