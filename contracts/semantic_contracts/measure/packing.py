@@ -11,28 +11,23 @@ _Rows = list[tuple[Any, ...]]
 
 
 def packed(queries: Sequence[exp.Query]) -> tuple[exp.Query, Callable[[_Rows], list[_Rows]]]:
-    """Each has columns of its own, so that types need not agree. With it comes what takes the rows apart."""
-    named = list(map(_with_names, queries))
-    starts = [sum(len(names) for _, names in named[:place]) for place in range(len(named) + 1)]
-    parts = []
-    for place, (query, names) in enumerate(named):
-        own = dict(enumerate(names, starts[place]))
-        cells = (exp.column(own[at].copy()) if at in own else exp.null() for at in range(starts[-1]))
+    """One row, with each query's rows as an array of structs. With it comes what takes them apart."""
+    arrays = []
+    for place, (query, names) in enumerate(map(_with_names, queries)):
         order = exp.column("row_order") if "row_order" in query.named_selects else exp.Literal.number(0)
-        select = exp.Select(expressions=[exp.Literal.number(place), order, *cells])
-        select.set(
-            "expressions", [each.as_(f"c{at}", copy=False) for at, each in enumerate(select.expressions)]
-        )
-        parts.append(select.from_(query.subquery("part", copy=False), copy=False))
-    union = exp.union(*parts, distinct=False, copy=False).subquery("parts", copy=False)
+        cells = (order, *(exp.column(name.copy()) for name in names))
+        members = [
+            exp.PropertyEQ(this=exp.to_identifier(f"c{at}"), expression=each) for at, each in enumerate(cells)
+        ]
+        rows = exp.Select(expressions=[exp.Struct(expressions=members)])
+        rows.from_(query.subquery("part", copy=False), copy=False)
+        arrays.append(exp.Array(expressions=[rows]).as_(f"part_{place}", copy=False))
+    return exp.Select(expressions=arrays), _apart
 
-    def apart(rows: _Rows) -> list[_Rows]:
-        by_part: list[_Rows] = [[] for _ in named]
-        for row in sorted(rows, key=lambda row: row[1]):
-            by_part[row[0]].append(row[2 + starts[row[0]] : 2 + starts[row[0] + 1]])
-        return by_part
 
-    return exp.select("*").from_(union, copy=False), apart
+def _apart(rows: _Rows) -> list[_Rows]:
+    ordered = (sorted(array, key=lambda struct: struct["c0"]) for array in rows[0])
+    return [[tuple(struct.values())[1:] for struct in array] for array in ordered]
 
 
 def _with_names(query: exp.Query) -> tuple[exp.Select, list[exp.Identifier]]:

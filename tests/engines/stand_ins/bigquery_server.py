@@ -26,6 +26,7 @@ _DUCKDB_TYPES |= {
     "BIGNUMERIC": "decimal(28, 9)",
 }
 _FEW_ROWS = 100
+_JOBS_KEPT = 50
 _CODES = {"notFound": 404, "accessDenied": 403, "invalidQuery": 400}
 
 
@@ -127,6 +128,8 @@ class Project:
         statistics = {"statementType": "SELECT", "totalBytesBilled": size, "totalBytesProcessed": size}
         job |= {"status": {"state": "DONE"}, "statistics": {"query": statistics}}
         self.jobs[id] = job, _schema(columns), [{"f": [{"v": _text(cell)} for cell in row]} for row in rows]
+        while len(self.jobs) > _JOBS_KEPT:
+            del self.jobs[next(iter(self.jobs))]
         return job
 
     def _by_duckdb(self, sql, tables, kinds):
@@ -141,7 +144,7 @@ class Project:
                 + ", ".join(casts)
             )
         names = [f"c{at}" for at in range(len(kinds))]
-        typed = ", ".join(f"{name}::{_DUCKDB_TYPES[kind]}" for name, kind in zip(names, kinds, strict=True))
+        typed = ", ".join(f"{name}::{_in_duckdb(kind)}" for name, kind in zip(names, kinds, strict=True))
         [translated] = sqlglot.transpile(sql, "bigquery", "duckdb")
         try:
             return self.duckdb.execute(
@@ -162,16 +165,27 @@ class Project:
         return about | ({"rows": rows} if with_rows else {})
 
 
+def _in_duckdb(kind):
+    if isinstance(kind, list):
+        return f"struct({', '.join(f'{name} {_in_duckdb(each)}' for name, each in kind)})[]"
+    return _DUCKDB_TYPES[kind]
+
+
 def _schema(columns):
     fields, names = [], []
     for at, (name, kind) in enumerate(columns):
         name = f"f{at}_" if not name or name.startswith("$") or name in names else name
         names.append(name)
-        fields.append({"name": name, "type": _API_TYPES.get(kind, kind), "mode": "NULLABLE"})
+        if isinstance(kind, list):
+            fields.append({"name": name, "type": "RECORD", "mode": "REPEATED", **_schema(kind)})
+        else:
+            fields.append({"name": name, "type": _API_TYPES.get(kind, kind), "mode": "NULLABLE"})
     return {"fields": fields}
 
 
 def _text(cell):
+    if isinstance(cell, list):
+        return [{"v": {"f": [{"v": _text(member)} for member in each.values()]}} for each in cell]
     if isinstance(cell, datetime) and cell.tzinfo:
         return str((cell - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1))
     if isinstance(cell, Decimal):

@@ -120,8 +120,16 @@ class ZetaSql:
         answer = self._client.call_grpc_func(
             "ZetaSqlLocalService_EvaluateQuery", request, service.EvaluateQueryResponse
         )
-        columns = [(each.name, _NAMES.get(each.type.type_kind, "STRING")) for each in answer.prepared.columns]
+        columns = [(each.name, _kind(each.type)) for each in answer.prepared.columns]
         return columns, [list(map(_taken, row.cell)) for row in answer.content.table_data.row]
+
+
+def _kind(type):
+    """A type's name or, for an array of structs, its members with theirs."""
+    members = type.array_type.element_type.struct_type.field
+    return [(each.field_name, _kind(each.field_type)) for each in members] or _NAMES.get(
+        type.type_kind, "STRING"
+    )
 
 
 def _put(cell, kind, value):
@@ -147,6 +155,11 @@ def _taken(cell):
     if (field := cell.WhichOneof("value")) is None:
         return None
     value = getattr(cell, field)
+    if field == "array_value":
+        return [
+            {at: _taken(member) for at, member in enumerate(each.struct_value.field)}
+            for each in value.element
+        ]
     if field in _SCALES:
         return Decimal(f"{int.from_bytes(value, 'little', signed=True)}e-{_SCALES[field]}")
     if field == "date_value":
