@@ -31,8 +31,10 @@ OFFLINE = $(shell unshare --net ip link set lo up 2>/dev/null && echo "unshare -
 test-clouds: .venv-clouds/.installed .venv-stand-ins/.installed
 	$(OFFLINE) .venv-clouds/bin/pytest -q -n 2 --dist loadgroup -m cloud tests/engines
 
+# The longest stories are left out: they repeat queries that shorter tests also send.
+LONGEST := docs robustness/test_nothing_leaks.py contracts/rules/test_periods.py semantic/ingestion/test_kafka.py
 test-lowest: .venv-lowest/.installed
-	.venv-lowest/bin/pytest -q -n auto
+	.venv-lowest/bin/pytest -q -n auto $(LONGEST:%=--ignore tests/%) -k "not 100_kills"
 
 bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)

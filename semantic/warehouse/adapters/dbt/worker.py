@@ -68,7 +68,8 @@ def rows(adapter: Any, sql: str) -> tuple[list[list[Any]], int | None]:
 
 def estimate(adapter: Any, sql: str) -> int | None:
     """By BigQuery's dry run, which is free."""
-    size: int | None = adapter.connections.dry_run(sql).bytes_processed
+    with adapter.connections.exception_handler(sql):
+        size: int | None = adapter.connections.raw_execute(sql, dry_run=True)[0].total_bytes_processed
     return size
 
 
