@@ -17,8 +17,7 @@ from semantic.warehouse.base import Relation, Warehouse
 from semantic.warehouse.connect import connect
 from semantic.warehouse.costs import Cost
 from semantic_contracts.measure.planner import Planner, ScanOf
-from semantic_contracts.model.catalog import Catalog, TableFacts, read
-from semantic_contracts.model.clock import USUAL_LOAD_COLUMNS
+from semantic_contracts.model.catalog import Catalog, read
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions, Schemas, tables_under
 from semantic_contracts.model.graph import MetricGraph
@@ -129,32 +128,26 @@ def _describe(binder: Binder) -> Catalog:
             schemas[model] = warehouse.describe_query(binder.bind(read(model).select("*")))
         except EvaluationError as error:
             unreadable[model] = str(error)
-    facts = manifest.tables.facts
-    unstamped = {
-        name: present[name]
-        for name in manifest.watched_tables & schemas.keys() & present.keys()
-        if not _has_load_time(facts.get(name), schemas[name])
-    }
-    altered = {}
-    with passed_over(EvaluationError):  # A rule on their age then says that it cannot be told.
-        altered = warehouse.altered_at(list(unstamped.values()))
-    return Catalog(
-        altered={name: altered[relation] for name, relation in unstamped.items() if relation in altered},
+    catalog = Catalog(
         dialect=warehouse.dialect,
         schemas=schemas,
-        facts=facts,
+        facts=manifest.tables.facts,
         built=frozenset(name for name in relations if name in manifest.models),
         recomputed=binder.recomputed,
-        file_times={name: time for name in present if (time := warehouse.modified_at(present[name]))},
+        file_times={name: time for name in present if (time := warehouse.file_time(present[name]))},
         with_statistics=frozenset(name for name in present if present[name] in warehouse.with_statistics),
         addresses={name: str(relation) for name, relation in relations.items()},
         unreadable=unreadable | binder.blocked,
     )
-
-
-def _has_load_time(facts: TableFacts | None, columns: Collection[str]) -> bool:
-    is_declared = facts is not None and bool(facts.loaded_at_field or facts.loaded_at_query)
-    return is_declared or any(column.lower() in USUAL_LOAD_COLUMNS for column in columns)
+    unstamped = {
+        name: present[name]
+        for name in manifest.watched_tables & schemas.keys() & present.keys()
+        if not (catalog.load_column(name) or catalog.facts_of(name).loaded_at_query)
+    }
+    altered = {}
+    with passed_over(EvaluationError):  # A rule on their age then says that it cannot be told.
+        altered = warehouse.altered_at(list(unstamped.values()))
+    return replace(catalog, altered={name: altered[at] for name, at in unstamped.items() if at in altered})
 
 
 def best_known_graph(manifest: Manifest) -> MetricGraph:

@@ -73,8 +73,8 @@ class Warehouse(ABC):
         """Make a further file a table, beside those of `files:`. It is read when it is first asked for."""
         raise EvaluationError(f"`files` are read by DuckDB, and this project's warehouse is {self.dialect}")
 
-    def modified_at(self, relation: Relation) -> datetime | None:
-        """When `relation` last changed, where that is known without reading it."""
+    def file_time(self, relation: Relation) -> datetime | None:
+        """When the newest of its files was written. None for a table that is not read from files."""
         return None
 
     def altered_at(self, relations: Sequence[Relation]) -> dict[Relation, datetime]:

@@ -14,6 +14,8 @@ from semantic_lineage.core.models import ref_table
 from semantic_lineage.core.names import REF_SCHEMA, ColumnName, find_name
 from semantic_lineage.core.types import family
 
+_USUAL_LOAD_COLUMNS = ("_loaded_at", "_fivetran_synced", "_airbyte_extracted_at", "last_updated")
+
 
 @dataclass(frozen=True)
 class Build:
@@ -75,6 +77,10 @@ class Catalog:
 
     def facts_of(self, table: str) -> TableFacts:
         return self.facts.get(table) or TableFacts()
+
+    def load_column(self, table: str) -> str | None:
+        usual = (name for name in _USUAL_LOAD_COLUMNS if self.has(ColumnName(table, name)))
+        return self.facts_of(table).loaded_at_field or next(usual, None)
 
     def columns(self, table: str) -> Mapping[str, str]:
         if table in self.unreadable:

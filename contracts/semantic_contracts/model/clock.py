@@ -14,7 +14,6 @@ from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
 from semantic_lineage.core.names import ColumnName
 
-USUAL_LOAD_COLUMNS = ("_loaded_at", "_fivetran_synced", "_airbyte_extracted_at", "last_updated")
 _TIMES = ("date", "timestamp", "timestamptz")
 _ISO_START = "____-__-__%"
 
@@ -29,8 +28,7 @@ class TableClock:
 
     @property
     def load_column(self) -> str | None:
-        usual = (name for name in USUAL_LOAD_COLUMNS if self.catalog.has(ColumnName(self.table, name)))
-        return self.catalog.facts_of(self.table).loaded_at_field or next(usual, None)
+        return self.catalog.load_column(self.table)
 
     @cached_property
     def load(self) -> TimeColumn | None:

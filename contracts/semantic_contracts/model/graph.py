@@ -172,8 +172,12 @@ class MetricGraph:
         paths = {}
         for trace in self.traces(metric for metric in metrics if metric in self.contracts):
             names = {str(name).lower(): name for name in _names_on(trace)}
-            if str(subject).lower() in names:
-                paths[trace.name] = trace.path(names[str(subject).lower()])
+            if start := names.get(str(subject).lower()):
+                steps = trace.path(start)
+                if not isinstance(start, ColumnName):  # Its rows reach many columns, so one would mislead.
+                    tables = {str(column): column.table for column in trace.columns}
+                    steps = [*dict.fromkeys(tables.get(step, step) for step in steps[:-1]), trace.name]
+                paths[trace.name] = steps
         return paths
 
     def producers_of(self, subject: str) -> tuple[str, ...]:

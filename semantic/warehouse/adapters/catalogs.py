@@ -29,8 +29,6 @@ _LAST_INSERT = """select n.nspname, c.relname, max(q.start_time)
     join sys_query_detail q on q.table_id = c.oid and q.step_name = 'insert'
     where n.nspname in ({schemas}) and c.relname in ({tables}) group by 1, 2"""
 _MODIFIED = {"snowflake": _LAST_ALTERED, "databricks": _LAST_ALTERED, "redshift": _LAST_INSERT}
-HIVE = "hive_metastore"
-"""Databricks' catalog where a profile names none."""
 _WITH_DIGITS = """case when lower(data_type) in ('number', 'numeric')
     then data_type || '(' || numeric_precision || ',' || numeric_scale || ')' else data_type end"""
 _TYPES = {"snowflake": _WITH_DIGITS, "redshift": _WITH_DIGITS, "databricks": "full_data_type"}
@@ -64,6 +62,11 @@ def catalog_query(dialect: str, catalog: str | None, relations: Sequence[Relatio
     )
 
 
+def is_hive(dialect: str, catalog: str | None) -> bool:
+    """Databricks' catalog where a profile names none. It has no information_schema."""
+    return dialect == "databricks" and (not catalog or catalog.lower() == "hive_metastore")
+
+
 def modification_times(
     rows: Callable[[str], Rows], dialect: str, relations: Sequence[Relation]
 ) -> dict[Relation, datetime]:
@@ -76,7 +79,7 @@ def modification_times(
             schemas=_listed({each.schema or "" for each in there}, dialect),
             tables=_listed({each.name for each in there}, dialect),
         )
-        if (dialect, (catalog or HIVE).lower()) == ("databricks", HIVE):
+        if is_hive(dialect, catalog):
             for each in there:
                 name = exp.table_(each.name, each.schema, each.catalog, quoted=True).sql(dialect)
                 with passed_over(EvaluationError):  # Only a Delta table has a history.

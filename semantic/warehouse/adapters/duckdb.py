@@ -87,7 +87,7 @@ class DuckDBWarehouse(Warehouse):
             self._connection.execute(f"DROP {kind} {identifier(*address)}")
         return relation
 
-    def modified_at(self, relation: Relation) -> datetime | None:
+    def file_time(self, relation: Relation) -> datetime | None:
         file = self._files.get(folded(self._address(relation)))
         if file is None:
             return None

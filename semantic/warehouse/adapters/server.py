@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from semantic.warehouse.adapters.catalogs import HIVE, Tables, from_catalog, modification_times
+from semantic.warehouse.adapters.catalogs import Tables, from_catalog, is_hive, modification_times
 from semantic.warehouse.adapters.pool import (
     TAG,
     AnyConnection,
@@ -58,7 +58,7 @@ class Server(Warehouse, Generic[AnyConnection]):
 
     def list_columns(self, catalog: str | None, relations: Sequence[Relation]) -> Tables:
         """Of at least these tables, under their stored names, in a few calls however many they are."""
-        if (self.dialect, (catalog or HIVE).lower()) == ("databricks", HIVE):  # It has no information_schema.
+        if is_hive(self.dialect, catalog):
             return self.columns_one_by_one(relations)
         return from_catalog(self._fetch, self.dialect, catalog, relations)
 

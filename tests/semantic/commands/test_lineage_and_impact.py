@@ -93,6 +93,16 @@ def test_a_column_that_no_metric_needs_may_still_break_models(store):
     assert store.project().impact("raw.orders.note").would_break == ("stg_orders", "fct_orders")
 
 
+def test_a_tables_path_names_no_column(store):
+    store.edit("models/fct_orders.sql", "inner join users on orders.user_id = users.user_id", "")
+    store.edit("models/fct_orders.sql", "users.country", "null as country")
+    store.edit(
+        "models/fct_orders.sql", "net_amount,", "net_amount * (select count(*) from users) as net_amount,"
+    )
+    paths = store.project().impact("raw.users").paths
+    assert paths["revenue"] == ["raw.users", "stg_users", "fct_orders", "revenue"]
+
+
 def test_impact_names_paths_owners_and_exposures(store):
     store.write(
         "models/exposures.yml",

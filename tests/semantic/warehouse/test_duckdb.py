@@ -58,7 +58,7 @@ def test_describe_finds_tables_and_views_in_any_case_and_runs_no_query(root):
             wanted[1]: {"Id": "INTEGER"},
         }
         assert warehouse.describe([]) == {}
-        assert (warehouse.queries, warehouse.unreadable, warehouse.modified_at(ORDERS)) == (0, {}, None)
+        assert (warehouse.queries, warehouse.unreadable, warehouse.file_time(ORDERS)) == (0, {}, None)
 
 
 def test_a_broken_view_does_not_stop_the_other_tables(root):

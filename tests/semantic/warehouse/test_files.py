@@ -153,7 +153,7 @@ def test_a_glob_matches_columns_by_name_and_is_as_new_as_its_newest_file(read, t
     with connect(
         ConnectionSettings(root=tmp_path, files={"raw.stock": FileTable(path="*.csv*")})
     ) as warehouse:
-        assert warehouse.modified_at(TABLE) == datetime.fromtimestamp(2000, UTC)
+        assert warehouse.file_time(TABLE) == datetime.fromtimestamp(2000, UTC)
 
     (tmp_path / "c.csv").write_text("sku,price\nc,3\n")
     with pytest.raises(EvaluationError, match=r"c\.csv:1: its columns differ"):
