@@ -75,6 +75,8 @@ create table raw.batch as select * replace ('zqmark' as user_id) from raw.orders
 """
 FORMATS = ("text", "json", "markdown", "github", "junit", "openlineage")
 LATE = "2026-03-31T23:00:00Z"
+# Its files hold the records as they were given, so they lie outside the project.
+SCREEN = f"screen raw.orders ../batch.jsonl --accepted ../good.jsonl --rejected ../bad.jsonl --now {LATE}"
 
 
 def _commands(findings):
@@ -102,6 +104,7 @@ def _commands(findings):
             f"notify --retry --now {LATE}",
             f"check --with raw.orders=raw.batch --now {NOW}",
             f"promote raw.orders --from raw.batch --now {NOW}",
+            SCREEN,
             f"contract publish --now {NOW}",
         ):
             yield f"{command} --format {each}"
@@ -127,6 +130,8 @@ def broken(store):
     store.check()
     shutil.copytree(store.root, store.root.parent / "before")
     store.sql(FAULTS)
+    record = {"channel": "zqmark", "note": "zqmark and a long note", "user_id": 918273}
+    store.write("../batch.jsonl", f"{json.dumps(record)}\n{json.dumps(record | {'user_id': 'zqmark'})}\n")
     store.edit("models/stg_orders.sql", "amount - discount", "amount")
     store.edit("contracts/orders.yml", "  - {name: gone, type: string}", "  - {name: lost, type: string}")
     store.edit("metrics/metrics.yml", "min: 1000,", "min: 1,")
@@ -135,8 +140,10 @@ def broken(store):
 
 def test_no_command_shows_sends_or_stores_a_classed_value(broken, inbox):
     checked = broken.json(f"check --now {LATE}")
+    broken.run(SCREEN)
     reviewed = broken.json(f"diff --against ../before --now {NOW}")
-    assert {finding["kind"] for finding in checked["findings"] + reviewed["findings"]} >= set(Kind)
+    told = [finding for message in inbox.messages for finding in message["opened"]]
+    assert {finding["kind"] for finding in checked["findings"] + reviewed["findings"] + told} >= set(Kind)
 
     written = {"first check": json.dumps(checked)}
     for command in _commands(checked["findings"]):
