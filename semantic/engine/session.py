@@ -104,7 +104,7 @@ class Session(ExitStack):
     def scan_of(self, view: DataView) -> ScanOf | None:
         if not self.warehouse.bills_a_column_once:
             return None
-        return lambda need: self.context(view).main_table(need.name)
+        return lambda need: self.context(view).main_table(need.relation)
 
 
 def _describe(binder: Binder) -> Catalog:

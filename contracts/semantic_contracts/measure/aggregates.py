@@ -161,6 +161,10 @@ class MetricValues(Measurement[list[Point]]):
     """Tells apart the metrics of another layer than the run's own."""
 
     @property
+    def relation(self) -> str:
+        return self.layer.models_of(self.name)[0].model_name
+
+    @property
     def shared_by(self) -> Hashable:
         if self.group_by:
             # In a shared query, a group that only another metric has would look like a missing value.

@@ -34,6 +34,11 @@ class Measurement(ABC, Generic[Result]):
     """By default the run's own."""
 
     @property
+    def relation(self) -> str:
+        """The table or model that its query starts from."""
+        return self.name
+
+    @property
     def shared_by(self) -> Hashable:
         """Measurements of one class and view that agree on this are one batch, which is one query."""
         return self

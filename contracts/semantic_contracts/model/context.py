@@ -178,12 +178,20 @@ class Context:
         return self.metrics.definitions.models_read_by(metric, group_by) & self.catalog.built
 
     def main_table(self, name: str) -> str:
-        """The stored table that a query over this metric or table reads most of."""
-        if name in self.catalog.schemas or name not in self.metrics.contracts:
+        """The stored table that a query over this table or model reads most of."""
+        if name not in self.models or name in self.catalog.built:
             return name
-        dated_by = self.metrics.assumptions.dated_by.get(name, ())
-        own = self.layer.models_of(name)[0].model_name
-        return own if own in self.catalog.built else min((column.table for column in dated_by), default=own)
+        above = (each for each in self.models.upstream([name]) if each not in self.models)
+        return min(self._dating_tables.get(name) or above, default=name)
+
+    @cached_property
+    def _dating_tables(self) -> dict[str, set[str]]:
+        """For each model under a metric, the tables that give its rows their time."""
+        tables: dict[str, set[str]] = {}
+        for metric, columns in self.metrics.assumptions.dated_by.items():
+            model = self.layer.models_of(metric)[0].model_name
+            tables.setdefault(model, set()).update(column.table for column in columns)
+        return tables
 
     def require_computable(self, metric: str) -> None:
         """Refuse a metric that lacks an input, so that its error points at the finding on that input."""
