@@ -46,7 +46,8 @@ _DONE = {
 
 
 def _text_of(*names: str) -> Markup:
-    return Markup("\n".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names))
+    static = files(__package__) / "static"
+    return Markup("\n".join((static / name).read_text(encoding="utf-8") for name in names))
 
 
 _SCRIPT = _text_of("dom.js", "chart.js", "layout.js", "graph.js", "lineage.js", "page.js")
@@ -121,7 +122,7 @@ def _render(board: Dashboard, pages: list[str], live: Live | None) -> str:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader(__package__, "."),
+        loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
