@@ -291,11 +291,17 @@ class Project:
 
         return approve(self._manifest, as_tuple(select), by, lock=lock, removed=removed, seen=_seen)
 
-    def accept(self, finding: str, *, by: str, reason: str, _seen: str | None = None) -> Finding:
+    def accept(self, finding: str, *, by: str, reason: str) -> Finding:
         """Take what a finding reports as real: its periods, a restatement or drifted values."""
         from semantic.commands.review import accept
 
-        return accept(self._manifest, finding, by, reason, _seen)
+        return accept(self._manifest, [finding], by, reason)[0]
+
+    def accept_incident(self, finding: str, *, by: str, reason: str) -> list[Finding]:
+        """Accept a finding together with the others of its incident."""
+        from semantic.commands.review import accept, acceptable_with
+
+        return accept(self._manifest, acceptable_with(self._manifest, finding), by, reason)
 
     def status(
         self, select: Names = (), *, max_age: timedelta | str | None = None, now: Moment | None = None

@@ -207,16 +207,26 @@ def accept(
     finding: Annotated[str, typer.Argument(metavar="FINDING_ID")],
     by: Annotated[str, typer.Option(metavar="NAME", help="Who accepts.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
+    incident: Annotated[
+        bool, typer.Option("--incident", help="Also accept the other findings of its incident.")
+    ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Take what a finding reports as real: its periods, a restatement or drifted values."""
-    accepted = project.accept(finding, by=by, reason=reason)
-    if output == Format.JSON:
-        show_document(accepted=accepted.to_json(), by=by, reason=reason)
-        return
-    if accepted.periods:
-        say(f"Accepted: {accepted.subject} is real as the last check saw it, for {listed(accepted.periods)}.")
+    if incident:
+        every = project.accept_incident(finding, by=by, reason=reason)
     else:
-        say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
-    if accepted.kind == Kind.VALUE_SET:
-        say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")
+        every = [project.accept(finding, by=by, reason=reason)]
+    if output == Format.JSON:
+        first, *others = (each.to_json() for each in every)
+        show_document(accepted=first, also_accepted=others, by=by, reason=reason)
+        return
+    for accepted in every:
+        # A restatement's periods are months, which are named by their first days.
+        periods = [each[:7] if accepted.kind == Kind.RESTATEMENT else each for each in accepted.periods]
+        if periods:
+            say(f"Accepted: {accepted.subject} is real as the last check saw it, for {listed(periods)}.")
+        else:
+            say(f"Accepted: {accepted.subject} is normal as the last check saw it.")
+        if accepted.kind == Kind.VALUE_SET:
+            say(f"Its value set still applies. To allow the new values, add them at {accepted.location}.")

@@ -10,6 +10,7 @@ from semantic.engine.selection import metrics_matching, select_metrics, selector
 from semantic.engine.session import best_known_graph, metric_graph
 from semantic.project.lock_file import add_to_lock
 from semantic.project.manifest import Manifest
+from semantic.results.incidents import incidents
 from semantic.state.actions import Action
 from semantic.state.store import Acceptance, open_store
 from semantic_contracts.findings import Ending, Finding, Outcome, digest
@@ -102,26 +103,39 @@ def _names_a_removed_metric(word: str, manifest: Manifest) -> bool:
     return word.isidentifier() and not get_close_matches(word.lower(), names, cutoff=0.8)
 
 
-def accept(manifest: Manifest, id: str, by: str, reason: str, seen: str | None = None) -> Finding:
+def accept(
+    manifest: Manifest, ids: Sequence[str], by: str, reason: str, seen: Sequence[str] | None = None
+) -> list[Finding]:
+    """All of them or none. `seen` has the version of each that somebody looked at."""
     if not (by.strip() and reason.strip()):
         raise invalid("an acceptance needs the name of who gives it, and a reason")
     with open_store(manifest) as store, store.transaction():
+        before = state = store.load()
+        findings = [_find_open(state, id) for id in ids]
+        _require_version(None if seen is None else " ".join(seen), " ".join(map(finding_version, findings)))
+        for finding in findings:
+            if (id := finding.id) not in before.offers:
+                problem = f"{id}, a `{finding.kind}` finding, has nothing that is still to be accepted"
+                hint = "approve an edit with `semantic approve`; for any other finding, edit its contract"
+                raise invalid(problem, hint=hint)
+            # The data is taken as the last run reported it, not as it is now.
+            ending = Ending(Outcome.ACCEPTED, f"{by} accepted this as real ({reason}): {finding.message}")
+            still_open = {**state.open_findings, id: replace(state.open_findings[id], ending=ending)}
+            state = replace(state.learning(before.offers[id]), open_findings=still_open)
+            store.add_acceptance(Acceptance(id, finding.subject, by, reason, datetime.now(UTC)))
+        store.save(state)
+    return findings
+
+
+def acceptable_with(manifest: Manifest, id: str) -> list[str]:
+    """The findings of its incident that can be accepted, itself first. With none, itself alone."""
+    with open_store(manifest) as store:
         state = store.load()
-        finding = _find_open(state, id)
-        _require_version(seen, finding_version(finding))
-        if id not in state.offers:
-            hint = (
-                "approve a lineage change with `semantic approve`; for any other finding, edit its contract"
-            )
-            raise invalid(
-                f"{id}, a `{finding.kind}` finding, has nothing that is still to be accepted", hint=hint
-            )
-        # The data is taken as the last run reported it, not as it is now.
-        ending = Ending(Outcome.ACCEPTED, f"{by} accepted this as real ({reason}): {finding.message}")
-        still_open = {**state.open_findings, id: replace(state.open_findings[id], ending=ending)}
-        store.save(replace(state.learning(state.offers[id]), open_findings=still_open))
-        store.add_acceptance(Acceptance(id, finding.subject, by, reason, datetime.now(UTC)))
-    return finding
+    _find_open(state, id)
+    for incident in incidents([known.finding for known in state.open_findings.values()]):
+        if id in (ids := [finding.id for finding in incident.findings]):
+            return sorted((each for each in ids if each in state.offers), key=lambda each: each != id) or [id]
+    return [id]
 
 
 def mute(manifest: Manifest, id: str, until: datetime, reason: str, by: str, owner: str = "") -> Finding:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from semantic.state.store import open_store
 from semantic_contracts.causes.inputs import moved_inputs, value_and_expected
 from semantic_contracts.causes.ranking import Search
 from semantic_contracts.causes.segments import find_segments
-from semantic_contracts.findings import Evidence, Symptom
+from semantic_contracts.findings import Evidence, Finding, Symptom
 from semantic_contracts.json_codec import to_json
 from semantic_contracts.measure.aggregates import MetricValues
 from semantic_contracts.measure.planner import Results
@@ -31,6 +31,7 @@ from semantic_metrics.spec.grains import Grain, coarsest
 
 _MOST_SEGMENTS = 3
 _MOST_REVISIONS = 5
+_GUIDING_DAYS = timedelta(days=28)
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,20 @@ def why(manifest: Manifest, typed: str, period: date | str | None, now: datetime
         context.require_computable(metric)
         asked = _period(context, metric, period)
         # What is open says nothing of a period before it began.
-        findings = (known.finding for known in state.open_findings.values())
-        search = Search(
-            context, watches(context), [each for each in findings if (each.since or "") <= asked.next.iso]
-        )
-        [found] = session.planner(context.view).settle([partial(_explained, search, metric, asked)])
-    revised = list(_revised(metric, asked, revisions, days.get(asked.iso, ())))
-    return replace(found, evidence=[*found.evidence, *revised])
+        every = (known.finding for known in state.open_findings.values())
+        findings = [each for each in every if (each.since or "") <= asked.next.iso]
+        versions = days.get(asked.iso, ()) if asked.grain == Grain.DAY else ()
+        recorded = versions[-2][1] if versions[1:] and _spoils_history(findings, metric, asked) else None
+        explain = partial(_explained, Search(context, watches(context), findings), metric, asked, recorded)
+        [found] = session.planner(context.view).settle([explain])
+    return replace(found, evidence=[*found.evidence, *_revised(metric, asked, revisions, versions)])
+
+
+def _spoils_history(findings: Sequence[Finding], metric: str, period: Period) -> bool:
+    """Then the days before it are no guide, and what was recorded before the fault is expected."""
+    long_before = (period.start.date() - _GUIDING_DAYS).isoformat()
+    faults = (each for each in findings if metric in each.metrics and each.subject != metric)
+    return any(each.since and each.since <= long_before for each in faults)
 
 
 def _period(context: Context, metric: str, written: date | str | None) -> Period:
@@ -92,9 +100,12 @@ def _period(context: Context, metric: str, written: date | str | None) -> Period
     return period
 
 
-def _explained(search: Search, metric: str, period: Period, results: Results) -> Explanation:
+def _explained(
+    search: Search, metric: str, period: Period, recorded: float | None, results: Results
+) -> Explanation:
     context = search.context
     value, expected = value_and_expected(MetricValues(metric, context.layer, period.alone), results)
+    expected = expected if recorded is None else recorded
     suspects = search.ranked(metric, Move(period.alone, value, expected), results)
     segments = [
         each.evidence for each in find_segments(context, metric, period.alone, results)[:_MOST_SEGMENTS]

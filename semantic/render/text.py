@@ -8,7 +8,7 @@ from semantic.render.lines import BLANK, Line, Span, table, wrapped
 from semantic.results.details import details_in, finding_details
 from semantic.results.incidents import Incident
 from semantic.results.report import Notification, Report
-from semantic_contracts.findings import Finding, Status, worst
+from semantic_contracts.findings import Finding, Kind, Status, worst
 from semantic_contracts.wording import counted, instant, listed
 
 STYLES = {
@@ -21,7 +21,7 @@ STYLES = {
 _STANDINGS = {
     Status.FAIL: "must not be trusted",
     Status.ERROR: "cannot be vouched for",
-    Status.WARN: "may be used, with the warnings above",
+    Status.WARN: "has warnings and may be off",
     Status.PASS: "may be trusted",
 }
 _MOST_INCIDENTS = 5
@@ -156,6 +156,8 @@ def _problems(report: Report, width: int, *, verbose: bool) -> Iterator[Line]:
             yield from wrapped(
                 [Span("  ")], f"… and {rest:,} more findings with this cause. {_SEE_ALL}", width
             )
+        if incident.findings[1:] and all(each.kind == Kind.RESTATEMENT for each in incident.findings):
+            yield from wrapped([Span("  ")], "To accept them all at once, add `--incident`.", width)
         yield BLANK
     if others := every[len(shown) :]:
         about = listed((incident.subject for incident in others), most=8)

@@ -71,7 +71,7 @@ def group_named(entry: Mapping[str, Any]) -> str:
 
 
 def _costs(finding: Finding, labels: Labels) -> Iterator[tuple[str, str]]:
-    fault = finding.observed.get("fault", finding.observed)
+    fault = finding.observed if "effects" in finding.observed else finding.observed.get("fault", {})
     day = {"period": fault["effects_on"], "grain": "day"} if "effects_on" in fault else {}
     costs = {metric: each | day for metric, each in fault.get("effects", {}).items()}
     for metric, each in (costs | finding.observed.get("estimates", {})).items():

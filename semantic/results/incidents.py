@@ -107,8 +107,8 @@ def causes_first(findings: Sequence[Finding]) -> list[Finding]:
 def _causes_alike(findings: Sequence[Finding]) -> Mapping[str, str]:
     """For subjects that are one cause, the one that stands for them: the most blamed, else the first.
 
-    One loader fills the tables of a source, the models below them are late with them, and one edit to a
-    model changes several of its columns.
+    One loader fills the tables of a source, and breaks them alike. The models below them are late with them,
+    and one edit to a model changes several of its columns.
     """
     blamed = [finding.causes[0] for finding in findings if has_a_cause(finding)]
     late = [each for each in findings if each.kind == Kind.FRESHNESS and each.level != Status.ERROR]
@@ -122,4 +122,20 @@ def _causes_alike(findings: Sequence[Finding]) -> Mapping[str, str]:
     for finding in findings:
         if finding.is_edit and finding.about and finding.about.table:
             groups[Kind.LINEAGE_CHANGE, finding.about.table].append(finding.subject)
+    faults = [each for each in findings if each.kind == Kind.DATA_FAULT and each.evidence]
+    leads: dict[str, str] = {}
+    for fault in faults:
+        first = next(each for each in faults if _broke_alike(each, fault))
+        leads[fault.subject] = leads.get(first.subject, first.subject)
+        if first is not fault:
+            groups[Kind.DATA_FAULT, leads[fault.subject]] += [leads[fault.subject], fault.subject]
     return {subject: max(group, key=blamed.count) for group in groups.values() for subject in group}
+
+
+def _broke_alike(one: Finding, other: Finding) -> bool:
+    """On one day and in one way, in one table or in tables of one source that a metric reads together."""
+    if (one.since, one.evidence[0].symptom) != (other.since, other.evidence[0].symptom):
+        return False
+    tables = {each.about.table if each.about else each.subject for each in (one, other)}
+    sources = {table.rpartition(".")[0] for table in tables}
+    return len(tables) == 1 or (len(sources) == 1 and not set(one.metrics).isdisjoint(other.metrics))

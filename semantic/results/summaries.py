@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from semantic.results.impacts import change_named, impacts
 from semantic.results.incidents import Incident, has_a_cause
@@ -14,6 +14,7 @@ from semantic_contracts.wording import clip, counted, listed, quoted
 _MOST_IMPACTS = 3
 _MOST_DASHBOARDS = 5
 _LONGEST_REASON = 300
+_FAR_BACK = timedelta(days=14)
 # They say nothing of whether a number is right.
 _NOTICES = (
     *(Kind.PII, Kind.RETENTION, Kind.DEPRECATION),
@@ -164,6 +165,8 @@ def _has_a_fault(incident: Incident) -> bool:
 
 
 def _since(known: Circumstances) -> str:
+    if known.began and known.found and known.found.date() - known.began > _FAR_BACK:
+        return f"First seen on {day_named(known.found)}, and it reaches back to {day_named(known.began)}"
     if known.began:
         days = (known.today - known.began).days if known.today else 0
         ago = f", {days:,} days ago" if days > 1 else ""

@@ -13,8 +13,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException as Refusal
 
 from semantic.api import Project
+from semantic.commands import review
 from semantic.commands.report.dashboard import Dashboard, read_dashboard
-from semantic.commands.review import OutdatedError
 from semantic.commands.subscribe import set_subscription
 from semantic.engine.owner_view import OwnerView
 from semantic.project.loader import load_manifest
@@ -107,6 +107,7 @@ def _reader(
 Actor = Annotated[Viewer, Depends(_actor)]
 Reader = Annotated[Viewer, Depends(_reader)]
 Text = Annotated[str, Form(max_length=2000)]
+Texts = Annotated[list[str], Form()]
 router = APIRouter()
 
 
@@ -135,9 +136,7 @@ def description(request: Request, _: Reader) -> dict[str, Any]:
 
 
 @router.post("/approve", tags=["forms"])
-def approve(
-    site: TheSite, viewer: Actor, metric: Annotated[list[str], Form()], seen: Text, page: Text = ""
-) -> Response:
+def approve(site: TheSite, viewer: Actor, metric: Texts, seen: Text, page: Text = "") -> Response:
     """Approve the changes that a page showed."""
     with site.turn:
         board = site.dashboard(viewer)
@@ -150,14 +149,14 @@ def approve(
 
 @router.post("/accept", tags=["forms"])
 def accept(
-    site: TheSite, viewer: Actor, finding: Text, reason: Text, seen: Text, page: Text = ""
+    site: TheSite, viewer: Actor, finding: Texts, reason: Text, seen: Texts, page: Text = ""
 ) -> Response:
-    """Take what a finding reports as real."""
+    """Take what these findings report as real."""
     with site.turn:
         board = site.dashboard(viewer)
-        if not board.view.may_decide(_finding(board, finding)):
+        if not all(board.view.may_decide(_finding(board, id)) for id in finding):
             raise HTTPException(403, "This concerns another owner's metric, so it is not yours to accept.")
-        site.project.accept(finding, by=viewer.name, reason=reason, _seen=seen)
+        review.accept(site.manifest, finding, viewer.name, reason, seen)
     return _back_to(page, "accepted")
 
 
@@ -165,7 +164,7 @@ def accept(
 def mute(
     site: TheSite,
     viewer: Actor,
-    finding: Annotated[list[str], Form()],
+    finding: Texts,
     days: Annotated[int, Form(ge=1, le=90)],
     reason: Text = "",
     page: Text = "",
@@ -283,7 +282,11 @@ def _refusal(request: Request, error: Exception) -> Response:
             status, text = 400, f"This is missing or not valid: {names}."
         case _:
             status = (
-                409 if isinstance(error, OutdatedError) else 400 if isinstance(error, InvalidError) else 503
+                409
+                if isinstance(error, review.OutdatedError)
+                else 400
+                if isinstance(error, InvalidError)
+                else 503
             )
             text = f"{str(error)[:1].upper()}{str(error)[1:]}."
     if request.url.path.startswith("/api/"):

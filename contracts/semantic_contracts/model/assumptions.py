@@ -22,6 +22,8 @@ class SourceAssumptions:
         """By table: the columns that some metric's time is computed from."""
         self.dated_by: dict[str, set[ColumnName]] = {}
         """By metric: the source columns that its own time is computed from."""
+        self.rolled_up: set[str] = set()
+        """The metrics whose time comes from several rows, as a customer's first order does."""
         self.time_forms: dict[ColumnName, exp.Expr] = {}
         """How a metric's time is computed from a column, where it is from one alone."""
         finder, marks = AssumptionFinder(), dict[int, str]()
@@ -34,7 +36,9 @@ class SourceAssumptions:
                 mark = marks[id(comparison.test)]
                 self.comparisons[comparison.column].setdefault(mark, []).append((trace.name, comparison))
             self.dated_by[trace.name] = set(origins(trace.root.parents()[0]) & trace.sources)
-            self.time_forms |= finder.forms_of(trace.root.parents()[0])
+            self.time_forms |= (forms := finder.forms_of(trace.root.parents()[0]))
+            if self.dated_by[trace.name] and not forms:
+                self.rolled_up.add(trace.name)
             for column in self.dated_by[trace.name]:
                 self.event_times[column.table].add(column)
 

@@ -97,7 +97,7 @@ class JudgedPeriods:
     accepted: Mapping[str, Accepted | None] = field(default_factory=dict)
     """Those that are left as they are. For one that an owner took as real: what they saw."""
     first: str | None = None
-    """The first that it judged."""
+    """The first that it may judge again."""
     settling: Settling | None = None
 
 

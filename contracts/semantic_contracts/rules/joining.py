@@ -56,6 +56,8 @@ def one_finding_for_each_fact(verdicts: Sequence[Verdict]) -> list[Verdict]:
     joined = list(verdicts)
     every = [(place, finding) for place, verdict in enumerate(verdicts) for finding in verdict.findings]
     others = [(place, finding) for place, finding in every if finding.kind not in _UNASKED]
+    # A day's repeated keys are also repeats in the whole table, whose rule comes after the table's own.
+    others += [(place, each) for place, each in every if _is_fault(each, Symptom.DUPLICATES)]
     faults = [finding for _, finding in every if finding.kind == Kind.DATA_FAULT and finding.evidence]
     for place, own in ((place, finding) for place, finding in every if finding.kind in _UNASKED):
         verdict, own = verdicts[place], _put_down_to(own, faults)
@@ -99,7 +101,13 @@ def _put_down_to(finding: Finding, faults: Sequence[Finding]) -> Finding:
     return finding
 
 
+def _is_fault(finding: Finding, symptom: Symptom) -> bool:
+    return finding.kind == Kind.DATA_FAULT and finding.shows(symptom)
+
+
 def _is_same_fact(finding: Finding, own: Finding) -> bool:
+    if finding.kind == Kind.DATA_FAULT:
+        return _is_fault(own, Symptom.FAN_OUT) and is_within(own.subject, finding.subject)
     is_unchecked = finding.level == Status.ERROR or finding.kind == Kind.SCHEMA
     if own.level == Status.ERROR or is_unchecked:
         return own.level == Status.ERROR and is_unchecked and set(own.metrics) <= set(finding.metrics)

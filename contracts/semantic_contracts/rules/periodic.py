@@ -96,7 +96,7 @@ class PeriodicRule(Rule):
 
         verdict = self.verdict({period: self._within(period) for period in broken}, results)
         entries = self._entries(broken, results)
-        record = self._recorded(entries | unknown, left)
+        record = self._recorded(entries | unknown, left, self.record.first or self._first(results).iso)
         verdict = replace(verdict, baselines=verdict.baselines.updated(record), ending=ending)
         if broken:
             return self._remembering(verdict, entries, judged, results)
@@ -217,13 +217,20 @@ class PeriodicRule(Rule):
             return f"only the last {counted(_MOST_PERIODS, first.grain)} since the last run were judged"
         return note
 
-    def _recorded(self, broken: Mapping[Period, BrokenPeriod], left: Mapping[str, None]) -> Baselines:
+    def _first(self, results: Results) -> Period:
+        """A first run tells of no old break, but later ones revisit the periods that it found sound."""
+        first, oldest = self.due[0], self.last.with_earlier(self.revisits + 1)[0]
+        while first > oldest and self.breaks(first.previous, self.stretches[0], results) is False:
+            first = first.previous
+        return first
+
+    def _recorded(
+        self, broken: Mapping[Period, BrokenPeriod], left: Mapping[str, None], first: str
+    ) -> Baselines:
         oldest = min(self.due[0].previous.begins, self.context.now - RETIRED_AFTER)
         accepted = {iso: at for iso, at in self.record.accepted.items() if self._named(iso).begins >= oldest}
         entries = {period.iso: broken[period] for period in sorted(broken)}
-        record = JudgedPeriods(
-            self.last.iso, entries, {**accepted, **left}, self.record.first or self.due[0].iso
-        )
+        record = JudgedPeriods(self.last.iso, entries, {**accepted, **left}, first)
         return Baselines(periods={self.key.name: record})
 
     def _within(self, period: Period) -> Periods:

@@ -1,6 +1,6 @@
 """What a mark does to each metric: the metric is computed with it and without it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
@@ -53,15 +53,24 @@ def timeless(context: Context) -> DataView:
 
 
 def effects(
-    context: Context, mark: Mark, periods: dict[str, Periods | None], results: Results
+    context: Context,
+    mark: Mark,
+    periods: dict[str, Periods | None],
+    results: Results,
+    also: Sequence[Mark] = (),
 ) -> dict[str, Effect | None]:
-    """For each metric, in its period or over all data. None where it cannot be told."""
+    """For each metric, in its period or over all data. None where it cannot be told.
+
+    `also` are exact marks in other tables, which are undone with it.
+    """
     if mark.edit is None:
         return _against_the_ledger(context, periods, results)
-    table, layer = mark.subject.table, context.layer
-    edited = timeless(context).overriding(table, mark.edit())
+    edits = {each.subject.table: each.edit() for each in (mark, *also) if each.edit}
+    edited, layer = timeless(context), context.layer
+    for table in sorted(edits):
+        edited = edited.overriding(table, edits[table])
     # Both sides compute the models from their SQL, so that a stale build is not taken for the effect.
-    plain = timeless(context).recomputing(context.models.below([table]))
+    plain = timeless(context).recomputing(context.models.below(edits))
     needs = {}
     for metric, period in periods.items():
         actual = MetricValues(metric, layer, period, view=plain)

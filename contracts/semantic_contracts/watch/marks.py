@@ -31,6 +31,11 @@ class Mark:
     segment: ColumnName | None = None
     """The column that tells the missing rows from the rest."""
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether `edit` undoes just this fault, so that its effect is no estimate."""
+        return self.edit is not None and not self.healthy_day and self.scale == 1
+
 
 def percent(share: Share | float) -> str:
     value = share.value if isinstance(share, Share) else share

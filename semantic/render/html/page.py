@@ -130,12 +130,11 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
     templates.filters |= {"counted": counted, "joined": joined, "listed": listed, "moment": _moment}
-    templates.filters |= {"flattened": _flattened, "sentence": _sentence}
+    templates.filters |= {"flattened": _flattened, "sentence": _sentence, "version": finding_version}
     templates.globals |= {
         "Health": Health,
         "compared": _compared,
         "details_in": details_in,
-        "finding_version": finding_version,
         "impacts": impacts,
         "moved_by": moved_by,
         "period_named": period_named,
@@ -192,21 +191,21 @@ def _terms(metric: MetricPanel) -> Iterator[str]:
         limits = metric.labels.limits(metric.name, figure(each.min), figure(each.max))
         scope = f"each {each.grain}" if each.grain else "over all data"
         groups = "".join(f", for each {name.rpartition('__')[2]}" for name in each.group_by)
-        yield f"It is {limits} {scope}{groups}"
+        yield f"It must be {limits} {scope}{groups}"
     yield from (
-        f"It moves at most {each.percent:g}% from one {each.grain} to the next"
+        f"It may move at most {each.percent:g}% from one {each.grain} to the next"
         for each in contract.max_change
     )
-    yield from (f"Each {each.grain} is in line with its history" for each in contract.anomaly)
+    yield from (f"Each {each.grain} must be in line with its history" for each in contract.anomaly)
     if terms := contract.restatement:
         most = "than usual" if terms.percent is None else f"than {terms.percent:g}%"
-        yield f"A day is closed after {span(terms.after)}, and its month then moves no more {most}"
+        yield f"A day is closed after {span(terms.after)}, and its month may then move no more {most}"
     if contract.freshness_sla_hours:
-        yield f"Its data is at most {contract.freshness_sla_hours:g} hours old"
+        yield f"Its data may be at most {contract.freshness_sla_hours:g} hours old"
     for column in contract.source_columns:
         if column.expected_values is not None:
             known = counted(len(column.expected_values), "known value")
-            yield f"{column.table}.{column.column} holds only its {known}"
+            yield f"{column.table}.{column.column} may hold only its {known}"
     if metric.manifest.settings.watches:
-        yield "Its data shows no sign of a broken pipeline, and its closed months stay as they were"
-    yield "Its definition changes only with approval"
+        yield "Its data must show no sign of a broken pipeline, and its closed months must stay as they were"
+    yield "Its definition may change only with approval"

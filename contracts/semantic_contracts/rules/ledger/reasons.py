@@ -12,7 +12,7 @@ from semantic_contracts.measure.planner import Measurement, Results
 from semantic_contracts.measure.profiles import ROWS, Feature, Profile
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.ledger import WHOLE_TABLE, TableRecord, is_month, month_of
-from semantic_contracts.rules.ledger.months import Month
+from semantic_contracts.rules.ledger.months import Month, days_of
 from semantic_contracts.wording import change_phrase, counted
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.logs import passed_over
@@ -56,26 +56,46 @@ class Sources:
             if not (before := self.context.baselines.tables.get(table)):
                 is_compared = False
                 continue
-            # A metric over a time spine is dated by no source, and reads its own tables' earlier months.
-            is_own = (table in dated or not dated) and WHOLE_TABLE not in {*before.totals, *now.totals}
-            if is_own:
+            # A metric over a time spine is dated by no source.
+            if (table in dated or not dated) and WHOLE_TABLE not in {*before.totals, *now.totals}:
                 old, new = before.over(month.periods), now.over(month.periods)
                 own += self._changes(metric, table, old, new, f"for {month.name}")
-            if table not in dated or not is_own:
+                for name, periods in self._other_months(metric, month, before, now):
+                    others += self._changes(
+                        metric, table, before.over(periods), now.over(periods), f"for {name}"
+                    )
+            else:
                 # Where its rows have a time, those that came since are left out.
                 whole = sorted(filter(is_month, before.totals))[:-1] or [WHOLE_TABLE]
                 old, new = before.over(whole), now.over(whole)
-                changes = self._changes(metric, table, old, new, "for other months" if is_own else "")
+                changes = self._changes(metric, table, old, new, "")
                 others += (each for each in changes if old[ROWS] == new[ROWS] or each.size > _TELLING * move)
-        # The first that is large enough wins: the month's own rows come before the tables joined to them.
+        # The first that is large enough wins: the month's own rows come before any others.
         others.sort(key=lambda each: -each.size)
         if best := max([*own, *others], key=lambda each: min(each.size, _TELLING * move), default=None):
             return best.evidence
-        built = sorted(self.context.built_models_read_by(metric))
+        models = (model.model_name for model in self.context.layer.models_of(metric))
+        built = min(self.context.catalog.built.intersection(models), default=None)
         if built and is_compared and self._under(metric):
-            text = f"{built[0]} was built with other rows for {month.name}, though no source's totals changed"
-            return Evidence(built[0], Symptom.OTHER, text)
+            text = f"{built} was built with other rows for {month.name}, though no source's totals changed"
+            return Evidence(built, Symptom.OTHER, text)
         return None
+
+    def _other_months(
+        self, metric: str, month: Month, before: TableRecord, now: TableRecord
+    ) -> Iterator[tuple[str, list[str]]]:
+        """Those whose rows can move this one, each with its periods that were whole in the earlier run."""
+        layer, rolled_up = self.context.layer, self.context.metrics.assumptions.rolled_up
+        reads_later = metric in rolled_up or layer.looks_ahead(metric)
+        if layer.is_of_own_period(metric) and not reads_later:
+            return
+        months = sorted(filter(is_month, before.totals))
+        periods = {name: [name] for name in months[:-1] if name != month.name}
+        for name in months[-1:]:
+            days = [day for day in days_of(name) if day in before.totals and day not in month.periods]
+            is_growing = now.over(days[-1:])[ROWS] > before.over(days[-1:])[ROWS]
+            periods[name] = days[:-1] if is_growing else days
+        yield from (each for each in periods.items() if reads_later or each[0] <= month.name)
 
     def _changes(
         self, metric: str, table: str, old: Mapping[str, float], new: Mapping[str, float], when: str

@@ -19,6 +19,8 @@ from semantic_contracts.watch.marks import Mark
 from semantic_contracts.watch.readings import Stretch
 from semantic_contracts.watch.watch import Watch, watches
 from semantic_contracts.wording import number
+from semantic_lineage.core.errors import EvaluationError
+from semantic_lineage.core.logs import passed_over
 from semantic_metrics.spec.grains import Grain
 
 _HOLIDAYS = " If it was a holiday, `holidays` in semantic.yml keeps the next one quiet."
@@ -36,14 +38,12 @@ def fault_details(moved: Mapping[str, Effect | None], when: str, is_estimate: bo
     known = sorted(
         ((name, each) for name, each in moved.items() if each), key=lambda pair: -abs(pair[1].share)
     )
-    figures = (
-        (name, *("no value" if figure is None else number(figure) for figure in effect))
-        for name, effect in known[:_MOST_EFFECTS_TOLD]
-    )
-    about = "about " if is_estimate else ""
-    return [
-        Detail("cost", f"{name} would be {about}{other}{when}, not {value}") for name, value, other in figures
-    ]
+    details, about = [], "about " if is_estimate else ""
+    for name, (value, without) in known[:_MOST_EFFECTS_TOLD]:
+        right = "have no value" if without is None else f"be {about}{number(without)}"
+        seen = "where it has none" if value is None else f"not {number(value)}"
+        details.append(Detail("cost", f"{name} would {right}{when}, {seen}"))
+    return details
 
 
 class DataFaultRule(PeriodicRule):
@@ -55,12 +55,14 @@ class DataFaultRule(PeriodicRule):
 
     watch: Watch
     metrics: tuple[str, ...]
+    peers: Sequence["DataFaultRule"]
+    """All of the run's."""
     _faults: dict[tuple[Period, Mark], Fault] = field(default_factory=dict)
 
     @classmethod
     def plan(cls, context: Context) -> Iterator[Self]:
         selected, contracts = set(context.selected), context.metrics.contracts
-        last = context.last_period(Grain.DAY)
+        last, rules = context.last_period(Grain.DAY), list[Self]()
         for watch in watches(context).values() if context.watches else ():
             for subject in watch.subjects:
                 metrics = tuple(
@@ -68,7 +70,18 @@ class DataFaultRule(PeriodicRule):
                 )
                 if not selected.isdisjoint(metrics):
                     place = context.catalog.facts_of(subject.table).location
-                    yield cls(context, subject, Status.WARN, place, last=last, watch=watch, metrics=metrics)
+                    rule = cls(
+                        context,
+                        subject,
+                        Status.WARN,
+                        place,
+                        last=last,
+                        watch=watch,
+                        metrics=metrics,
+                        peers=rules,
+                    )
+                    rules.append(rule)
+        return iter(rules)
 
     def needs(self) -> Sequence[Measurement[Any]]:
         return [need for within in self.stretches for need in self.watch.needs(self._days(within))]
@@ -107,6 +120,7 @@ class DataFaultRule(PeriodicRule):
         is_of_a_day = mark not in self.watch.marks_now(self._latest, results)
         more = f" (and {len(broken) - 1:,} more)" if len(broken) > 1 and is_of_a_day else ""
         largest = max((each.share for each in moved.values() if each), key=abs, default=None)
+        moved = {**moved, **self._with_other_faults(last, faults[-1], results)}
         when = f" {last.phrase}" if self.watch.has_days(self._latest, results) else ""
         observed: dict[str, Any] = {"period": last.iso} if is_of_a_day else {}
         observed |= {"segment": str(mark.segment)} if mark.segment else {}
@@ -119,9 +133,7 @@ class DataFaultRule(PeriodicRule):
                 Evidence(str(self.subject), mark.symptom, mark.text, explains=1.0 if mark.edit else None),
             ),
             observed=observed,
-            details=tuple(
-                fault_details(moved, when, bool(mark.healthy_day) or mark.scale != 1) if mark.edit else ()
-            ),
+            details=tuple(fault_details(moved, when, not mark.is_exact) if mark.edit else ()),
             hint=f"Look at the job that loads {self.table}."
             + (_HOLIDAYS if mark.symptom == Symptom.MISSING_ROWS and is_of_a_day else ""),
             substance=frozenset({mark.symptom.value}),
@@ -131,6 +143,22 @@ class DataFaultRule(PeriodicRule):
     def before(self, period: Period) -> Periods:
         """The days before a break are read with it."""
         return self._within(period)
+
+    def _with_other_faults(self, period: Period, fault: Fault, results: Results) -> dict[str, Effect]:
+        """A load that comes twice doubles orders and their items. Neither alone gives the right value."""
+        others: dict[str, Fault] = {}
+        for peer in self.peers if fault.mark.is_exact else ():
+            if peer.table not in (self.table, *others) and peer.is_known(period):
+                with passed_over(EvaluationError):
+                    other = peer._first_fault(period, peer._within(period), results)
+                    if other and other.mark.is_exact and other.effects.keys() & fault.effects.keys():
+                        others[peer.table] = other
+        shared = [name for name in fault.effects if any(name in each.effects for each in others.values())]
+        if not shared:
+            return {}
+        marks = [each.mark for each in others.values()]
+        found = effects(self.context, fault.mark, self._periods(shared, period, results), results, marks)
+        return {name: effect for name, effect in found.items() if effect}
 
     def _doubt(self, results: Results) -> str:
         """Why it cannot pass, though it found nothing."""
@@ -161,19 +189,20 @@ class DataFaultRule(PeriodicRule):
         context = self.context
         period = self.last if mark in self.watch.marks_now(self._latest, results) else period
         if (period, mark) not in self._faults:
-            readers = context.metrics.reading(mark.subject.name)
-            is_dated = self.watch.has_days(self._latest, results)
-            periods = {
-                metric: period_of(context, metric, period.start.date())
-                if is_dated or context.layer.needs_time(metric)
-                else None
-                for metric in readers
-                if context.metrics.contracts[metric].level(self.kind)
-            }
-            found = effects(context, mark, periods, results)
+            found = effects(context, mark, self._periods(self.metrics, period, results), results)
             moved = {name: each for name, each in found.items() if each is None or each.is_material}
             self._faults[period, mark] = Fault(mark, moved)
         return self._faults[period, mark]
+
+    def _periods(self, metrics: Sequence[str], period: Period, results: Results) -> dict[str, Periods | None]:
+        """A fault in a table without days is measured over all data."""
+        context, is_dated = self.context, self.watch.has_days(self._latest, results)
+        return {
+            metric: period_of(context, metric, period.start.date())
+            if is_dated or context.layer.needs_time(metric)
+            else None
+            for metric in metrics
+        }
 
     def _is_early(self, period: Period, fault: Fault, results: Results) -> bool:
         if not fault.mark.may_be_early or period < self.due[0]:
