@@ -24,7 +24,7 @@ def excerpts(old: str, new: str) -> tuple[str, str]:
     groups = list(matcher.get_grouped_opcodes(_CONTEXT))
 
     def shown(words: list[str], spans: list[tuple[int, int]]) -> str:
-        text = " … ".join(" ".join(words[start:end]) for start, end in spans)
+        text = " … ".join(" ".join(words[start:end]) for start, end in spans).replace(" : : ", "::")
         return f"{'… ' * (spans[0][0] > 0)}{text}{' …' * (spans[-1][1] < len(words))}" if spans else ""
 
     return (

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.workspace import NOW
+
 YESTERDAY = "ordered_at >= '2026-03-30'"
 
 
@@ -126,3 +128,13 @@ def test_a_restated_past_is_an_anomaly_until_it_is_accepted(store):
     assert ("anomaly", "revenue") in store.findings("revenue")
     store.project().accept(finding.id, by="finance", reason="A correction")
     assert store.findings("revenue") == {}
+
+
+def test_why_expects_what_was_recorded_when_a_rename_rewrote_all_history(store):
+    store.check()
+    before = store.project().why("revenue", period="2026-03-30", now=NOW).value
+    store.sql("update raw.orders set order_status = 'approved' where order_status = 'confirmed'")
+    store.check(now="2026-03-31T13:00:00Z")
+    found = store.project().why("revenue", period="2026-03-30", now="2026-03-31T13:00:00Z")
+    assert (found.expected, found.evidence[0].subject) == (before, "raw.orders.order_status")
+    assert found.value < before / 2

@@ -35,6 +35,16 @@ def test_reading_a_column_that_the_source_lacks_fails(store):
     assert report.metrics["revenue"].note == "after: raw.orders.rebate is missing"
 
 
+def test_a_removed_column_is_missing_from_its_own_model_and_not_from_one_behind_a_star(store):
+    model = "select orders.*, status = 'confirmed' as is_confirmed, 'DE' as country from stg_orders as orders"
+    store.write("models/fct_orders.sql", model)
+    store.commit("models")
+    store.edit("models/fct_orders.sql", "status = 'confirmed' as is_confirmed, ", "")
+    store.edit(STAGING, "amount - discount as net_amount,", "")
+    missing = {each.subject for each in store.project().diff("main").findings if each.kind == "schema"}
+    assert missing == {"fct_orders.is_confirmed", "stg_orders.net_amount"}
+
+
 def test_a_column_that_was_missing_already_is_not_the_changes_doing(store):
     store.sql("alter table raw.orders drop column discount")
     assert store.project().diff("main").findings == []

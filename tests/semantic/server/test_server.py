@@ -201,6 +201,21 @@ def test_a_restatement_can_be_accepted(site, store, monkeypatch):
     assert store.check("revenue", now=LATER).status == "pass"
 
 
+def test_an_incidents_findings_are_accepted_together_or_not_at_all(site, store, monkeypatch):
+    monkeypatch.setenv("SEMANTIC_WATCH", "on")
+    store.edit("metrics/metrics.yml", "owner: marketing", "owner: finance")
+    store.check()
+    store.sql("delete from raw.orders where ordered_at::date between '2026-01-10' and '2026-01-20'")
+    [incident] = store.check(["revenue", "web_orders"]).incidents
+    assert len(incident.findings) == 2
+    finance = site.signed_in("finance")
+    fields = form(finance, incident_page(store), "accept") | {"reason": "test orders"}
+    assert finance.post("accept", data=fields | {"seen": [fields["seen"][0], "earlier"]}).status_code == 409
+    assert "accepted" not in [each["what"] for each in events(store, "revenue")]
+    assert finance.post("accept", data=fields).status_code == 200
+    assert store.check(["revenue", "web_orders"], now=LATER).status == "pass"
+
+
 def test_one_owner_of_a_shared_finding_mutes_only_their_own_alerts_and_cannot_accept_it(site, store, inbox):
     store.sql(RENAME)
     shared = store.findings()["value_set", "raw.orders.order_status"]

@@ -25,7 +25,17 @@ class RemovedInputsRule(SchemaRule):
             column for trace in base.traces({self.metric} & base.contracts.keys()) for column in trace.missing
         }
         missing = self.context.metrics.trace(self.metric).missing - already
-        return Verdict(tuple(self.absent(column) for column in sorted(missing) if self._is_certain(column)))
+        removed = {self._where_removed(column) for column in missing if self._is_certain(column)}
+        return Verdict(tuple(map(self.absent, sorted(removed))))
+
+    def _where_removed(self, column: ColumnName) -> ColumnName:
+        """A missing column is followed up through `select *`, maybe past the model that used to make it."""
+        base, trace = self.context.base, self.context.metrics.trace(self.metric)
+        if self.metric not in base.contracts:
+            return column
+        lacking = {str(each): each for each in trace.columns if not trace.declares(each)}
+        passed_on = (lacking[name] for name in trace.path(column) if name in lacking)
+        return next(filter(base.trace(self.metric).declares, passed_on), column)
 
     def _is_certain(self, column: ColumnName) -> bool:
         """Without the warehouse a source's columns are those that it documents, which may not be all."""
