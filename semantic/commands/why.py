@@ -1,7 +1,7 @@
 """Why a metric was what it was on a day or in a month."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -15,9 +15,9 @@ from semantic.state.store import open_store
 from semantic_contracts.causes.inputs import moved_inputs, value_and_expected
 from semantic_contracts.causes.ranking import Search
 from semantic_contracts.causes.segments import find_segments
-from semantic_contracts.findings import Evidence, Finding, Symptom
+from semantic_contracts.findings import Evidence, Symptom
 from semantic_contracts.json_codec import to_json
-from semantic_contracts.measure.aggregates import MetricValues
+from semantic_contracts.measure.aggregates import MetricValues, finite
 from semantic_contracts.measure.planner import Results
 from semantic_contracts.model.context import Context
 from semantic_contracts.model.ledger import Revision
@@ -31,7 +31,7 @@ from semantic_metrics.spec.grains import Grain, coarsest
 
 _MOST_SEGMENTS = 3
 _MOST_REVISIONS = 5
-_GUIDING_DAYS = timedelta(days=28)
+_GUIDING_DAYS = 28
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,19 @@ def why(manifest: Manifest, typed: str, period: date | str | None, now: datetime
         every = (known.finding for known in state.open_findings.values())
         findings = [each for each in every if (each.since or "") <= asked.next.iso]
         versions = days.get(asked.iso, ()) if asked.grain == Grain.DAY else ()
-        recorded = versions[-2][1] if versions[1:] and _spoils_history(findings, metric, asked) else None
+        is_broken = any(metric in each.metrics and each.subject != metric for each in findings)
+        recorded = _before_a_rewrite(asked.start.date(), days) if versions[1:] and is_broken else None
         explain = partial(_explained, Search(context, watches(context), findings), metric, asked, recorded)
         [found] = session.planner(context.view).settle([explain])
     return replace(found, evidence=[*found.evidence, *_revised(metric, asked, revisions, versions)])
 
 
-def _spoils_history(findings: Sequence[Finding], metric: str, period: Period) -> bool:
-    """Then the days before it are no guide, and what was recorded before the fault is expected."""
-    long_before = (period.start.date() - _GUIDING_DAYS).isoformat()
-    faults = (each for each in findings if metric in each.metrics and each.subject != metric)
-    return any(each.since and each.since <= long_before for each in faults)
+def _before_a_rewrite(day: date, days: Mapping[str, Sequence[tuple[str, Any]]]) -> float | None:
+    """A revised day's earlier value, if most days before it changed with it and so are no guide."""
+    *_, (_, was), (when, _) = days[day.isoformat()]
+    earlier = (days.get(str(day - timedelta(days=back + 1)), ()) for back in range(_GUIDING_DAYS))
+    changed = sum(versions[-1][0] == when for versions in earlier if versions[1:])
+    return finite(was) if changed > _GUIDING_DAYS / 2 else None
 
 
 def _period(context: Context, metric: str, written: date | str | None) -> Period:

@@ -58,7 +58,7 @@ def test_a_load_that_came_twice_is_one_incident_that_gives_the_true_value(shop):
     report = shop.check("sales", now=LATER)
     [incident] = report.incidents
     effects = {each.subject: each.observed["effects"]["sales"] for each in incident.findings}
-    assert effects == dict.fromkeys(["raw.items", "raw.orders"], {"value": 8000, "without": 2000})
+    assert effects == {table: {"value": 8000, "without": 2000} for table in ("raw.items", "raw.orders")}
 
     shop.sql("""create or replace table raw.orders as select distinct * from raw.orders;
         create or replace table raw.items as select distinct * from raw.items""")
