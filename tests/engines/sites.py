@@ -167,11 +167,9 @@ class _StandIn(Site):
         self.port = port
 
     def order(self, **body):
-        return (
-            httpx.post(f"{self.url}/stand-in", json=body, timeout=300, trust_env=False)
-            .raise_for_status()
-            .json()
-        )
+        # It is plain HTTP, and loading certificates takes longer than the request.
+        answer = httpx.post(f"{self.url}/stand-in", json=body, timeout=300, trust_env=False, verify=False)
+        return answer.raise_for_status().json()
 
     def _file(self, source, original, columns, folder):
         """Neither cloud has 32-bit floats, so a loader would write such a number as a double."""

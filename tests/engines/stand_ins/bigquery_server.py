@@ -8,6 +8,7 @@ import time
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
@@ -27,6 +28,7 @@ _DUCKDB_TYPES |= {
 }
 _FEW_ROWS = 100
 _JOBS_KEPT = 50
+_transpile = cache(sqlglot.transpile)
 _CODES = {"notFound": 404, "accessDenied": 403, "invalidQuery": 400}
 
 
@@ -37,7 +39,7 @@ class RefusedError(Exception):
 class Project:
     def __init__(self):
         self.engine, self.tables, self.described, self.jobs = ZetaSql(), {}, {}, {}
-        self.digits = {}
+        self.digits, self._analysed = {}, {}
         self.settings = {"denied": [], "rows_by": "zetasql"}
         self.duckdb = duckdb.connect(config={"threads": 1})
         self.duckdb.execute("set timezone = 'UTC'")
@@ -112,7 +114,7 @@ class Project:
             text, by = _TABLE.sub(flat, sql), None if sql.endswith("LIMIT 0") else self.settings["rows_by"]
             if by == "duckdb" and sum(table.size for table in tables.values()) < _FEW_ROWS:
                 by = "zetasql"
-            columns, rows = self.engine.run(text, tables, with_rows=by == "zetasql")
+            columns, rows = self.engine.run(text, tables) if by == "zetasql" else self._typed(text, tables)
             if by == "duckdb":
                 rows = self._by_duckdb(text, tables, [kind for _, kind in columns])
         except ServerError as error:
@@ -132,6 +134,13 @@ class Project:
             del self.jobs[next(iter(self.jobs))]
         return job
 
+    def _typed(self, sql, tables):
+        """Many tests send the same statement about other rows."""
+        key = sql, repr({name: table.columns for name, table in tables.items()})
+        if key not in self._analysed:
+            self._analysed[key] = self.engine.run(sql, tables, with_rows=False)
+        return self._analysed[key]
+
     def _by_duckdb(self, sql, tables, kinds):
         """ZetaSQL takes minutes to join thousands of rows, so it only types the statement."""
         for name, table in tables.items():
@@ -145,7 +154,7 @@ class Project:
             )
         names = [f"c{at}" for at in range(len(kinds))]
         typed = ", ".join(f"{name}::{_in_duckdb(kind)}" for name, kind in zip(names, kinds, strict=True))
-        [translated] = sqlglot.transpile(sql, "bigquery", "duckdb")
+        [translated] = _transpile(sql, "bigquery", "duckdb")
         try:
             return self.duckdb.execute(
                 f"select {typed} from ({translated}) as result({', '.join(names)})"
