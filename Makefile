@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most installed modules are never imported, and Python compiles the others when they are.
 INSTALL := install --quiet --disable-pip-version-check --no-compile
+# The other environments are large, and uv fills them in a fraction of pip's time.
+UV := $(BIN)/uv --quiet --no-python-downloads
+CREATE = $(UV) venv --clear --python $(PYTHON) $(@D) && $(UV) pip install --python $(@D)
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -61,49 +64,44 @@ lint: .venv/.installed
 	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
+$(BIN)/uv: | .venv/.product
+	$(BIN)/pip $(INSTALL) uv==0.13.15
+
 # dbt's pins conflict with mypy's, and the product only ever runs dbt as another program.
-.venv-dbt/.installed: tests/semantic/project/dbt/requirements.txt
-	$(PYTHON) -m venv .venv-dbt
-	.venv-dbt/bin/pip $(INSTALL) --requirement $<
+.venv-dbt/.installed: tests/semantic/project/dbt/requirements.txt | $(BIN)/uv
+	$(CREATE) --requirement $<
 	touch $@
 
 # Each orchestrator brings many pins of its own.
-.venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/semantic/hooks/%-constraints.txt
-	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/pip $(INSTALL) \
+.venv-airflow/.installed .venv-dagster/.installed: .venv-%/.installed: pyproject.toml tests/semantic/hooks/%-constraints.txt | $(BIN)/uv
+	$(CREATE) \
 		--constraint tests/semantic/hooks/$*-constraints.txt --editable ".[$*,postgres]" pytest
 	touch $@
 
 # Spark brings pandas, whose mere presence slows DuckDB's start.
-.venv-engines/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv-engines
-	.venv-engines/bin/pip $(INSTALL) --constraint constraints.txt \
+.venv-engines/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(CREATE) --constraint constraints.txt \
 		--editable ".[postgres,trino]" "pyspark[connect]" pytest pytest-xdist
 	touch $@
 
-.venv-clouds/.installed: pyproject.toml tests/engines/cloud-constraints.txt
-	$(PYTHON) -m venv .venv-clouds
-	.venv-clouds/bin/pip $(INSTALL) \
+.venv-clouds/.installed: pyproject.toml tests/engines/cloud-constraints.txt | $(BIN)/uv
+	$(CREATE) \
 		--constraint tests/engines/cloud-constraints.txt --editable ".[bigquery,snowflake]" pytest pytest-xdist
 	touch $@
 
 # fakesnow needs an older sqlglot. The last step compiles ZetaSQL, once.
-.venv-stand-ins/.installed: tests/engines/stand_ins/requirements.txt
-	$(PYTHON) -m venv .venv-stand-ins
-	.venv-stand-ins/bin/pip $(INSTALL) --requirement $<
+.venv-stand-ins/.installed: tests/engines/stand_ins/requirements.txt | $(BIN)/uv
+	$(CREATE) --requirement $<
 	.venv-stand-ins/bin/python tests/engines/stand_ins/zeta.py
 	touch $@
 
-.venv-lowest/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv-lowest
-	$(PYTHON) tests/support/lowest_versions.py > .venv-lowest/constraints.txt
-	.venv-lowest/bin/pip $(INSTALL) --constraint .venv-lowest/constraints.txt \
-		--editable ".[dev]"
+.venv-lowest/.installed: pyproject.toml | $(BIN)/uv
+	mkdir -p build && $(PYTHON) tests/support/lowest_versions.py > build/lowest-constraints.txt
+	$(CREATE) --constraint build/lowest-constraints.txt --editable ".[dev]"
 	touch $@
 
-.venv-docs/.installed:
-	$(PYTHON) -m venv .venv-docs
-	.venv-docs/bin/pip $(INSTALL) mkdocs==1.6.1 mkdocs-material==9.8.3
+.venv-docs/.installed: | $(BIN)/uv
+	$(CREATE) mkdocs==1.6.1 mkdocs-material==9.8.3
 	touch $@
 
 .engines/trino:
@@ -112,7 +110,6 @@ lint: .venv/.installed
 .engines/actionlint:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge actionlint=1.7.12 shellcheck
 
-.venv-soda/.installed .venv-metricflow/.installed: .venv-%/.installed: benchmarks/speed/peers/%.txt
-	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/pip $(INSTALL) --requirement $<
+.venv-soda/.installed .venv-metricflow/.installed: .venv-%/.installed: benchmarks/speed/peers/%.txt | $(BIN)/uv
+	$(CREATE) --requirement $<
 	touch $@
