@@ -120,8 +120,9 @@ class Day:
     def is_category(self, need: DailyValues) -> bool:
         """Whether it has so few values that all of them were read."""
         on = self.values(need)
-        known = set().union(*(on(day).commonest for day in self.earlier))
-        return 0 < len(known) <= COMMONEST and not any(on(day).others for day in self.earlier)
+        if any(on(day).others for day in self.earlier):
+            return False
+        return 0 < len(set().union(*(on(day).commonest for day in self.earlier))) <= COMMONEST
 
     def has_risen(
         self, share: Callable[[Date], Share], least: float, days: Sequence[Date] | None = None

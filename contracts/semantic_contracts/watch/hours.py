@@ -16,6 +16,7 @@ from semantic_contracts.watch.marks import Mark, percent
 from semantic_contracts.wording import counted
 
 _HOURS = range(24)
+_ANGLES = [hour * math.pi / 12 for hour in _HOURS]
 _LEAST_LOST = 0.04
 _ENOUGH_ROWS = 10
 _FEWEST_ROWS_FOR_HOURS = 30
@@ -59,12 +60,10 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
     fits_well = is_odd and misfit(day.date, hours) < misfit(day.date) * 0.4
 
     # Where the shape of a day is uneven or flat, its middle tells. Lost hours would also narrow it.
-    centres = (
-        {each: _centre(shape) / _centre(usual) for each, shape in shapes.items()} if _centre(usual) else {}
-    )
-    if centres and not fits_well:
-        offsets = {each: cmath.phase(centre) * 12 / math.pi for each, centre in centres.items()}
-        widths = {each: 1 - abs(_centre(shape)) for each, shape in shapes.items()}
+    if not fits_well and (middle := _centre(usual)):
+        centres = {each: _centre(shape) for each, shape in shapes.items()}
+        offsets = {each: cmath.phase(centre / middle) * 12 / math.pi for each, centre in centres.items()}
+        widths = {each: 1 - abs(centre) for each, centre in centres.items()}
         is_as_wide = 0.6 < widths[day.date] / max(median(widths[each] for each in like), 1e-9) < 1.7
         if is_as_wide and day.is_outside(offsets.__getitem__, 0.75, 0, day.earlier):
             hours = round(offsets[day.date] - median(offsets[each] for each in like))
@@ -85,12 +84,13 @@ def moved_in_time(day: Day) -> Iterator[Mark]:
 def _shape(rows: Sequence[float]) -> list[float]:
     """By the roots of the hours' rows, so that one huge order does not give a day its shape."""
     roots = list(map(math.sqrt, rows))
-    return [root / (sum(roots) or 1) for root in roots]
+    whole = sum(roots) or 1
+    return [root / whole for root in roots]
 
 
 def _centre(shares: Sequence[float]) -> complex:
     """On a clock's face: its angle is the middle of the rows, and its length how near to it they are."""
-    return sum((cmath.rect(share, hour * math.pi / 12) for hour, share in enumerate(shares)), 0j)
+    return sum(map(cmath.rect, shares, _ANGLES), 0j)
 
 
 def missing_hours(day: Day) -> Iterator[Mark]:

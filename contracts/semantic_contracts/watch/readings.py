@@ -44,7 +44,16 @@ class Values:
         return {name: sum(each[name] for each in self.newcomers) for name in names}
 
     def rows(self, value: Any) -> float:
-        return self.commonest[value][ROWS] if value in self.commonest else 0
+        return self._rows.get(value, 0)
+
+    @cached_property
+    def most_rows(self) -> float:
+        """Of any one value but NULL."""
+        return max((rows for value, rows in self._rows.items() if value is not None), default=0)
+
+    @cached_property
+    def _rows(self) -> dict[Any, float]:
+        return {value: totals[ROWS] for value, totals in self.commonest.items()}
 
 
 @dataclass(frozen=True)

@@ -85,8 +85,7 @@ def placeholders(day: Day, column: ColumnName) -> Iterator[Mark]:
     on, is_category = day.values(need), column not in day.table.numbers and day.is_category(need)
 
     def largest(each: date) -> Share:
-        known = (totals[ROWS] for value, totals in on(each).commonest.items() if value is not None)
-        return Share(max(known, default=0), day.rows(each))
+        return Share(on(each).most_rows, day.rows(each))
 
     for value in on(day.date).commonest:
 
