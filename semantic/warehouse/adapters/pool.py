@@ -25,7 +25,7 @@ _ENDING = re.compile(
 _CANCEL_SECONDS = 5
 _LEAST_LOGIN_SECONDS = 30
 """dbt alone takes some seconds to start."""
-_SILENT = "the warehouse stopped answering, so no further query was sent"
+_SILENT = "the warehouse stopped answering for longer than `query_timeout`, so no further query was sent"
 _WAITS_BEFORE_RECONNECTING = (0.2, 2.0)
 
 
@@ -102,7 +102,8 @@ class ConnectionPool(Generic[AnyConnection]):
         try:
             return self.once(ask)
         except DroppedError as error:
-            self._ended = str(error)  # Else each remaining check would wait for the same refusal.
+            # Else each remaining check would wait for the same refusal.
+            self._ended = self._ended or str(error)
             raise
 
     def once(self, ask: Callable[[AnyConnection], Result]) -> Result:
