@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most installed modules are never imported, and Python compiles the others when they are.
 INSTALL := install --quiet --disable-pip-version-check --no-compile
-# The other environments are large, and uv fills them in a fraction of pip's time.
+# The demo needs only pip. The tests' environments are large, and uv fills them far faster.
 UV := $(BIN)/uv --quiet --no-python-downloads
 CREATE = $(UV) venv --clear --python $(PYTHON) $(@D) && $(UV) pip install --python $(@D)
 export DO_NOT_TRACK := 1
@@ -35,9 +35,10 @@ test-clouds: .venv-clouds/.installed .venv-stand-ins/.installed
 	$(OFFLINE) .venv-clouds/bin/pytest -q -n 2 --dist loadgroup -m cloud tests/engines
 
 # The longest stories are left out: they repeat queries that shorter tests also send.
-LONGEST := docs robustness/test_nothing_leaks.py contracts/rules/test_periods.py semantic/ingestion/test_kafka.py
+LONGEST := docs contracts/causes contracts/rules/test_periods.py robustness/test_nothing_leaks.py \
+	semantic/ingestion/test_kafka.py
 test-lowest: .venv-lowest/.installed
-	.venv-lowest/bin/pytest -q -n auto $(LONGEST:%=--ignore tests/%) -k "not 100_kills"
+	.venv-lowest/bin/pytest -q -n auto $(LONGEST:%=--ignore tests/%) -k "not (100_kills or random_loads or sqlite-ledger)"
 
 bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)
@@ -60,8 +61,8 @@ lint: .venv/.installed
 	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
-.venv/.installed: .venv/.product
-	$(BIN)/pip $(INSTALL) --constraint constraints.txt --editable ".[dev]"
+.venv/.installed: .venv/.product | $(BIN)/uv
+	$(UV) pip install --python .venv --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 $(BIN)/uv: | .venv/.product

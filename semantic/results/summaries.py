@@ -165,11 +165,11 @@ def _has_a_fault(incident: Incident) -> bool:
 
 
 def _since(known: Circumstances) -> str:
-    if known.began and known.found and known.found.date() - known.began > _FAR_BACK:
-        return f"First seen on {day_named(known.found)}, and it reaches back to {day_named(known.began)}"
     if known.began:
         days = (known.today - known.began).days if known.today else 0
         ago = f", {days:,} days ago" if days > 1 else ""
+        if known.found and known.found.date() - known.began > _FAR_BACK:
+            ago += f", though it was first seen on {day_named(known.found)}"
         return f"{known.began:%A} {day_named(known.began)}{ago}"
     return f"First seen on {day_named(known.found)} at {known.found:%H:%M %Z}" if known.found else ""
 

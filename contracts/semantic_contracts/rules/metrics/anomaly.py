@@ -114,10 +114,12 @@ def _judge_past(rule: OverTimeRule[Anomaly], results: Results) -> Verdict:
     if abs(change) * 100 < max(rule.terms.min_change_percent, _SMALLEST_PERCENT):
         return Verdict(baselines=today)
 
-    moved = f"about {abs(change):.0%} {'higher' if change > 0 else 'lower'} than an earlier run saw them"
+    grain, way = rule.terms.grain, "rose" if change > 0 else "fell"
+    moved = f"a typical {grain} {way} by {abs(change):.0%} since an earlier run"
+    if change == -1:
+        moved = f"most of its past {grain}s are now 0, which they were not before"
     finding = rule.finding(
-        f"{rule.metric}'s past was restated: most of its past {rule.terms.grain}s are now "
-        + ("0, which they were not before" if change == -1 else moved),
+        f"{rule.metric}'s past was restated: {moved}",
         expected="past values as an earlier run saw them",
         seen=f"{change:+.0%} in the median of {counted(len(ratios), rule.terms.grain)}",
         observed={"value": series[-1], "restated_by": change},
