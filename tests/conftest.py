@@ -53,7 +53,9 @@ def pytest_collection_finish():
 
 def pytest_generate_tests(metafunc):
     if "back_end" in metafunc.fixturenames and metafunc.definition.nodeid.startswith(ON_BOTH_BACK_ENDS):
-        metafunc.parametrize("back_end", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+        # With both marks, two suites would each run it.
+        marks = () if metafunc.definition.get_closest_marker("installs") else pytest.mark.postgres
+        metafunc.parametrize("back_end", ["sqlite", pytest.param("postgres", marks=marks)])
 
 
 @pytest.hookimpl(wrapper=True)

@@ -175,7 +175,9 @@ class _News:
             return f"{prefix}{_spoken(cadence)} digest: {len(self.incidents):,} opened, {resolved}"
         if not self.incidents:
             return f"{prefix}Resolved: {listed((clip(each, 150) for each in self._endings), most=1)}"
-        title = prefix + listed((clip(each["summary"]["headline"], 300) for each in self.incidents), most=1)
+        first, *others = self.incidents
+        title = prefix + clip(first["summary"]["headline"], 300)
+        title += f" (and {counted(len(others), 'more incident')})" if others else ""
         return f"{title}; {resolved}" if self._endings else title
 
     def _section(self, incident: Mapping[str, Any], limits: SizeLimits) -> Section:
