@@ -44,7 +44,7 @@ def test_an_owner_gets_a_few_plain_lines_and_the_responder_gets_the_sql(store, t
         "🔴 Revenue was 949 on 30 March 2026, below its minimum of 2,000",
         "Revenue shows 949 on 30 March 2026, but should be about 3,857.",
         "Revenue for February 2026 went from 107,628 to 27,038, down 75% (1 more month changed too).",
-        "Since: Sunday 1 February 2026, 58 days ago",
+        "Since: Sunday 1 February 2026, 58 days ago, though it was first seen on 31 March 2026",
         "Why: A value seems to have been renamed: order_status in the orders data now has 'approved' "
         "where it had 'confirmed'.",
         "Who: It is up to data to mend it. They have been told.",
