@@ -94,10 +94,15 @@ def write_text(root: Path, file: str, text: str) -> None:
 @contextmanager
 def editing(root: Path) -> Iterator[None]:
     """Around reading a project's file and writing it back, so that two commands at once lose no entry."""
+    from hashlib import sha256
+    from tempfile import gettempdir
+
     from filelock import FileLock
 
+    # Outside the project, which gains no other file. Each user has their own, as they cannot open another's.
+    key = sha256(os.fsencode(f"{os.getenv('HOME')} {root.resolve()}")).hexdigest()[:16]
     try:
-        held = FileLock(own_folder(root) / "editing.lock").acquire(timeout=_LONGEST_EDIT_SECONDS)
+        held = FileLock(Path(gettempdir(), f"semantic-{key}.lock")).acquire(timeout=_LONGEST_EDIT_SECONDS)
     except OSError as error:
         reason = error.strerror or "another command is still editing them"
         raise EvaluationError(f"the project's files cannot be written: {reason}") from None
