@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from semantic.notify import sending
@@ -182,6 +183,7 @@ def test_a_personal_value_stays_hidden_inside_another_column(store, inbox, selec
     store.write("models/visits.sql", "select * from {{ ref('links') }}")
     store.write("contracts/t.yml", "dataset: visits\nowner: data\nschema: [{name: link, enum: [x]}]")
     report = store.check()
-    assert ("value_set", "fail") in [(found.kind, found.level) for found in report.findings]
+    is_refused = "query(" in select and duckdb.__version__.startswith("1.")  # There it could write a file.
+    assert ("value_set", "error" if is_refused else "fail") in [(f.kind, f.level) for f in report.findings]
     assert "zqmark" not in f"{report.to_json()}{inbox.messages}".lower()
     assert not any(b"zqmark" in file.read_bytes() for file in store.root.glob(".semantic/state.db*"))
