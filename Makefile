@@ -96,9 +96,10 @@ $(BIN)/uv: | .venv/.product
 	.venv-stand-ins/bin/python tests/engines/stand_ins/zeta.py
 	touch $@
 
+# With pip, which the tests expect install hints to name.
 .venv-lowest/.installed: pyproject.toml | $(BIN)/uv
 	mkdir -p build && $(PYTHON) tests/support/lowest_versions.py > build/lowest-constraints.txt
-	$(CREATE) --constraint build/lowest-constraints.txt --editable ".[dev]"
+	$(CREATE) --constraint build/lowest-constraints.txt --editable ".[dev]" pip
 	touch $@
 
 .venv-docs/.installed: | $(BIN)/uv
