@@ -181,8 +181,9 @@ class Context:
         """The stored table that a query over this table or model reads most of."""
         if name not in self.models or name in self.catalog.built:
             return name
-        above = (each for each in self.models.upstream([name]) if each not in self.models)
-        return min(self._dating_tables.get(name) or above, default=name)
+        if dating := self._dating_tables.get(name):
+            return min(dating)
+        return min((each for each in self.models.upstream([name]) if each not in self.models), default=name)
 
     @cached_property
     def _dating_tables(self) -> dict[str, set[str]]:
