@@ -17,36 +17,56 @@ from semantic.state.sqlite import SqliteDatabase
 
 
 def run(project, now, statements, delay):
-    """Dies soon after that many of the state's statements. Else it exits with how many there were."""
+    """Dies `delay` seconds after that many of the state's statements, and returns how it ended."""
     execute, count = SqliteDatabase.execute, 0
 
     def counting(*arguments):
         nonlocal count
         if count == statements:
-            threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL)).start()
+            killer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL))
+            killer.start()
+            if not delay:
+                killer.join()
         count += 1
         return execute(*arguments)
 
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     SqliteDatabase.execute = counting
-    project.check("revenue", kinds=["value_range"], now=now)
-    time.sleep(0 if statements is None else 10)
-    os._exit(count)
+    project.check("stock_value", kinds=["value_range"], now=now)
+    time.sleep(10)
+    os._exit(0)
+
+
+def statements_of_a_run(project, now):
+    """The run also leaves each child its modules and schemas ready."""
+    execute, sent = SqliteDatabase.execute, []
+
+    def noting(database, sql, *parameters):
+        sent.append(sql)
+        return execute(database, sql, *parameters)
+
+    SqliteDatabase.execute = noting
+    project.check("stock_value", kinds=["value_range"], now=now)
+    SqliteDatabase.execute = execute
+    return sent
 
 
 def main(now, kills, folder):
     project, dice, state = semantic.Project.load(), random.Random(1), Path(".semantic")
     clean = shutil.copytree(state, Path(folder).with_name("clean"))
-    statements = run(project, now, None, 0)
-    # Each child then has its modules and schemas ready.
-    shutil.rmtree(state)
-    shutil.copytree(clean, state)
-    project.check("revenue", kinds=["value_range"], now=now)
+    sent = statements_of_a_run(project, now)
+    recorded = (
+        sent.index("commit", next(at for at, sql in enumerate(sent) if sql.startswith("insert into runs")))
+        + 1
+    )
     for number in range(int(kills)):
         shutil.rmtree(state)
         shutil.copytree(clean, state)
-        assert run(project, now, dice.randrange(statements), dice.expovariate(1000)) == -signal.SIGKILL
+        # A busy machine puts a delayed kill off, so half have no delay, and a third start after the commit.
+        statements = dice.randrange(recorded) if number % 3 else dice.randrange(recorded, len(sent))
+        delay = dice.expovariate(1000) if number % 2 else 0
+        assert run(project, now, statements, delay) == -signal.SIGKILL
         shutil.copytree(state, Path(folder, str(number)))
 
 

@@ -26,7 +26,7 @@ def assert_verdict_with_an_error(output):
 
 def test_100_kills_lose_no_alert_and_leave_no_partial_run(store, inbox, tmp_path):
     store.check()
-    store.sql(BREAK)
+    store.sql("update raw.inventory set on_hand = 0")  # A small table, whose breach is quickly explained.
     script = Path(__file__).with_name("killer.py")
     done = subprocess.run(
         [sys.executable, script, NOW, "100", tmp_path / "kills"], capture_output=True, text=True
@@ -48,7 +48,7 @@ def test_100_kills_lose_no_alert_and_leave_no_partial_run(store, inbox, tmp_path
             if recorded[-1]:
                 store.project().notify()
             else:
-                store.check("revenue", kinds=["value_range"])
+                store.check("stock_value", kinds=["value_range"])
             [(id, status)] = state.execute("select id, status from outbox").fetchall()
         assert status == "sent"
         ids.add(id)

@@ -14,7 +14,7 @@ def proxy_to(port):
     proxy = SimpleNamespace(port=listener.getsockname()[1], last_words=None, is_silent=threading.Event())
 
     def forward(client):
-        with client, socket.create_connection(("127.0.0.1", port)) as server, suppress(OSError):
+        with suppress(OSError), client, socket.create_connection(("127.0.0.1", port)) as server:
             while not proxy.is_silent.is_set():
                 for source in select.select([client, server], [], [], 0.1)[0]:
                     if not (data := source.recv(65536)):
