@@ -123,10 +123,14 @@ class Warehouse(ABC):
             raise EvaluationError("only a SELECT can be run on the warehouse")
         return self._render(tree, pretty=False)
 
+    def _adapt(self, tree: exp.Expr) -> None:  # noqa: B027
+        """Rewrite a statement for this engine, in place."""
+
     def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+        self._adapt(tree := tree.copy())
         try:
             # By default sqlglot only logs what it cannot translate, and the answer is silently different.
-            return tree.sql(self.dialect, pretty=pretty, unsupported_level=ErrorLevel.IMMEDIATE)
+            return tree.sql(self.dialect, pretty=pretty, copy=False, unsupported_level=ErrorLevel.IMMEDIATE)
         except UnsupportedError as error:
             raise EvaluationError(f"the query cannot be written for {self.dialect}: {error}") from error
         except RecursionError:

@@ -73,7 +73,7 @@ class DuckDBConnection:
             self.close()
             raise
 
-    def execute(self, sql: str) -> list[tuple[Any, ...]]:
+    def execute(self, sql: str | duckdb.Statement) -> list[tuple[Any, ...]]:
         try:
             return self._duckdb.execute(sql).fetchall()
         except duckdb.InterruptException:
@@ -90,10 +90,10 @@ class DuckDBConnection:
     def select(self, sql: str) -> list[tuple[Any, ...]]:
         """Like `execute`, for SQL that a project had a hand in: permitted files are also writable."""
         try:
-            kinds = [statement.type for statement in self._duckdb.extract_statements(sql)]
+            statements = self._duckdb.extract_statements(sql)
         except duckdb.Error as error:
             raise EvaluationError(_one_line(error)) from error
-        if kinds != [duckdb.StatementType.SELECT]:
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise EvaluationError("only a single SELECT can be run on the warehouse")
         if duckdb.__version__.startswith("1.") and (call := _WRITES_A_FILE.search(sql)):
             raise EvaluationError(f"`{call[1]}` could write a file, and is refused before DuckDB 2")
@@ -101,7 +101,7 @@ class DuckDBConnection:
         watchdog.daemon = True
         watchdog.start()
         try:
-            return self.execute(sql)
+            return self.execute(statements[0])
         finally:
             watchdog.cancel()
 

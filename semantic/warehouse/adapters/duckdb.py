@@ -119,15 +119,12 @@ class DuckDBWarehouse(Warehouse):
     def _select(self, tree: exp.Query) -> str:
         return super()._select(self._paths.anchored(tree))
 
-    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+    def _adapt(self, tree: exp.Expr) -> None:
         """`count_if` tests a column's dictionary, where a CASE tests each row."""
-        if any(map(_counted_condition, tree.find_all(exp.Count))):
-            tree = tree.copy()
-            for count in list(tree.find_all(exp.Count)):
-                if condition := _counted_condition(count):
-                    counted = exp.Anonymous(this="count_if", expressions=[condition])
-                    count.replace(exp.Coalesce(this=counted, expressions=[exp.Literal.number(0)]))
-        return super()._render(tree, pretty=pretty)
+        for count in list(tree.find_all(exp.Count)):
+            if condition := _counted_condition(count):
+                counted = exp.Anonymous(this="count_if", expressions=[condition])
+                count.replace(exp.Coalesce(this=counted, expressions=[exp.Literal.number(0)]))
 
     def _source(self, relation: Relation) -> str:
         return self._paths.anchored(self.table(relation)).sql(self.dialect)

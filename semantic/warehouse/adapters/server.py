@@ -23,7 +23,7 @@ from semantic.warehouse.base import Relation, Rows, Warehouse, tables_in
 from semantic.warehouse.costs import Cost
 from semantic.warehouse.dialects.engine import Engine
 from semantic.warehouse.dialects.names import exact_name
-from semantic.warehouse.dialects.rewrites import for_engine
+from semantic.warehouse.dialects.rewrites import rewrite_for
 from semantic.warehouse.settings import ConnectionSettings
 from semantic_lineage.core.errors import EvaluationError
 from semantic_lineage.core.types import family
@@ -127,7 +127,7 @@ class Server(Warehouse, Generic[AnyConnection]):
     def close(self) -> None:
         self._pool.close()
 
-    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+    def _adapt(self, tree: exp.Expr) -> None:
         if tree.find(exp.QueryTransform) or any(
             f.name.lower() in _RUN_CODE for f in tree.find_all(exp.Anonymous)
         ):
@@ -139,7 +139,7 @@ class Server(Warehouse, Generic[AnyConnection]):
         is_zoned = any(map(self._has_zoned_times, read))
         columns = {name.lower(): kind for each in read for name, kind in each.items()}
         engine = Engine(self.dialect, self.settings.timezone, is_zoned, self._type_of, columns)
-        return super()._render(for_engine(tree, engine), pretty=pretty)
+        rewrite_for(engine, tree)
 
     def _fetch(self, sql: str) -> Rows:
         zone = ZoneInfo(self.settings.timezone)
@@ -193,8 +193,9 @@ class Unconnected(Server[Connection]):
     def _type_of(self, query: exp.Query) -> str:
         return ""
 
-    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
-        return (Warehouse if self.dialect == "duckdb" else Server)._render(self, tree, pretty=pretty)
+    def _adapt(self, tree: exp.Expr) -> None:
+        if self.dialect != "duckdb":
+            Server._adapt(self, tree)
 
 
 def _bare(relation: Relation) -> Relation:

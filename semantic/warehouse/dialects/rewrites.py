@@ -26,8 +26,7 @@ _REWRITES = (
 )
 
 
-def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
-    tree = tree.copy()
+def rewrite_for(engine: Engine, tree: exp.Expr) -> None:
     nodes = list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN))))
     for node in reversed(nodes):  # Children first, so that a rewrite never sees its own output.
         for rewrite in _REWRITES:
@@ -36,4 +35,3 @@ def for_engine(tree: exp.Expr, engine: Engine) -> exp.Expr:
                 break
     if engine.family == "redshift":
         percentiles_as_windows(tree)
-    return tree

@@ -22,7 +22,7 @@ from semantic.warehouse.adapters.server import Server
 from semantic.warehouse.base import Relation
 from semantic.warehouse.connect import connect
 from semantic.warehouse.dialects.engine import Engine
-from semantic.warehouse.dialects.rewrites import for_engine
+from semantic.warehouse.dialects.rewrites import rewrite_for
 from semantic.warehouse.settings import ConnectionSettings
 from tests.support.answers import CASES, SHOP
 from tests.support.workspace import NOW, Workspace
@@ -100,7 +100,8 @@ def test_redshift_gets_percentiles_as_windows_and_no_cast_of_a_boolean(store):
         percentile_disc(0.9) within group (order by user_id) from raw.users as u
         where user_id > 7 group by 1, 2"""
     engine = Engine("redshift", "UTC", False, lambda _: "integer", {"is_test": "boolean"})
-    written = for_engine(sqlglot.parse_one(sql, "duckdb"), engine).sql("redshift")
+    rewrite_for(engine, tree := sqlglot.parse_one(sql, "duckdb"))
+    written = tree.sql("redshift")
     assert "CAST(" not in written and written.count(") OVER (PARTITION BY country") == 2
     as_duckdb = re.sub(
         r"(?i)PERCENTILE_(\w+)\((.*?)\) WITHIN GROUP \(ORDER BY (\w+)\)", r"quantile_\1(\3, \2)", written

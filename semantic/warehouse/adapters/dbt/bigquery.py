@@ -52,13 +52,12 @@ class BigQueryWarehouse(DbtWarehouse):
         costs.add([Cost(tables_in(tree), 1, size)])
         return size
 
-    def _render(self, tree: exp.Expr, *, pretty: bool) -> str:
+    def _adapt(self, tree: exp.Expr) -> None:
         if self._required_filters:
-            tree = tree.copy()
             for table in list(tree.dfs(prune=lambda node: bool(node.meta_get(AS_WRITTEN)))):
                 if isinstance(table, exp.Table):
                     self._add_filter(table)
-        return super()._render(tree, pretty=pretty)
+        super()._adapt(tree)
 
     def _add_filter(self, table: exp.Table) -> None:
         condition = self._required_filters.get(Relation(table.catalog, table.db, table.name))

@@ -4,6 +4,7 @@ It reads one JSON request from each line of its input, and answers with one line
 no project, so no macro or hook runs.
 """
 
+import gc
 import json
 import os
 import queue
@@ -116,6 +117,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Its parent decides what Ctrl-C cancels.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # dbt and its drivers log to standard output.
+    gc.set_threshold(200_000, 20, 1000)  # As in the command itself: the search for garbage is slow.
 
     def answer(**parts: Any) -> None:
         print(json.dumps(parts, default=tagged), file=answers, flush=True)
