@@ -8,7 +8,7 @@ CREATE = $(UV) venv --clear --python $(PYTHON) $(@D) && $(UV) pip install --pyth
 export DO_NOT_TRACK := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-installs test-services test-engines test-clouds test-lowest lint bench reference docs
+.PHONY: demo test test-installs test-services test-engines test-clouds test-lowest environments lint bench reference docs
 
 demo: .venv/.product
 	$(BIN)/semantic demo
@@ -39,6 +39,9 @@ LONGEST := docs contracts/causes contracts/rules/test_periods.py robustness/test
 	semantic/ingestion/test_kafka.py
 test-lowest: .venv-lowest/.installed
 	.venv-lowest/bin/pytest -q -n auto $(LONGEST:%=--ignore tests/%) -k "not (100_kills or random_loads or sqlite-ledger)"
+
+environments: .venv/.installed .engines/trino .engines/actionlint \
+	$(patsubst %,.venv-%/.installed,stand-ins clouds engines dbt airflow dagster lowest docs)
 
 bench: .venv/.installed .venv-soda/.installed .venv-metricflow/.installed
 	$(BIN)/python -m benchmarks.speed $(ONLY)

@@ -24,7 +24,15 @@ OFFLINE = {
 }
 """Without these, the clouds' clients look for metadata services and certificate responders."""
 _PATIENCE_SECONDS = 400
-_QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=256M"]
+_QUICK_START = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:ReservedCodeCacheSize=256M",
+    "-XX:+UseTransparentHugePages",
+    "-Xverify:none",
+    "-XX:MetaspaceSize=512M",
+    "-Xmn1G",
+]
 
 
 @contextmanager
@@ -58,6 +66,15 @@ def running_trino(folder):
             plugin.dir={folder}/plugin
             web-ui.enabled=false
             task.concurrency=1
+            task.cpu-timer-enabled=false
+            task.per-operator-cpu-timer-enabled=false
+            task.status-refresh-max-wait=10s
+            task.info-update-interval=10s
+            enable-dynamic-filtering=false
+            optimizer.optimize-hash-generation=false
+            optimizer.join-reordering-strategy=NONE
+            query.min-expire-age=5s
+            query.max-history=20
             query.max-hash-partition-count=1
             query.min-hash-partition-count=1""",
         "node.properties": "node.environment=test\nnode.bind-ip=127.0.0.1\nnode.internal-address=127.0.0.1",
@@ -65,6 +82,7 @@ def running_trino(folder):
         "catalog/memory.properties": "connector.name=memory",
         "catalog/lake.properties": f"""connector.name=hive
             hive.metastore=file
+            hive.table-statistics-enabled=false
             hive.metastore.catalog.dir=file://{folder}/metastore
             hive.timestamp-precision=MICROSECONDS
             hive.parquet.time-zone=UTC
@@ -101,6 +119,12 @@ def running_spark(folder):
         "sql.catalogImplementation": "in-memory",
         "sql.shuffle.partitions": 1,
         "sql.adaptive.enabled": "false",
+        "sql.artifact.isolation.enabled": "false",
+        "broadcast.compress": "false",
+        "shuffle.compress": "false",
+        "executor.processTreeMetrics.enabled": "false",
+        "sql.ui.explainMode": "simple",
+        "sql.ui.retainedExecutions": 10,
         # Compiling each query takes longer than interpreting it over so few rows.
         "sql.codegen.wholeStage": "false",
         "sql.codegen.factoryMode": "NO_CODEGEN",

@@ -1,5 +1,6 @@
 """The routes of BigQuery's REST API that dbt-bigquery calls, on loopback, with ZetaSQL behind them."""
 
+import gc
 import json
 import re
 import sys
@@ -138,7 +139,7 @@ class Project:
         """Many tests send the same statement about other rows."""
         key = sql, repr({name: table.columns for name, table in tables.items()})
         if key not in self._analysed:
-            self._analysed[key] = self.engine.run(sql, tables, with_rows=False)
+            self._analysed[key] = self.engine.run_without_rows(sql, tables)
         return self._analysed[key]
 
     def _by_duckdb(self, sql, tables, kinds):
@@ -258,5 +259,7 @@ class Routes(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Routes)
     server.project = Project()
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 1000)
     print("BigQuery's stand-in is running", flush=True)
     server.serve_forever()

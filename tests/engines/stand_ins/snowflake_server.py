@@ -1,5 +1,6 @@
 """fakesnow on loopback, with a route that loads a table from Parquet and one that counts logins."""
 
+import gc
 import sys
 
 import pyarrow as pa
@@ -36,4 +37,6 @@ if __name__ == "__main__":
     shared_fs.connect, arrow.timestamp_to_sf_struct = counted_login, keeping_nulls
     database.execute("set threads = 1")
     app.add_route("/stand-in", run, methods=["POST"])
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 1000)
     uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), access_log=False)

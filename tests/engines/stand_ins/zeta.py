@@ -83,7 +83,7 @@ class Table:
             content = self._contents[names] = service.TableContent()
             content.table_data.SetInParent()
             places = [(at, kind) for at, (name, kind) in enumerate(self.columns.items()) if name in names]
-            for row in duckdb.read_parquet(self.files).fetchall() if self.files else ():
+            for row in duckdb.read_parquet(self.files).fetchall():
                 cells = content.table_data.row.add().cell
                 for at, kind in places:
                     _put(cells.add(), kind, row[at])
@@ -92,17 +92,13 @@ class Table:
 
 class ZetaSql:
     def __init__(self):
-        self._client = _Client()
+        self._client, self._catalogs = _Client(), {}
         self._language = LanguageOptions.maximum_features().to_proto()
         self._language.product_mode = options_pb2.PRODUCT_EXTERNAL
 
-    def run(self, sql, tables, *, with_rows=True):
+    def run(self, sql, tables):
         """The result's columns and rows. Raises the package's ServerError for SQL that it refuses."""
-        request = service.EvaluateQueryRequest(sql=sql)
-        request.options.language_options.CopyFrom(self._language)
-        request.options.default_timezone = "UTC"
-        request.simple_catalog.name = "project"
-        request.simple_catalog.builtin_function_options.language_options.CopyFrom(self._language)
+        request, declared = service.EvaluateQueryRequest(sql=sql), {}
         words = set(re.findall(r"\w+", sql.lower()))
         reads_all = bool(re.search(r"(SELECT|DISTINCT|[.,]) ?\*", sql, re.I))
         for name, table in tables.items():
@@ -111,12 +107,37 @@ class ZetaSql:
                 each for each in table.columns if reads_all or {*re.findall(r"\w+", each.lower())} <= words
             )
             read = read or tuple(table.columns)[:1]
-            declared = request.simple_catalog.table.add(name=name)
-            for column in read:
-                declared.column.add(name=column).type.type_kind = _KINDS[table.columns[column]]
-            request.table_content[name].CopyFrom(
-                (table if with_rows else Table(table.columns, [])).content(read)
-            )
+            declared[name] = {column: table.columns[column] for column in read}
+            request.table_content[name].CopyFrom(table.content(read))
+        self._declare(request.simple_catalog, declared)
+        return self._evaluate(request)
+
+    def run_without_rows(self, sql, tables):
+        """A catalog takes longer to build than a statement to analyse, so an empty one is kept."""
+        declared = {name: table.columns for name, table in tables.items()}
+        if (key := repr(declared)) not in self._catalogs:
+            request = service.RegisterCatalogRequest()
+            self._declare(request.simple_catalog, declared)
+            for name in declared:
+                request.table_content[name].table_data.SetInParent()
+            self._catalogs[key] = self._client.call_grpc_func(
+                "ZetaSqlLocalService_RegisterCatalog", request, service.RegisterResponse
+            ).registered_id
+        return self._evaluate(
+            service.EvaluateQueryRequest(sql=sql, registered_catalog_id=self._catalogs[key])
+        )
+
+    def _declare(self, catalog, tables):
+        catalog.name = "project"
+        catalog.builtin_function_options.language_options.CopyFrom(self._language)
+        for name, columns in tables.items():
+            declared = catalog.table.add(name=name)
+            for column, kind in columns.items():
+                declared.column.add(name=column).type.type_kind = _KINDS[kind]
+
+    def _evaluate(self, request):
+        request.options.language_options.CopyFrom(self._language)
+        request.options.default_timezone = "UTC"
         answer = self._client.call_grpc_func(
             "ZetaSqlLocalService_EvaluateQuery", request, service.EvaluateQueryResponse
         )
