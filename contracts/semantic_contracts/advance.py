@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from semantic_contracts.evaluate import Evaluation
-from semantic_contracts.findings import Status
+from semantic_contracts.findings import Ending, Kind, Outcome, Status
 from semantic_contracts.lifecycle import Policy, advance_findings
 from semantic_contracts.model.baselines import Baselines
 from semantic_contracts.model.definitions import Definitions
-from semantic_contracts.model.state import Approval, CheckedMetric, RunState, Transition
+from semantic_contracts.model.state import Approval, CheckedMetric, OpenFinding, Review, RunState, Transition
 
 
 def advance(prior: RunState, evaluation: Evaluation, policy: Policy) -> tuple[RunState, list[Transition]]:
+    prior = _without_removed(prior, evaluation)
+    evaluation = replace(evaluation, endings={**_ended_reviews(prior, evaluation), **evaluation.endings})
     muted = {key for key, mute in prior.mutes.items() if mute.until > evaluation.at}
     still_open, transitions = advance_findings(prior.open_findings, evaluation, policy, muted)
     state = replace(
@@ -38,6 +40,39 @@ def checked_after(prior: RunState, evaluation: Evaluation) -> dict[str, CheckedM
             known = replace(known, at=evaluation.at, value=evaluation.values.get(metric))
         checked[metric] = known
     return checked
+
+
+def _without_removed(prior: RunState, evaluation: Evaluation) -> RunState:
+    """The entry is noted as taken up, so that it does not approve a second removal."""
+    for metric, lock in evaluation.removals.items():
+        if metric in prior.checked:
+            prior = prior.approving_removal([metric], lock.by, evaluation.at)
+            prior = replace(prior, reviews={**prior.reviews, metric: Review(lock=lock.id)})
+    return prior
+
+
+def _ended_reviews(prior: RunState, evaluation: Evaluation) -> dict[str, Ending]:
+    raised = {finding.id for finding in evaluation.findings}
+    return {
+        id: Ending(outcome, known.finding.message)
+        for id, known in prior.open_findings.items()
+        if id not in raised and (outcome := _end_of_review(known, prior, evaluation))
+    }
+
+
+def _end_of_review(known: OpenFinding, prior: RunState, evaluation: Evaluation) -> Outcome | None:
+    finding = known.finding
+    if finding.kind == Kind.CONTRACT_CHANGE:
+        is_back = finding.subject in prior.checked or finding.subject in prior.renamed
+        return Outcome.UNDONE if is_back else Outcome.APPROVED
+    compared = [name for name in known.metrics or finding.metrics if name in evaluation.lineage]
+    if not (finding.is_edit and compared):
+        return None
+    is_approved = finding.id in {each.id for each in evaluation.approved} or any(
+        name not in prior.awaiting_review or (evaluation.lineage[name].lock and name not in prior.approved)
+        for name in compared
+    )
+    return Outcome.APPROVED if is_approved else Outcome.UNDONE
 
 
 def _learned(prior: RunState, evaluation: Evaluation) -> RunState:

@@ -26,6 +26,7 @@ from semantic_contracts.model.context import Context
 from semantic_contracts.model.definitions import Definitions
 from semantic_contracts.model.graph import BrokenMetric, MetricGraph
 from semantic_contracts.model.ledger import Entry
+from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.scans import Scans
 from semantic_contracts.rules.base import LineageOutcome, Rule, Verdict
 from semantic_contracts.rules.joining import joined_with_value_sets, one_finding_for_each_fact, with_effects
@@ -76,6 +77,8 @@ class Evaluation:
     """It had all the rules of the selected metrics."""
     approved: Sequence[Finding] = ()
     """The changes that semantic.lock approves."""
+    removals: Mapping[str, LockEntry] = field(default_factory=dict)
+    """The deleted metrics whose removal semantic.lock approves."""
     broken: Mapping[str, BrokenMetric] = field(default_factory=dict)
     unknown_tables: Set[str] = frozenset()
     """Those that had records rejected, and that the project no longer has."""

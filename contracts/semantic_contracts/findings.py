@@ -214,6 +214,9 @@ class Outcome(StrEnum):
     STANDS = "stands"
     """The metric is back to normal, and nothing was wrong with the data of the odd period."""
     NEVER_MENDED = "never_mended"
+    APPROVED = "approved"
+    UNDONE = "undone"
+    """Of an edit or a removal that awaited approval."""
 
 
 class Ending(NamedTuple):

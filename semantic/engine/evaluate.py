@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from semantic.engine.selection import Selection, select_broken, select_metrics, selected_datasets
 from semantic.engine.session import Session, metric_graph
+from semantic.project.manifest import Manifest
 from semantic.warehouse.costs import Cost, Costs, bytes_named
 from semantic_contracts.evaluate import Evaluation, evaluate_rules, first_needs, plan_rules, unreachable
 from semantic_contracts.findings import Kind
 from semantic_contracts.measure.planner import Progress, Statement, statements
 from semantic_contracts.model.context import Context
+from semantic_contracts.model.locks import LockEntry
 from semantic_contracts.model.scans import Scans
 from semantic_contracts.model.state import RunState
 from semantic_contracts.model.view import DataView
@@ -67,7 +69,12 @@ def evaluate(
         each.finding.subject for each in prior.open_findings.values() if each.finding.kind == Kind.REJECTION
     }
     unknown = rejected.difference(session.manifest.table_names)
-    return replace(evaluation, findings=findings, unknown_tables=unknown)
+    return replace(
+        evaluation,
+        findings=findings,
+        unknown_tables=unknown,
+        removals=_approved_removals(session.manifest, prior),
+    )
 
 
 def planned_sql(
@@ -98,6 +105,20 @@ def planned_sql(
     return plan
 
 
+def _unused_locks(manifest: Manifest, prior: RunState) -> dict[str, LockEntry]:
+    """Each entry approves once. Otherwise going back to what it once approved would be silent."""
+    return {name: entry for name, entry in manifest.lock.items() if prior.review_of(name).lock != entry.id}
+
+
+def _approved_removals(manifest: Manifest, prior: RunState) -> dict[str, LockEntry]:
+    gone = prior.checked.keys() - manifest.contracts.keys() - manifest.broken.keys()
+    return {
+        name: entry
+        for name, entry in _unused_locks(manifest, prior).items()
+        if entry.removed and name in gone
+    }
+
+
 def _incremental(
     session: Session, context: Context, rules: Sequence[Rule], prior: RunState, scans: Scans | None
 ) -> "IncrementalPlanner | None":
@@ -113,8 +134,7 @@ def _plan(
     session: Session, view: DataView, prior: RunState, selection: Selection, scans: Scans | None
 ) -> tuple[Context, list[Rule]]:
     manifest, context = session.manifest, session.context(view)
-    accounted_for = {*manifest.contracts, *manifest.broken}
-    accounted_for |= {name for name, entry in manifest.lock.items() if entry.removed}
+    accounted_for = {*manifest.contracts, *manifest.broken, *_approved_removals(manifest, prior)}
     is_ahead = view.as_of > datetime.now(UTC) + _CLOCK_SLACK
     # What is kept is of the tables as they are stored.
     is_usual = not (is_ahead or view.overrides or context.catalog.recomputed)
@@ -131,10 +151,7 @@ def _plan(
         broken=select_broken(selection.selectors, manifest),
         is_ahead=is_ahead,
         full_scan_every=manifest.settings.full_scan_every if is_usual and scans is not None else None,
-        # Each entry approves once. Otherwise going back to what it once approved would be silent.
-        locks={
-            name: entry for name, entry in manifest.lock.items() if prior.review_of(name).lock != entry.id
-        },
+        locks=_unused_locks(manifest, prior),
     )
     has_metrics = bool(manifest.contracts or manifest.broken or context.removed)
     classes = rule_classes(has_metrics=has_metrics, sources_only=selection.sources_only)

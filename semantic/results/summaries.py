@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from semantic.results.impacts import change_named, impacts
 from semantic.results.incidents import Incident, has_a_cause
 from semantic.results.labels import Labels, data_named, day_named, joined, period_named, table_named
-from semantic_contracts.findings import Finding, Kind, Status, Symptom
+from semantic_contracts.findings import Finding, Kind, Outcome, Status, Symptom
 from semantic_contracts.model.ledger import MetricRecord
 from semantic_contracts.wording import clip, counted, listed, quoted
 
@@ -101,11 +101,12 @@ def summarise(incident: Incident, labels: Labels, known: Circumstances) -> Summa
 
 def ending_of(finding: Finding, labels: Labels) -> str:
     """It speaks only of this finding, since others may still be open for the same metric."""
-    if finding.outcome:
+    if finding.outcome not in (None, Outcome.APPROVED, Outcome.UNDONE):
         return labels.in_words(finding.message)
     name = labels.label(finding.subject) if finding.subject in finding.metrics else data_named(finding)
     if finding.level == Status.ERROR:
         return _capitalised(f"{'the warehouse' if name == 'warehouse' else name} can be checked again")
+    reviewed = finding.outcome or "approved or undone"
     sentences = {
         Kind.VALUE_RANGE: f"{name} is back within its range",
         Kind.MAX_CHANGE: f"{name} is back to normal",
@@ -113,8 +114,8 @@ def ending_of(finding: Finding, labels: Labels) -> str:
         Kind.RESTATEMENT: f"{name} is again what was reported for its closed months",
         Kind.FRESHNESS: f"{name} has arrived",
         Kind.REJECTION: f"{name} is being loaded again; what was rejected before is not sent again by itself",
-        Kind.LINEAGE_CHANGE: f"the change to {name} was approved or undone",
-        Kind.CONTRACT_CHANGE: f"the removal of {name} was approved or undone",
+        Kind.LINEAGE_CHANGE: f"the change to {name} was {reviewed}",
+        Kind.CONTRACT_CHANGE: f"the removal of {name} was {reviewed}",
     }
     return _capitalised(sentences.get(finding.kind, f"the problem with {name} is mended"))
 

@@ -1,3 +1,5 @@
+import pytest
+
 from semantic_lineage.trace import trace
 
 STAGING = "models/stg_orders.sql"
@@ -44,6 +46,41 @@ def test_an_entry_approves_once(store):
     store.project().approve("revenue", by="finance")
     store.edit(STAGING, NET, GROSS)
     assert needing_review(store) == ["revenue"]
+
+
+def test_a_removal_is_approved_once_and_joins_the_history(store):
+    metric = "metrics: [{name: orders, type: simple, type_params: {measure: total_orders}}]"
+
+    def add_and_delete():
+        store.write("metrics/more.yml", metric)
+        assert store.check().status == "pass"
+        history = store.run("history orders").output
+        (store.root / "metrics/more.yml").unlink()
+        return history
+
+    add_and_delete()
+    store.project().approve("orders", by="product", lock=True, removed=True)
+    assert store.findings() == {} == store.findings()
+    assert "product approved its removal" in add_and_delete()
+    assert list(store.findings()) == [("contract_change", "orders")]
+
+
+@pytest.mark.parametrize("way", ["approve", "lock", "undo", "undo and lock another edit"])
+def test_owners_hear_whether_a_change_was_approved_or_undone(store, inbox, way):
+    store.check()
+    store.edit(STAGING, NET, GROSS)
+    store.check()
+    if "undo" in way:
+        store.edit(STAGING, GROSS, NET)
+    if "another" in way:
+        store.edit("models/fct_orders.sql", "= users.user_id", "= users.user_id and orders.order_id > -1")
+    if way != "undo":
+        store.project().approve("*", by="finance", lock="lock" in way)
+    inbox.messages.clear()
+    store.check()
+    [message] = [each for each in inbox.messages if each["owner"] == "finance"]
+    outcomes = [each["outcome"] for each in message["resolved"] if each["kind"] == "lineage_change"]
+    assert outcomes == ["undone" if "undo" in way else "approved"]
 
 
 def test_the_lock_holds_where_the_state_was_lost(store, state):

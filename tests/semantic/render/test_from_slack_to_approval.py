@@ -38,7 +38,7 @@ def test_the_next_check_honours_the_approval(store, browse, monkeypatch, way):
         assert "Your approval is recorded" in page.inner_text(".notice")
 
         assert store.check(now="2026-03-31T12:10:00Z").status == "pass"
-        assert "was approved or undone" in slack.accepted[-1]["text"]
+        assert "was approved" in slack.accepted[-1]["text"] and "undone" not in slack.accepted[-1]["text"]
         page.get_by_text("See what is open").click()
         page.get_by_text("Revenue").click()
         assert "Finance approved the change to stg_orders.net_amount" in page.inner_text(".events")
