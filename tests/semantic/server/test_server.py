@@ -174,6 +174,28 @@ def test_a_stale_page_cannot_approve_a_later_edit(site, store):
     assert not store.check(now=LATER).metrics["revenue"].needs_review
 
 
+def test_all_of_an_incident_is_accepted_at_once_but_no_more_than_a_page_shows(site, store, monkeypatch):
+    monkeypatch.delenv("SEMANTIC_WATCH")
+    store.append(
+        "metrics/metrics.yml",
+        "  - {name: orders, type: simple, type_params: {measure: total_orders}, "
+        "config: {meta: {owner: finance}}}\n",
+    )
+    store.check()
+    store.sql("delete from raw.orders where ordered_at::date between '2026-01-05' and '2026-01-12'")
+    [incident] = store.check(now=LATER).incidents
+    assert "--incident" in store.project().report().read_text()
+    assert "--incident" not in store.project().report(owner="finance").read_text()
+
+    finance = site.signed_in("finance")
+    fields = form(finance, incident_page(store), "accept")
+    theirs = [each.id for each in incident.findings if "finance" in each.owners]
+    assert fields["finding"] == theirs and 1 < len(theirs) < len(incident.findings)
+    assert finance.post("accept", data=fields | {"reason": "a test load"}).status_code == 200
+    left = {each.id for each in store.check(now=LATER).findings}
+    assert left == {each.id for each in incident.findings} - set(theirs)
+
+
 def test_a_day_is_accepted_with_a_reason_by_the_person_that_the_proxy_names(site, store):
     store.sql(EMPTY_DAY)
     store.check()
