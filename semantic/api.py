@@ -74,17 +74,6 @@ class Project:
     def root(self) -> Path:
         return self._manifest.root
 
-    def _dataset_name(self, table: str) -> tuple[str, str] | None:
-        """A table's namespace and name in OpenLineage."""
-        from semantic.warehouse.dataset_names import dataset_name
-
-        is_table = table in self._manifest.table_names
-        return (
-            dataset_name(self._manifest.tables.relation(table), self._manifest.connection)
-            if is_table
-            else None
-        )
-
     def init(self, select: Names = (), *, now: Moment | None = None) -> Proposal:
         """Write contracts that pass today, from the warehouse's data and dbt's tests. Overwrites nothing."""
         from semantic.commands.init.propose import init

@@ -3,7 +3,6 @@
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache
 from typing import Annotated
 
 import typer
@@ -49,9 +48,8 @@ def lineage(
         case LineageFormat.OPENLINEAGE:
             from semantic.render.openlineage import lineage_events, with_warehouse_names
 
-            named = cache(project._dataset_name)
             for event in lineage_events(result, namespace, datetime.now(UTC)):
-                print(json.dumps(with_warehouse_names(event, named)))
+                print(json.dumps(with_warehouse_names(event, project._manifest)))
 
 
 @on_project

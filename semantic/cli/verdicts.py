@@ -62,5 +62,5 @@ def conclude(
 
             namespace = os.environ.get("OPENLINEAGE_NAMESPACE") or "semantic"
             event = assertion_event(report, f"{project.root.name}.contracts", namespace)
-            print(json.dumps(with_warehouse_names(event, project._dataset_name)))
+            print(json.dumps(with_warehouse_names(event, project._manifest)))
     raise typer.Exit(report.exit_code(fail_on))

@@ -94,13 +94,14 @@ def write_text(root: Path, file: str, text: str) -> None:
 @contextmanager
 def editing(root: Path) -> Iterator[None]:
     """Around reading a project's file and writing it back, so that two commands at once lose no entry."""
-    from hashlib import sha256
     from tempfile import gettempdir
 
     from filelock import FileLock
 
+    from semantic_contracts.findings import digest
+
     # Outside the project, which gains no other file. Each user has their own, as they cannot open another's.
-    key = sha256(os.fsencode(f"{os.getenv('HOME')} {root.resolve()}")).hexdigest()[:16]
+    key = digest(os.getenv("HOME", ""), str(root.resolve()))
     try:
         held = FileLock(Path(gettempdir(), f"semantic-{key}.lock")).acquire(timeout=_LONGEST_EDIT_SECONDS)
     except OSError as error:

@@ -1,11 +1,13 @@
 """Lineage as OpenLineage run events: one for each model and metric, with the column-lineage facet."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
 from semantic.commands.lineage import LineageResult
+from semantic.project.manifest import Manifest
+from semantic.warehouse.dataset_names import dataset_name
 from semantic_lineage.core.names import ColumnName
 from semantic_lineage.resolve.nodes import DIRECT_KINDS, Edge, EdgeKind, Node, boundary_inputs
 
@@ -33,16 +35,17 @@ def lineage_events(result: LineageResult, namespace: str, now: datetime) -> Iter
         yield _event(f"metric.{name}", inputs, {name: value}, rows, namespace, now)
 
 
-def with_warehouse_names(part: Any, named: Callable[[str], tuple[str, str] | None]) -> Any:
+def with_warehouse_names(part: Any, manifest: Manifest) -> Any:
     """An event, with each table named as its warehouse has it. A job or a metric keeps our namespace."""
     if isinstance(part, list):
-        return [with_warehouse_names(each, named) for each in part]
+        return [with_warehouse_names(each, manifest) for each in part]
     if not isinstance(part, dict):
         return part
     renamed = {
-        key: value if key == "job" else with_warehouse_names(value, named) for key, value in part.items()
+        key: value if key == "job" else with_warehouse_names(value, manifest) for key, value in part.items()
     }
-    if isinstance(part.get("namespace"), str) and (dataset := named(part["name"])):
+    is_table = isinstance(part.get("namespace"), str) and part["name"] in manifest.table_names
+    if is_table and (dataset := dataset_name(manifest.tables.relation(part["name"]), manifest.connection)):
         renamed["namespace"], renamed["name"] = dataset
     return renamed
 
