@@ -83,6 +83,7 @@ def running_trino(folder):
         "catalog/lake.properties": f"""connector.name=hive
             hive.metastore=file
             hive.table-statistics-enabled=false
+            hive.collect-column-statistics-on-write=false
             hive.metastore.catalog.dir=file://{folder}/metastore
             hive.timestamp-precision=MICROSECONDS
             hive.parquet.time-zone=UTC
