@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from semantic.engine.selection import select_metrics
+from semantic.engine.selection import metrics_matching, select_metrics, selector_words
 from semantic.engine.session import best_known_graph
 from semantic.project.manifest import Manifest
 from semantic.results.report import MetricResult, Report, document
@@ -84,12 +84,18 @@ def _revision_json(revision: Revision) -> dict[str, Any]:
 
 
 def history(manifest: Manifest, select: Sequence[str], runs: int) -> History:
-    metrics: Collection[str] = manifest.contracts
-    if select:
-        metrics = select_metrics(select, manifest, best_known_graph(manifest))
     with open_store(manifest) as store:
-        tables = () if select else manifest.datasets
-        return read_history(store, manifest, store.load().checked, metrics, tables, runs)
+        checked = store.load().checked
+        if not select:
+            return read_history(store, manifest, checked, manifest.contracts, manifest.datasets, runs)
+        # Its owner is told when a metric is removed, and may then ask what became of it.
+        past = {name for _, each in store.transitions() for name in each.metrics}
+        past -= {old for each in checked.values() for old in each.formerly}
+        words = selector_words(select)
+        removed = [word for word in words if word in past and not metrics_matching(word, manifest, None)]
+        others = [word for word in words if word not in removed]
+        metrics = select_metrics(others, manifest, best_known_graph(manifest)) if others else ()
+        return read_history(store, manifest, checked, [*metrics, *removed], (), runs)
 
 
 def read_history(
@@ -116,7 +122,7 @@ def read_history(
             readings[name].append(reading)
         statuses = [each.status for each in seen.values()]
         counts = Counter(each.status for each in seen.values() if not each.is_partial)
-        is_whole = len(readings) == len(manifest.contracts) + len(manifest.datasets)
+        is_whole = readings.keys() == {*manifest.contracts, *manifest.datasets}
         if statuses or is_whole:
             runs.append(PastRun(report.run.id, at, report.status if is_whole else worst(statuses), counts))
 

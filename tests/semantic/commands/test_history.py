@@ -96,6 +96,20 @@ def events(store, metric):
     return [event["what"] for event in store.json(f"history {metric}")["metrics"][metric]["events"]]
 
 
+def test_a_removed_metric_keeps_its_history(store):
+    store.write(
+        "metrics/more.yml", "metrics: [{name: orders, type: simple, type_params: {measure: total_orders}}]"
+    )
+    store.check(now="2026-03-31T11:30:00Z")
+    (store.root / "metrics/more.yml").unlink()
+    store.check()
+    told = store.json("history orders revenue")["metrics"]
+    assert {name: len(each["readings"]) for name, each in told.items()} == {"revenue": 2, "orders": 1}
+    assert "removed" in told["orders"]["events"][0]["text"]
+    assert list(store.json("history orders")["metrics"]) == ["orders"]
+    assert store.run("history odrers").exit_code == 2
+
+
 def test_history_says_resolved_only_when_the_owner_is_told_so(store, inbox):
     store.append("semantic.yml", "resolve_after: 2\n")
     store.sql("update raw.inventory set on_hand = -on_hand")
