@@ -44,6 +44,10 @@ def literal(value: object) -> str:
     return exp.Literal.string(str(value)).sql("duckdb")
 
 
+def file_list(paths: list[Path]) -> str:
+    return literal([glob.escape(str(path)) for path in paths])
+
+
 class DuckDBConnection:
     """Starts in memory and attaches the warehouse, so that its settings are its own even in one process."""
 

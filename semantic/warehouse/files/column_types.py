@@ -87,7 +87,10 @@ def typed_columns(
     proven = {found[0].option for found in fitting.values() if len(found) == 1}
 
     values = {name: identifier(name) for name in staged}
-    values |= {name: f"CAST({identifier(name)} AS {kind})" for name, kind in declared.items()}
+    for name, staged_as in staged.items():
+        if staged_as == "JSON" and _kind_of(declared.get(name, "DOUBLE")) == "number":
+            values[name] = _numbers_with_gaps(_Column(connection, staging, name, table.null_values))
+    values |= {name: f"CAST({values[name]} AS {kind})" for name, kind in declared.items()}
     for column, found in fitting.items():
         reading = _settle(column, found, proven) if found else None
         if kind := declared.get(column.name):
@@ -127,6 +130,19 @@ def _types_of_empty(
         for name, kind in known.items()
         if kind != "VARCHAR" and _Column(connection, staging, name, table.null_values).first("true") is None
     }
+
+
+def _numbers_with_gaps(column: _Column) -> str:
+    """DuckDB gives up on a JSON field's type when some records say "n/a" in place of a number."""
+    field = identifier(column.name)
+    value = _without(f"trim({field} ->> '$')", (*_NO_VALUE, *column.null_values))
+    kinds = column.connection.execute(
+        f"SELECT DISTINCT json_type({field}) FROM {column.staging} WHERE {value} IS NOT NULL"
+    )
+    found = {kind for (kind,) in kinds}
+    if not found or found - {"BIGINT", "UBIGINT", "DOUBLE"}:
+        return field
+    return f"CAST({value} AS {'DOUBLE' if 'DOUBLE' in found else 'BIGINT'})"
 
 
 def _readings_of(

@@ -33,9 +33,9 @@ class CsvFile:
 
     @classmethod
     def open(cls, path: Path, root: Path, encoding: str | None) -> Self:
-        name = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+        name = shown_name(path, root)
         try:
-            with _open_bytes(path) as stream:
+            with open_bytes(path) as stream:
                 return cls(path, name, find_encoding(stream, encoding))
         except NotTextError as error:
             raise EvaluationError(f"{name}:{error.line}: {error}; set `encoding`") from error
@@ -46,7 +46,7 @@ class CsvFile:
         """Every row after the first `skip` lines. `padded` allows spaces before an opening quote."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        with io.TextIOWrapper(_open_bytes(self.path), encoding, newline="") as text:
+        with io.TextIOWrapper(open_bytes(self.path), encoding, newline="") as text:
             for _ in zip(range(skip), text, strict=False):
                 pass
             reader = csv.reader(text, delimiter=delimiter, skipinitialspace=padded, strict=True)
@@ -62,5 +62,9 @@ class CsvFile:
                 ) from error
 
 
-def _open_bytes(path: Path) -> IO[bytes]:
+def shown_name(path: Path, root: Path) -> str:
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def open_bytes(path: Path) -> IO[bytes]:
     return cast("IO[bytes]", gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")

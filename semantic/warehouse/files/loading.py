@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, identifier, literal
+from semantic.warehouse.duckdb_connection import FILES_CATALOG, DuckDBConnection, file_list, identifier
 from semantic.warehouse.files.column_types import Misread, declared_types, typed_columns
 from semantic.warehouse.files.csv_file import CsvFile
 from semantic.warehouse.files.csv_layout import find_layout
 from semantic.warehouse.files.csv_staging import refuse_total_row, stage
+from semantic.warehouse.files.json_staging import refuse_malformed, stage_json
 from semantic.warehouse.files.options import FileTable
 from semantic.warehouse.files.readings import number_readings, time_readings
 from semantic_lineage.core.errors import EvaluationError
@@ -25,7 +26,6 @@ _FORMATS = {
     ".ndjson": "json",
 }
 _STAGING = identifier(FILES_CATALOG, "main", "file being read")
-_GUESSED_FROM_JSON_TEXT = ("DATE", "TIME", "UUID")
 
 
 def find_files(table: FileTable, connection: DuckDBConnection) -> list[Path]:
@@ -84,47 +84,28 @@ def _load_csv(connection: DuckDBConnection, table: FileTable, paths: list[Path],
 
 
 def _load_json(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
-    """JSON has numbers and flags of its own, but its dates are text, and as open to misreading as a CSV's."""
-    files = _file_list(paths)
     try:
         with _naming(table):
-            _refuse_two_spellings(connection, files)
-            guessed = connection.columns(f"read_json({files}, sample_size = -1, union_by_name = true)")
-            columns = ", ".join(
-                f"{literal(name)}: {literal('VARCHAR' if kind.startswith(_GUESSED_FROM_JSON_TEXT) else kind)}"
-                for name, kind in guessed.items()
-            )
-            connection.execute(f"CREATE TABLE {_STAGING} AS FROM read_json({files}, columns = {{{columns}}})")
+            stage_json(connection, paths, _STAGING)
             selected = typed_columns(connection, _STAGING, table, time_readings(table))
             connection.execute(f"CREATE TABLE {target} AS SELECT {selected} FROM {_STAGING}")
     except Misread as misread:
         raise EvaluationError(f"{table.path}: {misread}") from misread
-
-
-def _refuse_two_spellings(connection: DuckDBConnection, files: str) -> None:
-    """Columns ignore letter case and JSON's keys do not, so one spelling would be read as NULL."""
-    keys = f"SELECT DISTINCT unnest(json_keys(json)) AS key FROM read_json_objects({files})"
-    for (spellings,) in connection.execute(
-        f"SELECT list(key ORDER BY key) FROM ({keys}) GROUP BY lower(key) HAVING count(*) > 1 ORDER BY 1"
-    ):
-        raise EvaluationError(
-            f"the field `{spellings[-1]}` is also spelt `{spellings[0]}`; write it one way in every record"
-        )
+    except EvaluationError as error:
+        for path in paths if "Malformed JSON" in str(error) else ():
+            refuse_malformed(path, connection.root)
+        raise
 
 
 def _load_parquet(connection: DuckDBConnection, table: FileTable, paths: list[Path], target: str) -> None:
     """Parquet carries its types, so a view will do, and each query reads only the columns that it needs."""
-    source = f"read_parquet({_file_list(paths)}, union_by_name = true)"
+    source = f"read_parquet({file_list(paths)}, union_by_name = true)"
     with _naming(table):
         casts = ", ".join(
             f"CAST({identifier(name)} AS {kind}) AS {identifier(name)}"
             for name, kind in declared_types(connection, table, connection.columns(source)).items()
         )
         connection.execute(f"CREATE VIEW {target} AS SELECT * {casts and f'REPLACE ({casts})'} FROM {source}")
-
-
-def _file_list(paths: list[Path]) -> str:
-    return literal([glob.escape(str(path)) for path in paths])
 
 
 @contextmanager

@@ -177,7 +177,7 @@ def test_json_keeps_text_as_text_and_guesses_no_date(read):
 
 @pytest.mark.parametrize("name", ["stock.json", "stock.parquet", "stock.xlsx", "stock.csv.gz"])
 def test_a_file_that_is_not_what_it_seems_is_named(read, name):
-    with pytest.raises(EvaluationError, match=f"^{name}: "):
+    with pytest.raises(EvaluationError, match=f"^{name}(:1)?: "):
         read("{not this", name)
 
 
@@ -207,6 +207,43 @@ def test_serial_dates_are_read_on_the_entrys_word(read, name, options):
         (46023, datetime(2026, 1, 1)),
         (46024, datetime(2026, 1, 2, 12)),
     ]
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "expected"),
+    [
+        (["1", '"n/a"', "null", "-3"], {}, [1, None, None, -3]),
+        (["1", '""', "2.5"], {}, [1.0, None, 2.5]),
+        (["1", '"-"'], {"null_values": ["-"], "types": {"x": "decimal(4,1)"}}, [Decimal("1.0"), None]),
+        (["1", '"one"'], {}, ["1", '"one"']),
+        (['"1"', '"2.5"'], {"types": {"x": "double"}}, [1.0, 2.5]),
+    ],
+)
+def test_json_numbers_may_have_gaps(read, values, options, expected):
+    rows = read("".join(f'{{"x": {value}}}\n' for value in values), "stock.jsonl", **options)
+    assert [(row["x"], type(row["x"])) for row in rows] == [(value, type(value)) for value in expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('// exported today\n{"a": 1}\n', 1),
+        ('{"a": 1}\n\n\n{"a" 2}\n{"a": 3}\n', 4),
+        ('{"a": 1}\n{"a":\n{"a": 3}\n', 2),
+        ('[\n{"a": 1},\n{"a" 2}\n]', 3),
+    ],
+)
+def test_malformed_json_is_refused_with_its_file_and_line(read, tmp_path, text, line):
+    (tmp_path / "1.json").write_text('{"a": 0}\n')
+    (tmp_path / "2.json").write_text(text)
+    with pytest.raises(EvaluationError, match=rf"^2\.json:{line}: is not valid JSON"):
+        read(None, "*.json")
+
+
+@pytest.mark.parametrize("text", ["", "\n", "[]"])
+def test_json_without_records_is_not_a_table_that_lost_its_columns(read, text):
+    with pytest.raises(EvaluationError, match=r"stock\.json: it holds no records"):
+        read(text, "stock.json")
 
 
 def test_a_json_field_in_two_spellings_is_not_read_as_null(read):
