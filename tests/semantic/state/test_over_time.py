@@ -1,5 +1,6 @@
 """State that earlier versions wrote, and state that has grown old."""
 
+import json
 import shutil
 
 import pytest
@@ -46,6 +47,18 @@ def test_old_runs_are_forgotten_but_not_by_a_clock_in_the_future(store):
     store.edit("semantic.yml", "30 days", "100 years")
     store.check(now="2926-01-01", schema_only=True)
     assert len(store.project().history().runs) == 3
+
+
+@pytest.mark.parametrize("watch", ["", "off"])
+def test_runs_on_the_same_data_store_the_same_text(store, state, monkeypatch, watch):
+    monkeypatch.setenv("SEMANTIC_WATCH", watch)
+    stored = []
+    for _ in range(4):
+        store.check()
+        stored.append(dict(state.sql("select name, content from normals")))
+    assert stored[1:] == stored[:1] * 3
+    periods = list(json.loads(stored[0]["ledger of revenue"])["values"])
+    assert periods == sorted(periods)
 
 
 def test_a_run_takes_no_more_steps_after_10_000_earlier_ones(store, state, monkeypatch):

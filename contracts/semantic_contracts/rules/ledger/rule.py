@@ -274,12 +274,14 @@ def _months_by_days(record: MetricRecord) -> set[str]:
 
 
 def _values(needs: Sequence[MetricValues], results: Results) -> Values:
-    return {
+    """In order, so that the same values are stored as the same text however the engine returns them."""
+    values = {
         f"{point.period:%Y-%m}" if need.periods.grain == Grain.MONTH else f"{point.period:%Y-%m-%d}": value
         for need, points in zip(needs, results.all(needs), strict=True)
         for point in points
         if need.periods and (value := figure(point.value)) is not None
     }
+    return dict(sorted(values.items()))
 
 
 def _days(values: Values) -> Values:
