@@ -59,9 +59,8 @@ def test_ctrl_c_cancels_on_the_server(remote, site, stop):
         more=f"conditions: [{{query: '{site.slow_query}', min: 0}}]",
     )
     command = [Path(sys.executable).with_name("semantic"), "check", "raw.users", "--kind", "constraint"]
-    check = subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
-    )
+    # A background job inherits an ignored SIGINT. `preexec_fn` can crash in gRPC's fork handlers.
+    check = subprocess.Popen(["env", "--default-signal=INT", *command])
     try:
         eventually(site.running)
         check.send_signal(stop)
