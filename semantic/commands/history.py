@@ -88,14 +88,22 @@ def history(manifest: Manifest, select: Sequence[str], runs: int) -> History:
         checked = store.load().checked
         if not select:
             return read_history(store, manifest, checked, manifest.contracts, manifest.datasets, runs)
-        # Its owner is told when a metric is removed, and may then ask what became of it.
-        past = {name for _, each in store.transitions() for name in each.metrics}
-        past -= {old for each in checked.values() for old in each.formerly}
         words = selector_words(select)
-        removed = [word for word in words if word in past and not metrics_matching(word, manifest, None)]
+        removed = _removed_metrics(words, manifest, store, checked)
         others = [word for word in words if word not in removed]
         metrics = select_metrics(others, manifest, best_known_graph(manifest)) if others else ()
         return read_history(store, manifest, checked, [*metrics, *removed], (), runs)
+
+
+def _removed_metrics(
+    words: Sequence[str], manifest: Manifest, store: Store, checked: Mapping[str, CheckedMetric]
+) -> list[str]:
+    """An owner is told when a metric is removed, and may then ask what became of it."""
+    if all(word in manifest.contracts for word in words):
+        return []
+    past = {name for _, each in store.transitions() for name in each.metrics}
+    past -= {old for each in checked.values() for old in each.formerly}
+    return [word for word in words if word in past and not metrics_matching(word, manifest, None)]
 
 
 def read_history(
